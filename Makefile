@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test check format
+
+demo: $(READY)
+	@$(BIN)/trio-bridge demo
+
+test: $(READY)
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest -n auto
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
+
+check: $(READY)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/flake8-async --disable=ASYNC109,ASYNC9 $$(git ls-files '*.py')
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix --select I
+	$(BIN)/ruff format
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of recordings beside the checkout, which is no part of the repository."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("the recordings are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def private_state(tmp_path_factory, monkeypatch):
+    """Keep every test, and every process that it starts, away from the user's own state."""
+    for name in list(os.environ):
+        if name.startswith(("REMNOTE_", "KAGI_", "TRIO_BRIDGE_")) and "_TESTS_" not in name:
+            monkeypatch.delenv(name)
+    monkeypatch.setenv(
+        "TRIO_BRIDGE_HOME", str(tmp_path_factory.getbasetemp() / os.urandom(8).hex())
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("TRIO_BRIDGE_TESTS_FORBID_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped although the recordings are present: {report.longrepr}"
+    return report

@@ -1,0 +1,1 @@
+"""Carries a request to the plugin and brings back its outcome."""

@@ -1,0 +1,1 @@
+"""Notes as users mean them, on any plugin version."""

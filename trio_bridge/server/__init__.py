@@ -1,0 +1,1 @@
+"""Offers notes and search over MCP."""

@@ -1,0 +1,52 @@
+"""How a tool is declared. One declaration yields its schema, its validation and its docs."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+from attrs import field, frozen
+
+from trio_bridge.calls import Progress
+
+if TYPE_CHECKING:
+    from trio_bridge.remnote.notes import Notes
+
+Arguments = TypeVar("Arguments")
+
+
+@frozen
+class About:
+    """Describes one argument: `limit: Annotated[int, About("How many.", 1, 150)] = 50`.
+
+    The bounds limit a number's value, a string's length or a list's length.
+    """
+
+    description: str
+    minimum: int | None = None
+    maximum: int | None = None
+
+
+@frozen
+class Call:
+    """What a running tool may use."""
+
+    notes: "Notes"
+    progress: Progress
+
+
+@frozen(kw_only=True)
+class Tool(Generic[Arguments]):
+    """`arguments` is a frozen attrs class, whose snake_case fields are camelCase on the wire.
+
+    `run` returns an attrs instance, which goes out as JSON, or a string, which goes out as text
+    alone. It fails by raising `CallError`.
+    """
+
+    name: str
+    title: str
+    description: str
+    arguments: type[Arguments]
+    run: Callable[[Call, Arguments], Awaitable[Any]]
+    effect: Literal["reads", "adds", "overwrites"] = "reads"
+    idempotent: bool = False
+    # Arguments that other servers take and we do not, each with the reason that a caller gets.
+    unsupported: dict[str, str] = field(factory=dict)

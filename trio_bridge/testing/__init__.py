@@ -1,0 +1,1 @@
+"""A simulated plugin, faults to aim at it, and seeded runs."""
