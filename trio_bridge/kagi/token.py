@@ -1,0 +1,109 @@
+"""Finding the session token, in whatever form it was pasted or saved, and keeping it secret."""
+
+import codecs
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+from attrs import field, frozen
+
+from trio_bridge.calls import CallError, Failure, refuse
+
+VARIABLE = "KAGI_SESSION_TOKEN"
+FILE_NAME = ".kagi_session_token"
+MAX_SAVED_LENGTH = 4096
+
+HOW_TO_SET = (
+    "Copy the Session Link from https://kagi.com/settings/user_details, and put it in "
+    f"{VARIABLE} or save it as ~/{FILE_NAME}."
+)
+
+_PADDING = " \t\r\n\xa0\ufeff\u200b"
+_QUOTES = "\"'`“”‘’<>"
+_LABEL = re.compile(rf"\A(?:kagi_session|(?:export +)?{VARIABLE})=")
+_PARAMETER = re.compile(r"(?:\A|[?&])token=([^&#]*)")
+_LINK = re.compile(r"://|\A[^&]*\?|\A(?:www\.)?kagi\.com(?:/|\Z)", re.IGNORECASE)
+_TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]+")
+# Part of a token is hidden on its own when it is too long to turn up by chance.
+_SECRET_PART_LENGTH = 16
+
+
+@frozen
+class Token:
+    value: str = field(repr=False)
+    source: str
+
+    def hide(self, text: str) -> str:
+        """Take the token out of text that we did not write. Do so before cutting that text."""
+        parts = [part for part in self.value.split(".") if len(part) >= _SECRET_PART_LENGTH]
+        pattern = "|".join("".join(map(_spellings, secret)) for secret in [self.value, *parts])
+        return re.sub(pattern, "[hidden]", text, flags=re.IGNORECASE)
+
+
+def _spellings(character: str) -> str:
+    """Match a character bare, or escaped as Markdown, URLs and HTML do it."""
+    code = ord(character)
+    return rf"(?:\\?{re.escape(character)}|%(?:25)?{code:02x}|&#{code};|&#x{code:x};)"
+
+
+class MissingTokenError(CallError):
+    """No token is set, as opposed to one that is set wrongly."""
+
+
+def find_token(environ: Mapping[str, str] = os.environ) -> Token:
+    """Read the token without making a request. The `CallError` never quotes what was read."""
+    source, saved = VARIABLE, environ.get(VARIABLE, "")
+    try:
+        if not saved.strip(_PADDING):
+            source = f"~/{FILE_NAME}"
+            saved = _read(Path(os.path.expanduser(source)))
+        return Token(parse_token(saved), source)
+    except FileNotFoundError:
+        message = f"No Kagi session token was found. {HOW_TO_SET}"
+        raise MissingTokenError(Failure.REFUSED, message) from None
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+    except ValueError as error:
+        problem = str(error)
+    raise refuse(f"No usable Kagi session token: {source} {problem}. {HOW_TO_SET}")
+
+
+def parse_token(saved: str) -> str:
+    """The token within a bare value, a cookie or a Session Link. Else `ValueError` says why not."""
+    if len(saved) > MAX_SAVED_LENGTH:
+        raise ValueError("is too long to be a Session Link")
+    text = _LABEL.sub("", saved.strip(_PADDING + _QUOTES)).strip(_QUOTES)
+    if not text:
+        raise ValueError("is empty")
+    if " " in text or ";" in text or not text.isprintable():
+        raise ValueError("holds a space, a semicolon, a control character or a second line")
+    parameter = _PARAMETER.search(text)
+    if parameter and parameter[1]:
+        token = unquote(parameter[1])
+    elif parameter or _LINK.search(text):
+        raise ValueError("holds a link with no token in it")
+    else:
+        token = unquote(text.partition("&")[0])
+    if not _TOKEN.fullmatch(token):
+        raise ValueError("holds characters that no token has")
+    return token
+
+
+def _read(path: Path) -> str:
+    if path.exists() and not path.is_file():
+        raise ValueError("is not a file")
+    with path.open("rb") as file:
+        # Enough to be over the limit in any encoding.
+        data = file.read(4 * (MAX_SAVED_LENGTH + 2))
+    return data.decode(_encoding(data), errors="replace")
+
+
+def _encoding(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    # A token is ASCII, so UTF-16 with no mark shows by where its zero bytes fall.
+    return {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(0), "utf-8")
