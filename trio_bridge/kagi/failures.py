@@ -1,0 +1,78 @@
+"""What can go wrong at Kagi's end, each with the next step.
+
+Where kagi-ken-mcp has words for a failure, ours start with the same words.
+"""
+
+from http import HTTPStatus
+
+from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.kagi.token import HOW_TO_SET
+
+
+class BlockedError(CallError):
+    """Kagi turned the session away, so the next request will probably fare no better."""
+
+
+def _blocked(message: str) -> BlockedError:
+    return BlockedError(Failure.REFUSED, message)
+
+
+def expired_token() -> CallError:
+    return _blocked(f"Invalid or expired session token. {HOW_TO_SET}")
+
+
+def sign_in() -> CallError:
+    return _blocked(f"Kagi asked to sign in: the session token is wrong or expired. {HOW_TO_SET}")
+
+
+def captcha() -> CallError:
+    return _blocked(
+        "Kagi showed a captcha: either the session token has expired or Kagi suspects automated "
+        f"use. Stop, and check that Kagi works in a browser. Then renew the token. {HOW_TO_SET}"
+    )
+
+
+def bad_status(status: int, retry_after: str) -> CallError:
+    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return expired_token()
+    # The standard phrase, since the server's own could say anything.
+    phrase = next((known.phrase for known in HTTPStatus if known == status), "Unknown Status")
+    if status != HTTPStatus.TOO_MANY_REQUESTS:
+        return refuse(f"HTTP {status}: {phrase}")
+    wait = f"{retry_after} s" if retry_after.isdecimal() and len(retry_after) < 7 else "a minute"
+    return _blocked(
+        f"HTTP {status}: {phrase}. Kagi's rate limit was reached. Wait {wait}, then ask for less "
+        "at once. If it lasts, check the plan's usage in Kagi's settings."
+    )
+
+
+def redirected(place: str) -> CallError:
+    return refuse(
+        f"Kagi redirected the request to {place}, as it does for a bang (such as !w, a lone ! or "
+        "a leading backslash). Leave the bang out, or use site: instead."
+    )
+
+
+def changed_layout(detail: str) -> CallError:
+    return refuse(
+        f"Kagi's reply could not be read ({detail}); its layout may have changed. Check that "
+        "Kagi works in a browser and the plan is not used up, then update trio-bridge."
+    )
+
+
+def cut_short() -> CallError:
+    return CallError(Failure.UNKNOWN, "Kagi's reply was cut off before its end. Try again.")
+
+
+def oversized(max_bytes: int) -> CallError:
+    return refuse(
+        f"Kagi's reply was too large (over {max_bytes // 2**20} MiB) and was dropped. "
+        "Try another query or page; if all fail so, update trio-bridge."
+    )
+
+
+def page_for_summary() -> CallError:
+    return refuse(
+        "Kagi sent a web page instead of a summary, which usually means that the session token "
+        f"has expired. {HOW_TO_SET}"
+    )

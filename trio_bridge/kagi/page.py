@@ -1,0 +1,93 @@
+"""Reading Kagi's HTML. A page is judged by its structure, since a snippet can say anything."""
+
+import re
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from trio_bridge.calls import CallError
+from trio_bridge.kagi import failures
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_RESULTS = "._0_main-search-results"
+# Each kind of result and its link, in the order that kagi-ken-mcp lists them.
+_KINDS = (("div.search-result", "a.__sri_title_link"), (".sr-group .__srgi", ".__srgi-title a"))
+_ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+
+
+@frozen
+class Result:
+    title: str
+    url: str
+    published: str
+    snippet: str
+
+
+def read_results(html: bytes, limit: int) -> list[Result]:
+    """The page's first results. The list is empty only if Kagi says that it found nothing."""
+    page = _parse(html)
+    if page.css_first(_RESULTS) is None:
+        raise _obstacle(page) or failures.changed_layout("it is not a results page")
+    blocks = [(block, link) for kind, link in _KINDS for block in page.css(f"{_RESULTS} {kind}")]
+    if not blocks and page.css_first(".not-found-box") is not None:
+        return []
+    results = list(islice(filter(None, (_result(block, link) for block, link in blocks)), limit))
+    if not results:
+        raise failures.changed_layout("no result on the page has the known form")
+    return results
+
+
+def find_obstacle(html: bytes) -> CallError | None:
+    """The error for a page that stands in the way of what was asked for."""
+    return _obstacle(_parse(html))
+
+
+def plain_text(html: str) -> str:
+    """The words of an HTML fragment, a line for each block."""
+    page = _parse(html)
+    for block in page.css("p, li, div, tr, h1, h2, h3, h4, h5, h6"):
+        block.insert_after("\n")
+    return "\n".join(filter(None, map(_collapse, page.text().splitlines())))
+
+
+def _parse(html: bytes | str) -> "LexborHTMLParser":
+    from selectolax.lexbor import LexborHTMLParser  # On first use, to keep start-up quick.
+
+    page = LexborHTMLParser(html if isinstance(html, str) else html.decode(errors="replace"))
+    page.strip_tags(["script", "style"])
+    for line_break in page.css("br"):
+        line_break.insert_after("\n")
+    return page
+
+
+def _obstacle(page: "LexborHTMLParser") -> CallError | None:
+    # The form comes first, since a sign-in page may carry a captcha of its own.
+    if page.css_first('form[action^="/loginname"]') is not None:
+        return failures.sign_in()
+    if page.css_first(".cf-turnstile") is not None:
+        return failures.captcha()
+    return None
+
+
+def _result(block: "LexborNode", link_selector: str) -> Result | None:
+    link = block.css_first(link_selector)
+    if link is None:
+        return None
+    title, url = _text(link), _collapse(link.attributes.get("href") or "")
+    if not title or not _ABSOLUTE.match(url):
+        return None
+    published = _text(block.css_first("span.__sri-time"))
+    while (extra := block.css_first("span.__sri-time, a.summarize-link")) is not None:
+        extra.decompose()
+    return Result(title, url, published, _text(block.css_first(".__sri-desc")))
+
+
+def _text(node: "LexborNode | None") -> str:
+    return "" if node is None else _collapse(node.text())
+
+
+def _collapse(text: str) -> str:
+    return " ".join(text.split())

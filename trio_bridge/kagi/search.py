@@ -1,0 +1,125 @@
+"""Running one call's queries, a few at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import trio
+from attrs import astuple, define, field
+
+from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.kagi.failures import BlockedError
+from trio_bridge.kagi.listing import Section, listing
+from trio_bridge.kagi.page import Result, read_results
+from trio_bridge.kagi.steps import Steps
+from trio_bridge.kagi.text import clip, size
+from trio_bridge.kagi.token import Token
+
+if TYPE_CHECKING:
+    from trio_bridge.kagi.session import Session
+
+MAX_QUERIES = 30
+# A result can name each query twice, and must have room left for entries.
+MAX_QUERIES_BYTES = 8_000
+MAX_RESULTS_PER_QUERY = 50
+MAX_PAGE_BYTES = 4 * 2**20
+# Far above any real title, link or snippet. It keeps one entry from crowding out the rest.
+MAX_FIELD_BYTES = 8_000
+QUERY_SECONDS = 10
+# After the same captcha, rate limit or sign-in this often in a row, asking on only does harm.
+MAX_BLOCKS_IN_A_ROW = 3
+
+Outcome = list[Result] | CallError
+
+
+def check_queries(queries: Sequence[str]) -> None:
+    if not 1 <= len(queries) <= MAX_QUERIES:
+        raise refuse(f"Give 1 to {MAX_QUERIES} queries in one call, not {len(queries)}.")
+    if not all(query.strip() for query in queries):
+        raise refuse("All queries must be non-empty strings. Remove the blank one.")
+    if sum(map(size, queries)) > MAX_QUERIES_BYTES:
+        raise refuse(f"The queries are over {MAX_QUERIES_BYTES:,} bytes in all. Shorten them.")
+
+
+@define
+class Search:
+    _session: "Session"
+    _queries: Sequence[str]
+    _limit: int
+    _steps: Steps
+    # By the query's index. One that has been sent stands as timed out until it is answered.
+    _outcomes: dict[int, Outcome] = field(init=False, factory=dict)
+    # For each finished query in turn, what blocked it, if anything did.
+    _blocks: list[str | None] = field(init=False, factory=list)
+
+    async def run(self, slots: trio.CapacityLimiter, deadline: float) -> str:
+        """List what each query found or why it failed. If all fail, raise that as a `CallError`.
+
+        Cancelling closes the open requests, and the queries still waiting are never sent.
+        """
+        waiting = iter(range(len(self._queries)))
+        with trio.move_on_at(deadline):
+            async with trio.open_nursery() as nursery:
+                for _ in range(min(len(self._queries), int(slots.total_tokens))):
+                    nursery.start_soon(self._work, waiting, slots)
+        return self._conclude()
+
+    async def _work(self, waiting: Iterator[int], slots: trio.CapacityLimiter) -> None:
+        while True:
+            async with slots:
+                if self._blocked() or (index := next(waiting, None)) is None:
+                    return
+                await self._ask(index)
+            await self._steps.report("Searching Kagi")
+
+    async def _ask(self, index: int) -> None:
+        self._outcomes[index] = CallError(Failure.UNKNOWN, "Search timeout")
+        with trio.move_on_after(QUERY_SECONDS):
+            try:
+                self._outcomes[index] = await self._fetch(self._queries[index].strip())
+            except CallError as error:
+                self._outcomes[index] = error
+        outcome = self._outcomes[index]
+        self._blocks.append(outcome.message if isinstance(outcome, BlockedError) else None)
+
+    async def _fetch(self, query: str) -> list[Result]:
+        page = bytearray()
+
+        async def receive(chunk: bytes) -> None:
+            page.extend(chunk)
+
+        await self._session.get(
+            "/html/search",
+            {"q": query},
+            headers={"Accept": "text/html"},
+            max_bytes=MAX_PAGE_BYTES,
+            receive=receive,
+        )
+        return await trio.to_thread.run_sync(
+            _safe_results, bytes(page), self._limit, self._session.token, abandon_on_cancel=True
+        )
+
+    def _blocked(self) -> bool:
+        latest = self._blocks[-MAX_BLOCKS_IN_A_ROW:]
+        return len(latest) == MAX_BLOCKS_IN_A_ROW and all(latest) and len(set(latest)) == 1
+
+    def _conclude(self) -> str:
+        why = "Kagi turned the others away" if self._blocked() else "the call ran out of time"
+        unsent = CallError(Failure.NOT_SENT, f"Not searched, as {why}. Ask for it again later.")
+        sections, errors = [], []
+        for index, query in enumerate(map(self._session.token.hide, self._queries)):
+            outcome = self._outcomes.get(index, unsent)
+            if isinstance(outcome, CallError):
+                errors.append(outcome)
+                sections.append(Section(query, error=outcome.message))
+            else:
+                sections.append(Section(query, outcome))
+        if len(errors) == len(sections):
+            raise CallError(errors[0].failure, f"Every query failed.\n\n{listing(sections)}")
+        return listing(sections)
+
+
+def _safe_results(page: bytes, limit: int, token: Token) -> list[Result]:
+    return [
+        Result(*(clip(token.hide(text), MAX_FIELD_BYTES) for text in astuple(result)))
+        for result in read_results(page, limit)
+    ]

@@ -1,0 +1,125 @@
+"""Reading the summarizer's reply, which has come in three forms.
+
+    update:{...} ... final:{...}          whole snapshots, of which the last has the Markdown
+    hi:{...} new_message.json:{...}       messages, of which the last counts
+    {...}                                 one bare object
+
+A frame is `tag:JSON` and ends with a NUL byte.
+"""
+
+import codecs
+import json
+from typing import Any
+
+from attrs import define, field
+
+from trio_bridge.calls import CallError, refuse
+from trio_bridge.kagi import failures
+from trio_bridge.kagi.page import find_obstacle, plain_text
+from trio_bridge.kagi.text import clip
+from trio_bridge.kagi.token import Token
+
+MAX_REASON_BYTES = 500
+
+# Only these are passed on as progress, so that Kagi's own text never is.
+_STAGES = ("reading", "thinking", "generating")
+
+
+@define
+class SummaryStream:
+    """Bytes in, a summary out. It does no I/O."""
+
+    _token: Token
+    stage: str = field(init=False, default="working")
+    _ending: str | CallError | None = field(init=False, default=None, repr=False)
+    _unfinished: bytearray = field(init=False, factory=bytearray, repr=False)
+
+    @property
+    def ended(self) -> bool:
+        """Whether a closing frame has come. A later one would still replace it."""
+        return self._ending is not None
+
+    def feed(self, chunk: bytes) -> None:
+        first, *others = chunk.split(b"\0")
+        self._unfinished += first
+        for other in others:
+            self._take(_trim(self._unfinished), whole=True)
+            self._unfinished = bytearray(other)
+
+    def finish(self) -> str:
+        """The summary's Markdown, or else a `CallError`."""
+        self._take(_trim(self._unfinished), whole=False)
+        if isinstance(self._ending, str):
+            return self._ending
+        raise self._ending or failures.cut_short()
+
+    def _take(self, frame: bytes, *, whole: bool) -> None:
+        if frame.startswith(b"<") and not self.ended:
+            self._ending = find_obstacle(frame) or failures.page_for_summary()
+            return
+        tag, _, payload = (b"bare", b"", frame) if frame.startswith(b"{") else frame.partition(b":")
+        if tag not in (b"update", b"final", b"new_message.json", b"bare"):
+            return
+        body = _json_object(payload)
+        if body is None:
+            if whole and tag != b"update":
+                self._ending = failures.changed_layout("the summary is not a JSON object")
+        elif tag == b"new_message.json":
+            self._take_message(body)
+        else:
+            self._take_snapshot(tag, body)
+
+    def _take_message(self, body: dict[str, Any]) -> None:
+        state = body.get("state", "done")
+        if state == "error":
+            self._ending = self._failure(_string(body, "reply"))
+        else:
+            self._ending = self._summary(_string(body, "md")) if state == "done" else None
+
+    def _take_snapshot(self, tag: bytes, body: dict[str, Any]) -> None:
+        data, text = body.get("output_data"), _string(body, "output_text")
+        if body.get("error"):
+            self._ending = self._failure(text or _string(body, "error"))
+        elif tag == b"final":
+            self._ending = self._summary(_string(data, "markdown"))
+        elif tag == b"bare":
+            self._ending = self._summary(_string(data, "markdown") or _without_markup(text))
+        elif (status := _string(data, "status")) in _STAGES:
+            self.stage = status
+
+    def _summary(self, markdown: str) -> str | CallError:
+        if not markdown:
+            return refuse("Kagi returned an empty summary. Try again, or try another page.")
+        return self._token.hide(markdown)
+
+    def _failure(self, html: str) -> CallError:
+        reason = clip(self._token.hide(plain_text(html)), MAX_REASON_BYTES) or "no reason given"
+        return refuse(
+            f'Kagi could not summarize the page: "{reason}". Check that the address opens '
+            "without signing in, or try another source."
+        )
+
+
+def _trim(frame: bytearray) -> bytes:
+    return bytes(frame).removeprefix(codecs.BOM_UTF8).strip()
+
+
+def _json_object(payload: bytes) -> dict[str, Any] | None:
+    try:
+        body = json.loads(payload.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return body if isinstance(body, dict) else None
+
+
+def _string(body: object, name: str) -> str:
+    """A member's text, or "" where it is blank, absent or not text."""
+    value = body.get(name) if isinstance(body, dict) else None
+    if not isinstance(value, str) or value.isspace():
+        return ""
+    # JSON can hold half of a surrogate pair, which could not be written out as UTF-8.
+    return value.encode(errors="replace").decode()
+
+
+def _without_markup(text: str) -> str:
+    return plain_text(text) if text.lstrip().startswith("<") else text
