@@ -86,6 +86,7 @@ class Search:
 
         async def receive(chunk: bytes) -> None:
             page.extend(chunk)
+            await trio.lowlevel.checkpoint()
 
         await self._session.get(
             "/html/search",

@@ -13,6 +13,7 @@ from typing import Any, Self
 from urllib.parse import urlencode
 
 import httpx2
+import trio
 from attrs import field, frozen
 
 from trio_bridge import __version__
@@ -140,6 +141,7 @@ async def _keep_replies_out_of_logs(event: str, details: dict[str, Any]) -> None
     """
     if not event.endswith(".started"):
         details.clear()
+    await trio.lowlevel.cancel_shielded_checkpoint()  # It also runs while connections close.
 
 
 def _proxy_for(base: httpx2.URL) -> httpx2.Proxy | None:

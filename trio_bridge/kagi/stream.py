@@ -33,6 +33,8 @@ class SummaryStream:
     stage: str = field(init=False, default="working")
     _ending: str | CallError | None = field(init=False, default=None, repr=False)
     _unfinished: bytearray = field(init=False, factory=bytearray, repr=False)
+    _saw_known_tag: bool = field(init=False, default=False)
+    _saw_unknown_tag: bool = field(init=False, default=False)
 
     @property
     def ended(self) -> bool:
@@ -51,6 +53,8 @@ class SummaryStream:
         self._take(_trim(self._unfinished), whole=False)
         if isinstance(self._ending, str):
             return self._ending
+        if self._ending is None and self._saw_unknown_tag and not self._saw_known_tag:
+            raise failures.changed_layout("the summary came in an unknown form")
         raise self._ending or failures.cut_short()
 
     def _take(self, frame: bytes, *, whole: bool) -> None:
@@ -58,7 +62,11 @@ class SummaryStream:
             self._ending = find_obstacle(frame) or failures.page_for_summary()
             return
         tag, _, payload = (b"bare", b"", frame) if frame.startswith(b"{") else frame.partition(b":")
-        if tag not in (b"update", b"final", b"new_message.json", b"bare"):
+        if tag not in (b"update", b"final", b"hi", b"new_message.json", b"bare"):
+            self._saw_unknown_tag |= whole and bool(frame)
+            return
+        self._saw_known_tag = True
+        if tag == b"hi":
             return
         body = _json_object(payload)
         if body is None:

@@ -12,7 +12,7 @@ from trio_bridge.server.tool import About, Call, Tool
 @frozen
 class SearchArguments:
     queries: Annotated[
-        list[str], About("Short keyword queries, each complete in itself.", 1, MAX_QUERIES)
+        tuple[str, ...], About("Short keyword queries, each complete in itself.", 1, MAX_QUERIES)
     ]
     limit: Annotated[int, About("Most results for each query.", 1, MAX_RESULTS_PER_QUERY)] = 10
 
@@ -50,6 +50,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         arguments=SearchArguments,
         run=_search,
         idempotent=True,
+        open_world=True,
     ),
     Tool(
         name="kagi_summarizer",
@@ -61,5 +62,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         arguments=SummaryArguments,
         run=_summarize,
         idempotent=True,
+        open_world=True,
     ),
 )
