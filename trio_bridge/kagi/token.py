@@ -43,7 +43,9 @@ class Token:
 
 
 def _spellings(character: str) -> str:
-    """Match a character bare, or escaped as Markdown, URLs and HTML do it."""
+    """Match a character bare or, if it is punctuation, as Markdown, URLs and HTML escape it."""
+    if character.isalnum():
+        return character
     code = ord(character)
     return rf"(?:\\?{re.escape(character)}|%(?:25)?{code:02x}|&#{code};|&#x{code:x};)"
 
