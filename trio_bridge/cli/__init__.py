@@ -1,1 +1,23 @@
-"""The command line."""
+"""The command line. This module imports next to nothing, so that `main` starts at once."""
+
+import sys
+
+from trio_bridge.cli.exiting import exit_on_signals
+
+# Each is the one click command in the module of that name, which is imported only to run it.
+COMMANDS = {
+    "call": "Run one tool from the shell.",
+    "doctor": "Check the set-up, and say how to fix what is wrong.",
+    "pair": "Admit only the plugin that knows a secret URL.",
+    "simulate": "Run a simulated RemNote plugin.",
+}
+
+
+def main() -> None:
+    # A client may stop a server that is still importing. A shell command must not exit 0 then.
+    if COMMANDS.keys().isdisjoint(sys.argv[1:]):
+        exit_on_signals()
+
+    from trio_bridge.cli.root import run
+
+    sys.exit(run(sys.argv[1:]))

@@ -8,6 +8,7 @@ from attrs import field, frozen
 from trio_bridge.calls import Progress
 
 if TYPE_CHECKING:
+    from trio_bridge.kagi.client import Kagi
     from trio_bridge.remnote.notes import Notes
 
 Arguments = TypeVar("Arguments")
@@ -29,8 +30,14 @@ class About:
 class Call:
     """What a running tool may use."""
 
-    notes: "Notes"
+    _notes: "Notes | None"
     progress: Progress
+    kagi: "Kagi"
+
+    @property
+    def notes(self) -> "Notes":
+        assert self._notes is not None, "a server without RemNote offers no tool that needs it"
+        return self._notes
 
 
 @frozen(kw_only=True)
@@ -48,5 +55,11 @@ class Tool(Generic[Arguments]):
     run: Callable[[Call, Arguments], Awaitable[Any]]
     effect: Literal["reads", "adds", "overwrites"] = "reads"
     idempotent: bool = False
+    # Whether it reaches beyond the user's own notes, to the web.
+    open_world: bool = False
     # Arguments that other servers take and we do not, each with the reason that a caller gets.
     unsupported: dict[str, str] = field(factory=dict)
+
+    @property
+    def writes(self) -> bool:
+        return self.effect != "reads"

@@ -1,0 +1,4 @@
+from trio_bridge.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,197 @@
+"""The options that commands share, each with its environment variable.
+
+They may come before or after a subcommand. So flags are only noted as click meets them, and the
+variables are read afterwards, for whatever no flag has set.
+"""
+
+import functools
+import logging
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from attrs import frozen
+
+from trio_bridge.cli.logs import start_logging
+from trio_bridge.settings import Settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+MAX_SECONDS = 86_400
+
+_LEVELS = {
+    "debug": logging.DEBUG,
+    "info": logging.INFO,
+    "warning": logging.WARNING,
+    "error": logging.ERROR,
+    "critical": logging.CRITICAL,
+    "silent": logging.CRITICAL + 1,
+}
+# The names that Node's servers take.
+_LEVEL_ALIASES = {"trace": "debug", "warn": "warning", "fatal": "critical"}
+
+
+@frozen
+class Option:
+    """`parse` raises `ValueError` with the right form. A flag with no `metavar` is a switch."""
+
+    name: str
+    flag: str | None
+    variable: str | None
+    metavar: str | None
+    parse: Callable[[str], Any]
+    help: str
+    repeatable: bool = False
+
+
+def port(text: str) -> int:
+    if not (re.fullmatch("[0-9]{1,5}", text) and 1 <= int(text) <= 65_535):
+        raise ValueError("a port from 1 to 65535")
+    return int(text)
+
+
+def seconds(text: str, *, least: float = 0.001) -> float:
+    with suppress(ValueError):
+        if least <= float(text) <= MAX_SECONDS:
+            return float(text)
+    raise ValueError(f"a number of seconds from {least:g} to {MAX_SECONDS}")
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError("1 or 0 (or true, false, yes, no, on, off)")
+    return text.lower() in ("1", "true", "yes", "on")
+
+
+def _family(text: str) -> str:
+    if text.lower() not in ("remnote", "kagi", "all"):
+        raise ValueError("remnote, kagi or all")
+    return text.lower()
+
+
+def _origins(text: str) -> tuple[str, ...]:
+    origins = tuple(origin.rstrip("/").lower() for origin in text.replace(",", " ").split())
+    if not all(re.fullmatch(r"[a-z][a-z0-9+.-]*://[\[\]a-z0-9_.:-]+", o) for o in origins):
+        raise ValueError("an origin such as https://example.com, with no path or wildcard")
+    return origins
+
+
+def _path(text: str) -> Path:
+    # A client's configuration passes through no shell that would expand `~`.
+    return Path(os.path.expanduser(text)).absolute()
+
+
+def _level(text: str) -> int:
+    name = _LEVEL_ALIASES.get(text.lower(), text.lower())
+    if name not in _LEVELS:
+        raise ValueError("one of " + ", ".join(_LEVELS))
+    return _LEVELS[name]
+
+
+SETTINGS = (
+    Option("ws_port", "--ws-port", "REMNOTE_WS_PORT", "PORT", port,
+           "The port that the plugin dials (default 3002)."),
+    Option("timeout", "--timeout", "TRIO_BRIDGE_TIMEOUT", "SECONDS", seconds,
+           "How long to wait for each of the plugin's answers (default 5)."),
+    Option("read_only", "--read-only", "TRIO_BRIDGE_READ_ONLY", None, _switch,
+           "Hide the tools that write, and refuse them."),
+    Option("tools", "--tools", "TRIO_BRIDGE_TOOLS", "FAMILY", _family,
+           "Offer one family of tools: remnote or kagi (default all)."),
+    Option("allowed_origins", "--allow-origin", "TRIO_BRIDGE_ALLOW_ORIGINS", "ORIGIN", _origins,
+           "Also admit a plugin from this web origin. May be repeated.", repeatable=True),
+    Option("home", None, "TRIO_BRIDGE_HOME", "DIRECTORY", _path,
+           "Where the journal, the lock and the pairing secret are kept."),
+)  # fmt: skip
+LOGGING = (
+    Option("log_level", "--log-level", "TRIO_BRIDGE_LOG_LEVEL", "LEVEL", _level,
+           "debug, info, warning, error, critical or silent."),
+    Option("verbose", "--verbose", None, None, _switch,
+           "The same as --log-level debug, which logs note text too."),
+    Option("log_file", "--log-file", "TRIO_BRIDGE_LOG_FILE", "FILE", _path,
+           "Append the log to this file, as well as to stderr."),
+)  # fmt: skip
+
+
+def settings_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a subcommand every shared option, and pass it `Settings` as its first argument."""
+
+    @functools.wraps(command)
+    def with_settings(**own: Any) -> Any:
+        return command(read_settings(), **own)
+
+    return accept(*SETTINGS)(logging_options(with_settings))
+
+
+def logging_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a subcommand the logging options, and set up the log before it runs."""
+
+    @functools.wraps(command)
+    def with_logging(*arguments: Any, **own: Any) -> Any:
+        set_up_logging("warning")
+        return command(*arguments, **own)
+
+    return accept(*LOGGING)(with_logging)
+
+
+def accept(*options: Option) -> Callable[[Command], Command]:
+    """Declare the options' flags to click, which then notes them for `read_settings`."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            if option.flag is not None:
+                command = click.option(
+                    option.flag,
+                    metavar=option.metavar,
+                    is_flag=option.metavar is None,
+                    multiple=option.repeatable,
+                    expose_value=False,
+                    callback=functools.partial(_note_flag, option),
+                    help=option.help + (f" [{option.variable}]" if option.variable else ""),
+                )(command)
+        return command
+
+    return decorate
+
+
+def read_settings() -> Settings:
+    return Settings(**_chosen(SETTINGS))
+
+
+def set_up_logging(default_level: str) -> None:
+    chosen = _chosen(LOGGING)
+    level = logging.DEBUG if "verbose" in chosen else chosen.get("log_level")
+    try:
+        start_logging(level or _LEVELS[default_level], chosen.get("log_file"))
+    except OSError as error:
+        problem = f"Cannot write the log to {chosen['log_file']}: {error.strerror}."
+        raise click.UsageError(f"{problem} Give --log-file another path.") from None
+
+
+def parse_or_fail(parse: Callable[[str], Any], source: str, text: str) -> Any:
+    try:
+        return parse(text.strip())
+    except ValueError as form:
+        raise click.UsageError(f"{source} must be {form}, not {text!r}.") from None
+
+
+def _note_flag(option: Option, context: click.Context, _: click.Parameter, value: Any) -> None:
+    if value not in (None, False, ()):
+        flags = context.meta.setdefault(__name__, {})  # `meta` is shared with subcommands.
+        if option.repeatable:
+            value = ",".join([flags.get(option.name, ""), *value]).lstrip(",")
+        flags[option.name] = str(value)
+
+
+def _chosen(options: tuple[Option, ...]) -> dict[str, Any]:
+    flags = click.get_current_context().meta.get(__name__, {})
+    chosen = {}
+    for option in options:
+        if option.flag and option.name in flags:
+            chosen[option.name] = parse_or_fail(option.parse, option.flag, flags[option.name])
+        elif option.variable and (text := os.environ.get(option.variable, "")).strip():
+            chosen[option.name] = parse_or_fail(option.parse, option.variable, text)
+    return chosen

@@ -1,0 +1,49 @@
+"""Runs a server as a whole process: a quick start, steady latency and a prompt exit."""
+
+import gc
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from trio_bridge.cli.exiting import exit_now, exit_on_signals, exit_soon
+from trio_bridge.cli.logs import logging_in_background
+from trio_bridge.cli.terminal import say
+from trio_bridge.settings import Settings
+
+if TYPE_CHECKING:
+    from trio_bridge.app import Transport
+
+
+def serve_stdio(settings: Settings) -> None:
+    if sys.stdin is not None and sys.stdin.isatty():
+        say("Waiting for an MCP client on stdin. For the commands, see --help.", err=True)
+    run_server(settings, _load_stdio)
+
+
+def _load_stdio() -> "Transport":
+    from trio_bridge.server.pipes import claim_stdio
+
+    stream = claim_stdio()  # First, in case an import prints.
+
+    from trio_bridge.server.stdio import serve_stream
+
+    return partial(serve_stream, stream)
+
+
+def run_server(settings: Settings, load_transport: Callable[[], "Transport"]) -> None:
+    """Serve until told to stop, and then end the process."""
+    exit_on_signals()
+    # Imports make many objects and no garbage. Collecting among them would slow the start, and
+    # scanning them again later would be the slowest calls' whole delay.
+    gc.disable()
+    import trio
+
+    from trio_bridge import app
+
+    transport = load_transport()
+    gc.freeze()
+    gc.enable()
+    with logging_in_background(), app.real_world(settings) as world:
+        trio.run(app.serve, settings, world, transport, exit_soon)
+    exit_now()

@@ -1,0 +1,200 @@
+"""Turns what a client sent into a tool's arguments, or says exactly what is wrong with it.
+
+Values are checked against the very schema that the client was shown, so the two cannot disagree.
+Only then does cattrs build the classes: left alone, it would read "false" as True.
+"""
+
+import difflib
+import functools
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import attrs
+import cattrs
+from cattrs.gen import make_dict_structure_fn, override
+
+from trio_bridge.calls import refuse
+from trio_bridge.results import wire_name
+from trio_bridge.server.schema import BOUND_KEYWORDS, Schema, object_schema
+from trio_bridge.server.tool import Arguments, Tool
+
+MAX_TEXT_BYTES = 1_000_000
+
+_MAX_QUOTED_CHARACTERS = 60
+_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list, tuple),
+    "object": (dict,),
+}
+_FORMS = {
+    "string": "a string",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+}
+
+
+def parse_arguments(tool: Tool[Arguments], given: Mapping[str, Any]) -> Arguments:
+    """Raises `CallError`, naming the first argument that is wrong and its right form."""
+    for name, reason in tool.unsupported.items():
+        if _unwrap(given.get(name)) not in (None, False, []):
+            raise refuse(f"`{name}` is not supported. {reason}")
+    known = {name: value for name, value in given.items() if name not in tool.unsupported}
+    cls: type = tool.arguments
+    arguments: Arguments = _builder(cls)(_Checker().check(known, object_schema(cls), ""), cls)
+    return arguments
+
+
+def suggest(wrong: str, names: Iterable[str]) -> str:
+    """A sentence that offers the nearest name, with a space before it, or nothing."""
+    folded = {name.lower(): name for name in names}
+    nearest = difflib.get_close_matches(wrong[:_MAX_QUOTED_CHARACTERS].lower(), folded, n=1)
+    return f" Did you mean `{folded[nearest[0]]}`?" if nearest else ""
+
+
+def abridge(text: str) -> str:
+    """Enough of a caller's own text for them to recognise it in an error."""
+    return text if len(text) <= _MAX_QUOTED_CHARACTERS else text[:_MAX_QUOTED_CHARACTERS] + "…"
+
+
+@attrs.define
+class _Checker:
+    """Walks one call's arguments, and counts their text as it goes."""
+
+    text_bytes: int = 0
+
+    def check(self, value: Any, schema: Schema, path: str) -> Any:
+        kind = schema["type"]
+        if kind != "string":
+            value = _unwrap(value)
+        if kind == "integer" and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if not _fits(value, schema):
+            choices = map(str, schema.get("enum", ()))
+            hint = suggest(value, choices) if isinstance(value, str) else ""
+            raise refuse(f"`{path}` must be {_form(schema)}, not {_show(value)}.{hint}")
+        if kind == "object":
+            return self._check_members(value, schema, f"{path}." if path else "")
+        if kind == "array":
+            return [self.check(v, schema["items"], f"{path}[{n}]") for n, v in enumerate(value)]
+        if kind == "string":
+            self._count(value, path)
+        return value
+
+    def _check_members(self, given: dict[str, Any], schema: Schema, prefix: str) -> dict[str, Any]:
+        properties = schema["properties"]
+        checked = {}
+        for name, value in given.items():
+            if value is None:  # Some clients send null for whatever they leave out.
+                continue
+            if name not in properties:
+                offered = ", ".join(properties) or "none"
+                raise refuse(
+                    f"There is no argument `{prefix}{abridge(name)}`.{suggest(name, properties)} "
+                    f"The arguments are: {offered}."
+                )
+            if value != "null" or properties[name]["type"] == "string":
+                checked[name] = self.check(value, properties[name], prefix + name)
+        for name in schema.get("required", ()):
+            if name not in checked:
+                raise refuse(f"`{prefix}{name}` is required: give {_form(properties[name])}.")
+        return checked
+
+    def _count(self, text: str, path: str) -> None:
+        try:
+            # Even empty text counts for something, which bounds the length of every list.
+            self.text_bytes += len(text.encode()) or 1
+        except UnicodeEncodeError as error:
+            raise refuse(
+                f"`{path}` is not valid Unicode: character {error.start + 1} is a lone surrogate "
+                "(half of an emoji, or a byte that is not UTF-8). Send whole characters, in UTF-8."
+            ) from None
+        if self.text_bytes > MAX_TEXT_BYTES:
+            raise refuse(
+                f"`{path}` takes this call past the limit of 1 MB ({MAX_TEXT_BYTES:,} bytes) of "
+                "text. Split the work into several calls."
+            )
+
+
+def _unwrap(value: Any) -> Any:
+    """Some clients send lists, objects, numbers and booleans as JSON inside a string."""
+    if isinstance(value, str):
+        try:
+            decoded = json.loads(value)
+        except (ValueError, RecursionError):
+            return value
+        return value if isinstance(decoded, str) else decoded
+    return value
+
+
+def _bounds(schema: Schema) -> tuple[Any, Any]:
+    low, high = BOUND_KEYWORDS.get(schema["type"], ("", ""))
+    return schema.get(low), schema.get(high)
+
+
+def _fits(value: Any, schema: Schema) -> bool:
+    if type(value) not in _TYPES[schema["type"]]:  # To `isinstance`, True is an int.
+        return False
+    if isinstance(value, float) and not math.isfinite(value):
+        return False
+    if "enum" in schema:
+        return value in schema["enum"]
+    low, high = _bounds(schema)
+    size = value if isinstance(value, int | float) else len(value)
+    return (low is None or size >= low) and (high is None or size <= high)
+
+
+def _form(schema: Schema) -> str:
+    """The schema in words, such as "a whole number (1 to 150)"."""
+    if "enum" in schema:
+        return "one of " + ", ".join(map(json.dumps, schema["enum"]))
+    match schema["type"]:
+        case "object":
+            return "an object with the members " + ", ".join(schema["properties"])
+        case "array":
+            return f"a JSON list{_range(schema, 'item')}, each item {_form(schema['items'])}"
+        case kind:
+            return _FORMS[kind] + _range(schema, "character" if kind == "string" else "")
+
+
+def _range(schema: Schema, unit: str) -> str:
+    match _bounds(schema):
+        case None, None:
+            return ""
+        case last, None:
+            words = f"at least {last}"
+        case None, last:
+            words = f"at most {last}"
+        case first, last:
+            words = f"{first} to {last}"
+    return f" ({words} {unit}{'' if last == 1 else 's'})" if unit else f" ({words})"
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"a list of {len(value)}"
+    if isinstance(value, dict):
+        return "an object"
+    if isinstance(value, str) and len(value) > _MAX_QUOTED_CHARACTERS:
+        return f"a string of {len(value)} characters"
+    return abridge(json.dumps(value, ensure_ascii=False))
+
+
+@functools.cache
+def _builder(cls: type) -> Callable[[Any, type], Any]:
+    # Without detailed validation, a `CallError` from the class's own checks passes unwrapped.
+    converter = cattrs.Converter(detailed_validation=False)
+
+    def from_wire_names(nested: type) -> Callable[[Any, Any], Any]:
+        names: dict[str, Any] = {
+            member.name: override(rename=wire_name(member)) for member in attrs.fields(nested)
+        }
+        return make_dict_structure_fn(nested, converter, **names)
+
+    converter.register_structure_hook_factory(attrs.has, from_wire_names)
+    return converter.get_structure_hook(cls)

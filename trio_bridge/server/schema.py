@@ -1,0 +1,83 @@
+"""Turns a tool's declaration into what `tools/list` says of it.
+
+The schemas are plain on purpose. Some clients reject unions, `$ref` and untyped properties, and a
+model pays for every character of them in every conversation.
+"""
+
+import functools
+import types
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import attrs
+
+from trio_bridge.results import wire_name
+from trio_bridge.server.tool import About, Tool
+
+Schema = dict[str, Any]
+
+_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
+
+BOUND_KEYWORDS = {
+    "string": ("minLength", "maxLength"),
+    "integer": ("minimum", "maximum"),
+    "number": ("minimum", "maximum"),
+    "array": ("minItems", "maxItems"),
+}
+
+
+def describe(tool: Tool[Any]) -> dict[str, Any]:
+    """The tool's entry in `tools/list`."""
+    arguments: type = tool.arguments
+    return {
+        "name": tool.name,
+        "title": tool.title,
+        "description": tool.description,
+        "inputSchema": object_schema(arguments),
+        "annotations": {
+            "readOnlyHint": not tool.writes,
+            "destructiveHint": tool.effect == "overwrites",
+            "idempotentHint": tool.idempotent or not tool.writes,
+            "openWorldHint": tool.open_world,
+        },
+    }
+
+
+@functools.cache
+def object_schema(cls: type) -> Schema:
+    """The schema of an attrs class. It is shared, so callers must not change it."""
+    hints = get_type_hints(cls, include_extras=True)
+    members = attrs.fields(cls)
+    properties = {wire_name(m): _schema(hints[m.name]) | _default(m.default) for m in members}
+    required = [wire_name(m) for m in members if m.default is attrs.NOTHING]
+    return {"type": "object", "properties": properties} | (
+        {"required": required} if required else {}
+    )
+
+
+def _default(value: object) -> Schema:
+    # Absence, an empty list and empty text go without saying.
+    return {"default": value} if type(value) in _SCALARS and value != "" else {}
+
+
+def _schema(hint: Any) -> Schema:
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return _annotate(_schema(parts[0]), parts[1])
+    if origin in (Union, types.UnionType) and parts[1:] == (types.NoneType,):
+        return _schema(parts[0])  # To be None is to be left out.
+    if origin is Literal:
+        return {"type": _SCALARS[type(parts[0])], "enum": list(parts)}
+    if origin is list or (origin is tuple and parts[1:] == (...,)):
+        return {"type": "array", "items": _schema(parts[0])}
+    if attrs.has(hint):
+        return object_schema(hint)
+    if hint in _SCALARS:
+        return {"type": _SCALARS[hint]}
+    raise TypeError(f"{hint} has no plain schema, so a tool cannot take it as an argument")
+
+
+def _annotate(schema: Schema, about: About) -> Schema:
+    keywords = BOUND_KEYWORDS.get(schema["type"], ())
+    bounds = zip(keywords, (about.minimum, about.maximum), strict=False)
+    described = {"description": about.description} if about.description else {}
+    return schema | described | {keyword: bound for keyword, bound in bounds if bound is not None}

@@ -1,0 +1,142 @@
+"""Runs a tool by name. MCP, the shell and the seeded runs all come through here."""
+
+import logging
+import traceback
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import trio
+
+from trio_bridge.calls import (
+    MAX_CALL_SECONDS,
+    MAX_RESULT_BYTES,
+    CallError,
+    Failure,
+    Progress,
+    refuse,
+)
+from trio_bridge.kagi.client import Kagi
+from trio_bridge.server.arguments import abridge, parse_arguments, suggest
+from trio_bridge.server.rendering import Result, fit_text, render
+from trio_bridge.server.tool import Call, Tool
+
+if TYPE_CHECKING:
+    from trio_bridge.remnote.notes import Notes
+
+logger = logging.getLogger(__name__)
+
+# A write waits for a plugin, looks at the parent and is sent: a deadline for each.
+_DEADLINES_IN_A_CALL = 3
+_MAX_ERROR_BYTES = MAX_RESULT_BYTES // 2
+
+# Tools of other servers, which prompts written for those may ask for.
+_LEFT_OUT = {
+    "remnote_get_media": "`remnote_get_media` is not supported: this bridge cannot fetch images or "
+    "other media. `remnote_read_note` gives a note's text; open the note in RemNote for the rest."
+}
+
+
+async def no_progress(done: float, total: float | None, message: str) -> None:
+    """The `Progress` of a caller who does not listen. Cancelling leaves nothing behind."""
+
+
+class Toolbox:
+    def __init__(
+        self,
+        tools: Iterable[Tool[Any]],
+        notes: "Notes | None" = None,
+        *,
+        read_only: bool = False,
+        timeout: float = 5.0,
+    ) -> None:
+        self._tools = {tool.name: tool for tool in tools}
+        self._notes = notes
+        self._kagi = Kagi()
+        self._read_only = read_only
+        self._seconds = max(MAX_CALL_SECONDS, _DEADLINES_IN_A_CALL * timeout)
+
+    @property
+    def tools(self) -> list[Tool[Any]]:
+        """The tools on offer."""
+        return [tool for tool in self._tools.values() if not (self._read_only and tool.writes)]
+
+    async def call(
+        self, name: str, arguments: Mapping[str, Any], progress: Progress = no_progress
+    ) -> dict[str, Any] | str:
+        """Like `answer`, in cancellation too, but gives just the JSON object or the prose."""
+        result = await self.answer(name, arguments, progress)
+        return result.text if result.structured is None else result.structured
+
+    async def answer(
+        self, name: str, arguments: Mapping[str, Any], progress: Progress = no_progress
+    ) -> Result:
+        """Run one call. Whatever goes wrong, it raises `CallError`, fit to send to a client.
+
+        Cancelling stops the tool at its next step. A write that was already sent may still land,
+        and stays open in the journal.
+        """
+        try:
+            return await self._run(self.find(name), arguments, progress)
+        except CallError as error:
+            logger.debug("%s: %s", abridge(name), error)
+            raise CallError(error.failure, fit_text(error.message, _MAX_ERROR_BYTES)) from None
+
+    def find(self, name: str) -> Tool[Any]:
+        """Raises `CallError` unless the tool is on offer."""
+        tool = self._tools.get(name)
+        if tool is None:
+            raise refuse(_LEFT_OUT.get(name) or self._explain_absence(name))
+        if self._read_only and tool.writes:
+            raise refuse(
+                f"`{name}` writes, and this server is read-only. Nothing was changed. To allow "
+                "writes, the user must start it without --read-only or TRIO_BRIDGE_READ_ONLY."
+            )
+        return tool
+
+    def _explain_absence(self, name: str) -> str:
+        names = [tool.name for tool in self.tools]
+        family = name.partition("_")[0]
+        if family in ("remnote", "kagi") and not any(n.startswith(family) for n in self._tools):
+            hint = f" The {family} tools are turned off by --tools or TRIO_BRIDGE_TOOLS."
+        else:
+            hint = suggest(name, names)
+        return f"There is no tool `{abridge(name)}`.{hint} The tools are: {', '.join(names)}."
+
+    async def _run(self, tool: Tool[Any], given: Mapping[str, Any], progress: Progress) -> Result:
+        try:
+            arguments = parse_arguments(tool, given)
+            with trio.move_on_after(self._seconds):
+                return render(await tool.run(Call(self._notes, progress, self._kagi), arguments))
+        except Exception as error:  # noqa: BLE001 (one call's bug must not end the others)
+            cause = _sole_cause(error)
+            if isinstance(cause, CallError):
+                raise cause from None
+            _log_bug(tool, cause)
+            problem = f"met a bug in trio-bridge ({type(cause).__name__}; see the server's log)"
+            raise _interrupted(tool, problem, Failure.REFUSED) from None
+        raise _interrupted(tool, f"was stopped after {self._seconds:g} s", Failure.UNKNOWN)
+
+
+def _sole_cause(error: Exception) -> Exception:
+    """A tool's nursery wraps even one failure in a group."""
+    while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    return error
+
+
+def _log_bug(tool: Tool[Any], error: Exception) -> None:
+    # An exception's message may quote a note, so only the debug log has it.
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logger.error("%s raised %s at:\n%s", tool.name, type(error).__name__, frames.rstrip())
+    logger.debug("In full:", exc_info=error)
+
+
+def _interrupted(tool: Tool[Any], problem: str, failure_of_a_read: Failure) -> CallError:
+    if tool.writes:
+        return CallError(
+            Failure.UNKNOWN,
+            f"`{tool.name}` {problem}. Some or all of the write may have been applied: "
+            "check `remnote_history` and the notes before you write anything else.",
+        )
+    advice = "Nothing was changed. Try again, asking for less."
+    return CallError(failure_of_a_read, f"`{tool.name}` {problem}. {advice}")
