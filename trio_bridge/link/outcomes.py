@@ -7,7 +7,7 @@ caller may do next depends on whether any byte left the bridge, and these types 
 import enum
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 
 class Cause(enum.StrEnum):
@@ -26,6 +26,8 @@ class Done:
     """The plugin answered with a result."""
 
     result: Any
+    # The reply as it arrived, so that relaying it needs no second encoding.
+    frame: str | None = field(default=None, eq=False, repr=False, kw_only=True)
 
 
 @frozen

@@ -86,7 +86,10 @@ class Statistics:
 
 @frozen
 class LinkStatus:
-    """`problem` is the likeliest reason why no plugin is attached, and the fix."""
+    """`problem` is the likeliest reason why no plugin is attached, and the fix.
+
+    `warnings` are faults that a plugin can be attached in spite of, each with its fix.
+    """
 
     role: Literal["owner", "guest", "waiting"]
     port: int
@@ -96,6 +99,7 @@ class LinkStatus:
     problem: str | None
     refusals: tuple[Refusal, ...]
     statistics: Statistics
+    warnings: tuple[str, ...] = ()
 
 
 class Link(Protocol):

@@ -1,0 +1,101 @@
+"""What the link says when something is wrong. An agent reads these: each has a cause and a fix."""
+
+import errno
+
+WAKE = (
+    "To wake it, open RemNote, open the Automation Bridge plugin's panel and press Reconnect. "
+    "Left alone, it dials only every ten minutes, and versions before 0.10 not at all."
+)
+
+LOOKING = "This window is looking for the one that holds the plugin's port. Try again in a moment."
+NO_RECORD = (
+    "Another window holds the plugin's port but has not said how to reach it. If this lasts, check "
+    "that the state directory is writable and its disk is not full, or close the other windows."
+)
+UNIDENTIFIED = (
+    "Something has connected to the plugin's port but has not answered yet. "
+    "If RemNote is frozen, restart it."
+)
+
+CLOSED = "The RemNote plugin disconnected. It dials again by itself while RemNote is open."
+SILENT = (
+    "The RemNote plugin stopped answering and was disconnected. "
+    "Check that RemNote is open and not frozen."
+)
+REPLACED = "The RemNote plugin's connection was dead, and a new one took its place. Try again."
+UNPAIRED = (
+    "The RemNote plugin was disconnected because it did not use the paired URL. "
+    "Run `trio-bridge pair` and paste the URL into the plugin's settings."
+)
+
+
+def oversized(limit: int) -> str:
+    return (
+        f"The connection to the RemNote plugin closed on a message over the limit of "
+        f"{limit >> 20} MiB. Ask for less at once."
+    )
+
+
+def no_reply(timeout: float) -> str:
+    return (
+        f"RemNote did not answer within {timeout:g} s. Check that it is open and not frozen. "
+        "If it is only slow, ask for less at once or raise --timeout."
+    )
+
+
+def never_seen(port: int) -> str:
+    return (
+        f"No RemNote plugin has connected to port {port}: RemNote is closed, or the plugin is in "
+        f"standby, is not installed or has another port in its URL. {WAKE}"
+    )
+
+
+def gone(reason: str) -> str:
+    return f"{reason} It has not come back. {WAKE}"
+
+
+def cannot_bind(address: str, port: int, error: OSError) -> str:
+    if error.errno == errno.EADDRINUSE:
+        cause = (
+            f"Port {port} on {address} is in use by another program, such as another RemNote MCP "
+            "server or a bridge with another TRIO_BRIDGE_HOME. Stop that program, and the bridge "
+            "takes the port by itself"
+        )
+    else:
+        cause = f"Port {port} on {address} cannot be opened ({error}). Lift that restriction"
+    return f"{cause}; or choose another port with --ws-port and in the plugin's URL."
+
+
+def cannot_share(error: OSError) -> str:
+    return (
+        f"Other windows cannot share the plugin, as the state directory is unusable ({error}). "
+        "Repair it, or set TRIO_BRIDGE_HOME to a writable directory, and restart this window."
+    )
+
+
+def owner_hung(pid: int) -> str:
+    return (
+        f"The window that holds the plugin's port (process {pid}) is not answering. "
+        "If it is stopped or hung, resume it or end it; another window then takes over."
+    )
+
+
+def owner_lost(pid: int) -> str:
+    return (
+        f"The window that held the plugin's port (process {pid}) went away. "
+        "Another takes over, and the plugin dials again within seconds."
+    )
+
+
+def owner_unreachable(pid: int) -> str:
+    return (
+        f"Another window holds the plugin's port, but the last known owner (process {pid}) cannot "
+        "be reached or did not prove who it is. If this lasts, close the other windows."
+    )
+
+
+def relay_mismatch(pid: int, theirs: int, ours: int) -> str:
+    return (
+        f"The window that holds the plugin's port (process {pid}) speaks relay version {theirs}, "
+        f"and this one speaks version {ours}. Restart them all on one release of trio-bridge."
+    )

@@ -1,0 +1,35 @@
+"""Files in the state directory, which only their user may read."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+MAX_FILE_BYTES = 4096
+
+
+def make_private_directory(directory: Path) -> None:
+    # `parents=True` alone would leave the home above a port's directory open to all.
+    directory.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    directory.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step, so that no reader sees half of it."""
+    make_private_directory(path.parent)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def read_small(path: Path) -> str:
+    """Read the start of a file, also after an editor has saved it with a byte order mark."""
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES)
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    return data.decode(encoding, "replace")

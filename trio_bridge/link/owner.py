@@ -1,0 +1,152 @@
+"""The window that holds the plugin's port, and relays for all the others."""
+
+import errno
+import logging
+from collections.abc import Iterator
+
+import trio
+
+from trio_bridge.link import diagnosis
+from trio_bridge.link.acceptor import Acceptor
+from trio_bridge.link.heartbeat import heartbeat
+from trio_bridge.link.host import IPV4, IPV6, OwnerRecord
+from trio_bridge.link.outcomes import LateOutcome
+from trio_bridge.link.protocol import Announcement
+from trio_bridge.link.relay.messages import RELAY_VERSION
+from trio_bridge.link.relay.server import RelayServer
+from trio_bridge.link.window import View, Window
+
+logger = logging.getLogger(__name__)
+
+BIND_INTERVAL = 1.0
+FILE_CHECK_INTERVAL = 5.0
+
+
+def pauses(longest: float) -> Iterator[float]:
+    """Short at first, because a dying owner lets go of its lock and its ports one at a time."""
+    pause = 0.01
+    while True:
+        yield pause
+        pause = min(2 * pause, longest)
+
+
+class Owner:
+    """A `Role`. With `no_lock`, the error that ruled out an election, it serves itself alone."""
+
+    def __init__(self, window: Window, no_lock: OSError | None = None) -> None:
+        self._window = window
+        self._relay = RelayServer(window, self._view)
+        self._acceptor = Acceptor(window, self._relay.set_connection)
+        self._alone = no_lock is not None
+        self._faults: dict[str, str] = {}  # By the address, or the "state", that each is about.
+        if no_lock is not None:
+            self._report("state", diagnosis.cannot_share(no_lock))
+
+    async def run(self) -> None:
+        """Serve for ever. Cancelling closes every socket at once, and waits for no peer."""
+        self._window.role = self
+        async with trio.open_nursery() as nursery:
+            await nursery.start(self._accept_plugins)
+            nursery.start_soon(heartbeat, self._acceptor.connections)
+            nursery.start_soon(self._enforce_pairing)
+            if not self._alone:
+                await nursery.start(self._accept_guests)
+            self._window.elected.set()
+
+    async def _accept_plugins(
+        self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+    ) -> None:
+        """Started means that each address is bound, or that the reason why not is known."""
+        unbound = [IPV4, IPV6]
+        async with trio.open_nursery() as nursery:
+            await self._bind(unbound, nursery)
+            task_status.started()
+            for pause in pauses(BIND_INTERVAL):
+                if not unbound:
+                    break
+                await trio.sleep(pause)
+                await self._bind(unbound, nursery)
+
+    async def _bind(self, unbound: list[str], nursery: trio.Nursery) -> None:
+        """Bind in order: ::1 alone is of no use, as the plugin's default URL names 127.0.0.1."""
+        port = self._window.settings.port
+        while unbound:
+            address = unbound[0]
+            try:
+                listener, _ = await self._window.host.listen(address, port)
+            except OSError as error:
+                if address == IPV4 or error.errno == errno.EADDRINUSE:
+                    self._report(address, diagnosis.cannot_bind(address, port, error))
+                    return
+                logger.debug("No IPv6 loopback here: %s", error)
+            else:
+                logger.info("Listening for the RemNote plugin on %s port %d", address, port)
+                nursery.start_soon(trio.serve_listeners, self._acceptor.serve, [listener])
+            self._faults.pop(unbound.pop(0), None)
+
+    async def _accept_guests(
+        self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+    ) -> None:
+        host = self._window.host
+        try:
+            listener, port = await host.listen(IPV4, 0)
+        except OSError as error:
+            self._report("relay", f"Other windows cannot share the plugin ({error}).")
+            task_status.started()
+            return
+        record = OwnerRecord(host.pid, RELAY_VERSION, port, self._relay.secret)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(trio.serve_listeners, self._relay.serve, [listener])
+            self._publish(record)
+            task_status.started()
+            while True:  # A full disk may get room, and a cleaner may delete the file.
+                await trio.sleep(FILE_CHECK_INTERVAL)
+                self._publish(record)
+
+    def _publish(self, record: OwnerRecord) -> None:
+        try:
+            if self._window.host.read_owner() != record:
+                self._window.host.write_owner(record)
+        except OSError as error:
+            self._report("state", diagnosis.cannot_share(error))
+        else:
+            self._faults.pop("state", None)
+
+    async def _enforce_pairing(self) -> None:
+        while True:  # There is no portable event for a file that appears.
+            await trio.sleep(FILE_CHECK_INTERVAL)
+            self._acceptor.enforce_pairing()
+
+    def _report(self, subject: str, fault: str) -> None:
+        if subject not in self._faults:
+            logger.warning("%s", fault)
+        self._faults[subject] = fault
+
+    def _view(self) -> View:
+        plugin = self._window.plugin
+        bound = IPV4 not in self._faults
+        causes = [self._acceptor.problem if bound else None, *self._faults.values()]
+        return View(
+            role="owner" if bound else "waiting",
+            owner_pid=self._window.host.pid if bound else None,
+            problem=None if plugin else " ".join(filter(None, causes)),
+            windows=1 + len(self._relay.guests),
+            plugin=plugin.info if plugin else None,
+            refusals=self._acceptor.refusals.all(),
+            warnings=tuple(fault for subject, fault in self._faults.items() if subject != IPV4),
+        )
+
+    async def view(self, patience: float) -> View:
+        """Answers at once, so there is nothing to cancel."""
+        return self._view()
+
+    def share(self, news: LateOutcome | Announcement) -> None:
+        self._relay.share(news)
+
+    def recall(self, request_id: str) -> None:
+        """Every late outcome passes through the owner, so there is nobody to ask."""
+
+    async def flush(self) -> None:
+        """Cancelling changes nothing."""
+        for guest in list(self._relay.guests):
+            await guest.wire.outbox.flush()

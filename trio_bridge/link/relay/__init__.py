@@ -1,0 +1,1 @@
+"""The private connection between a guest and the owner."""
