@@ -105,7 +105,8 @@ class PluginModel:
     def steps(self, frame: Mapping[str, Any]) -> Steps:
         """As `answer`, but pause after each note touched.
 
-        Requests can interleave at the pauses. Abandoning a write leaves what it has done so far.
+        Requests can interleave at the pauses. Abandoning a write leaves what it has done so far,
+        on every version: whether RemNote would undo head's transactions is not known.
         """
         try:
             return {"result": (yield from self._run(frame))}

@@ -19,7 +19,7 @@ def search(notes: Iterable[Note], query: str, kind: SearchKind, indexed_until: f
     if kind == "any-word":
         words = [word for word in words if len(word) >= SHORTEST_WORD]
     needed = 1 if kind == "any-word" else len(words)
-    ranked = []
+    ranked: list[tuple[int, int, int, Note]] = []
     for note in notes if words else ():
         text = ("\n".join([note.name, *note.aliases]) if note.aliases else note.name).lower()
         matches = 0
