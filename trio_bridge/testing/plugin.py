@@ -1,0 +1,289 @@
+"""The simulated plugin: a model of RemNote, a client that dials, and the faults between them."""
+
+import random
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import trio
+from attrs import asdict, evolve, frozen
+
+from trio_bridge.testing import faults as f
+from trio_bridge.testing.aim import Fault
+from trio_bridge.testing.client import Client
+from trio_bridge.testing.dialling import Dial, Endpoint, parse_url
+from trio_bridge.testing.events import Event, Observer
+from trio_bridge.testing.frames import Frame
+from trio_bridge.testing.injection import Injection, Injections
+from trio_bridge.testing.model import KnowledgeBase, PluginModel, PluginSettings, SearchKind
+from trio_bridge.testing.wire import CLOSING_SECONDS, Close, Wire
+from trio_bridge.testing.worker import Worker
+
+F = TypeVar("F", bound=Fault)
+
+NEWEST_VERSION = "0.17.0"
+MARKETPLACE_ORIGIN = "https://www.remnoteplugins.com"
+NEED_A_CONNECTION = (f.CleanClose, f.Reset, f.HalfOpen, f.Rival, f.VersionChange)
+
+
+@frozen
+class Request:
+    """A request as it reached the plugin, on its nth connection."""
+
+    id: Any
+    action: Any
+    payload: Any
+    connection: int
+
+
+class SimulatedPlugin:
+    """RemNote's bridge plugin, over notes held in memory.
+
+    `note_cost` is the seconds that each note touched takes. All chance comes from `seed`.
+    `observer` hears of every `Event`.
+    """
+
+    def __init__(
+        self,
+        version: str = NEWEST_VERSION,
+        notes: KnowledgeBase | None = None,
+        *,
+        search: SearchKind = "all-words",
+        seed: int = 0,
+        note_cost: float = 0.0,
+        origin: str | None = MARKETPLACE_ORIGIN,
+        observer: Observer | None = None,
+    ) -> None:
+        self.notes = KnowledgeBase.sample() if notes is None else notes
+        self._new_model = lambda version: PluginModel(self.notes, version, search=search, now=_now)
+        self.model = self._new_model(version)
+        self.version = self._own_version = version
+        self.origin = origin
+        self.requests: list[Request] = []
+        # Set by a `System`, which has the windows that process-level faults strike.
+        self.strike: Callable[[f.ProcessFault, Frame | None], None] | None = None
+        self._note_cost = note_cost
+        self._chance = random.Random(seed)
+        self._faults = Injections()
+        self._own_index_lag = 0.0
+        self._client = Client(
+            self._faults, self._chance, lambda: self.model, self._greet, self._accept
+        )
+        self._client.observer = observer
+        self._worker = Worker(self._client, note_cost, self._chance)
+        self._nursery: trio.Nursery | None = None
+
+    @property
+    def settings(self) -> PluginSettings:
+        return self.model.settings
+
+    @settings.setter
+    def settings(self, settings: PluginSettings) -> None:
+        self.model.settings = settings
+
+    @property
+    def connected(self) -> bool:
+        return self._client.wire is not None
+
+    @property
+    def connections(self) -> int:
+        """How many WebSocket handshakes have completed."""
+        return self._client.connections
+
+    @property
+    def last_close(self) -> Close | None:
+        """The code and reason that the plugin's panel would show."""
+        return self._client.last_close
+
+    @property
+    def running(self) -> int:
+        """How many requests have arrived and are not yet finished with."""
+        return self._worker.running
+
+    async def run(
+        self,
+        server: str | Dial | Endpoint,
+        *,
+        task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
+    ) -> None:
+        """Dial and serve until `stop`. `server` is a loopback `ws://` URL, or an async function
+        that opens a stream and raises OSError if refused.
+
+        Cancelling is RemNote crashing: no close frame is sent, and requests stop where they are.
+        """
+        if self._nursery is not None:
+            raise RuntimeError("This plugin is already running.")
+        if isinstance(server, str):
+            server = parse_url(server)
+        self._endpoint = server if isinstance(server, Endpoint) else Endpoint(server)
+        async with trio.open_nursery() as sockets:
+            try:
+                async with trio.open_nursery() as self._nursery:
+                    self._fire_unaimed()
+                    task_status.started()
+                    await self._client.keep_connected(self._endpoint, self.origin, sockets)
+            finally:
+                self._nursery = None
+            sockets.cancel_scope.relative_deadline = CLOSING_SECONDS
+
+    def stop(self) -> None:
+        """Unload: close with 1000, stop requests where they are, and let `run` return."""
+        if self._nursery is not None:
+            self._client.close()
+            self._nursery.cancel_scope.cancel()
+
+    def reconnect(self) -> None:
+        """Press Reconnect: close with 1000, and dial at once with a fresh burst of retries."""
+        self._client.reconnect()
+
+    def wake(self) -> None:
+        """Focus RemNote. From 0.10, a plugin that waits to redial tries now, once in 15 s."""
+        self._client.wake()
+
+    async def wait_connected(self) -> None:
+        """Wait for a completed handshake. Cancelling leaves nothing behind."""
+        await self._client.wait_connected()
+
+    async def wait_disconnected(self) -> None:
+        """Wait until there is no connection. Cancelling leaves nothing behind."""
+        await self._client.wait_connected(False)
+
+    def fault(self, fault: F) -> Injection[F]:
+        """Inject `fault` now. It lasts until the result's `heal()` or the end of its block."""
+        if not isinstance(fault, f.FAULTS):
+            raise TypeError(f"Expected a fault, such as ReplyLost() or ReplyLate(6): {fault!r}.")
+        if isinstance(fault, f.ProcessFault) and self.strike is None:
+            raise ValueError(f"{fault} strikes a bridge's process, so it needs a whole System.")
+        injection = Injection(fault, self._healed)
+        self._faults.append(injection)
+        self._fire_unaimed()
+        return injection
+
+    def heal(self) -> None:
+        """Heal every fault."""
+        for injection in list(self._faults):
+            injection.heal()
+
+    def _greet(self, wire: Wire) -> None:
+        change = self._faults.latest(f.VersionChange)
+        self._become(change.version if change else self._own_version)
+        if self.model.hello is not None:
+            self._client.send(self.model.hello)
+        for flapping in self._faults.fired(f.Flapping):
+            self._spawn(_flap, wire, flapping)
+        self._fire_unaimed()
+
+    def _become(self, version: str) -> None:
+        if version != self.version:
+            old, self.model, self.version = self.model, self._new_model(version), version
+            # What the user chose is kept. The rest take the new version's defaults.
+            defaults = asdict(PluginSettings.defaults(old.version))
+            chosen = {k: v for k, v in asdict(old.settings).items() if v != defaults[k]}
+            self.settings = self.settings.overridden(chosen)
+            self.model.search, self.model.index_lag = old.search, old.index_lag
+
+    def _accept(self, request: Frame) -> None:
+        assert self._nursery is not None
+        action = request["action"]
+        self.requests.append(
+            Request(request["id"], action, request.get("payload"), self.connections)
+        )
+        set_off = Injections(
+            each for each in self._faults if each.is_set_off_by(action, self._chance)
+        )
+        for injection in set_off:
+            self._fire(injection, request)
+        self._worker.start(self._nursery, self.model, request, set_off)
+
+    def _fire_unaimed(self) -> None:
+        for each in list(self._faults) if self._nursery else ():
+            ready = self.connected or not isinstance(each.fault, NEED_A_CONNECTION)
+            if ready and not each.fired and not each.fault.waits_for_request:
+                self._fire(each, None)
+
+    def _fire(self, injection: Injection[Fault], request: Frame | None) -> None:
+        fault, wire = injection.fault, self._client.wire
+        first = not injection.fired
+        if isinstance(fault, f.IndexLag) and not self._faults.fired(f.IndexLag):
+            self._own_index_lag = self.model.index_lag
+        injection.count_firing()
+        self._client.emit("fault", str(fault), request, fault)
+        if first and fault.heal_after is not None:
+            self._spawn(_heal_later, injection, fault.heal_after)
+        match fault:
+            case f.IndexLag():
+                self._set_index_lag()
+            case f.CleanClose() if not (request and fault.after_reply):
+                self._client.close(fault.code, fault.reason)
+            case f.Reset() if not (request and fault.after_reply):
+                self._client.reset()
+            case f.StalledHandshake():
+                self._client.reset()
+            case f.VersionChange() if fault.version != self.version:
+                self._client.close()
+            case f.HalfOpen() if wire:
+                wire.silence()
+                self._spawn(_reset_when_healed, wire, injection)
+                if fault.redial:
+                    wire.abandon()
+            case f.Flapping() if wire and first:
+                self._spawn(_flap, wire, injection)
+            case f.Rival() if first:
+                self._spawn(self._run_rival, injection)
+            case f.ProcessFault() if self.strike:
+                self.strike(fault, request)
+
+    def _healed(self, injection: Injection[Fault]) -> None:
+        self._faults.remove(injection)
+        if self._nursery is not None:
+            self._client.emit("healed", str(injection.fault), fault=injection.fault)
+        if isinstance(injection.fault, f.IndexLag) and injection.fired:
+            self._set_index_lag()
+
+    def _set_index_lag(self) -> None:
+        lag = self._faults.latest(f.IndexLag)
+        self.model.index_lag = lag.seconds if lag else self._own_index_lag
+
+    def _spawn(self, task: Callable[..., Any], *arguments: object) -> None:
+        assert self._nursery is not None
+        self._nursery.start_soon(task, *arguments)
+
+    async def _run_rival(self, injection: Injection[Fault]) -> None:
+        def observe(event: Event) -> None:
+            if self._client.observer is not None:
+                self._client.observer(evolve(event, rival=True))
+
+        rival = SimulatedPlugin(
+            self.version,
+            self.notes,
+            seed=self._chance.getrandbits(64),
+            note_cost=self._note_cost,
+            origin=self.origin,
+            observer=observe,
+        )
+        rival.model, rival.requests = self.model, self.requests
+        async with trio.open_nursery() as nursery:
+            await nursery.start(rival.run, self._endpoint)
+            await injection.healed.wait()
+            rival.stop()
+
+
+def _now() -> float:
+    return trio.current_time() if trio.lowlevel.in_trio_run() else 0.0
+
+
+async def _heal_later(injection: Injection[Fault], seconds: float) -> None:
+    with trio.move_on_after(seconds):
+        await injection.healed.wait()
+    injection.heal()
+
+
+async def _reset_when_healed(wire: Wire, injection: Injection[Fault]) -> None:
+    await injection.healed.wait()
+    wire.reset()
+
+
+async def _flap(wire: Wire, injection: Injection[f.Flapping]) -> None:
+    with trio.move_on_after(injection.fault.seconds):
+        await injection.healed.wait()
+        return
+    wire.reset()
