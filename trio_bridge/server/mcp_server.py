@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import mcp_types as types
+import trio
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
@@ -28,9 +29,10 @@ def build_server(toolbox: Toolbox) -> Server[Any]:
     return server
 
 
-async def _list_tools(  # noqa: ASYNC124 (the SDK awaits every handler)
+async def _list_tools(
     toolbox: Toolbox, context: Context, params: types.PaginatedRequestParams | None
 ) -> types.ListToolsResult:
+    await trio.lowlevel.checkpoint()
     tools = [types.Tool.model_validate(describe(tool)) for tool in toolbox.tools]
     return types.ListToolsResult(tools=tools)
 

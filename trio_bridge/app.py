@@ -1,0 +1,120 @@
+"""Wires the parts together. Start reading here.
+
+    serve               the root nursery; a signal or the client's leaving cancels it
+    |- signals
+    |- transport        the MCP session, with one task for each call
+    `- open_bridge      outlives the calls, so that their cancellation is recorded
+         |- link        the acceptor, the plugin's connection and the heartbeat
+         `- journal     settles writes whose replies came late
+
+Only `serve` loads the MCP SDK. Shell commands and seeded runs use `open_bridge` alone.
+"""
+
+import signal
+import time
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import trio
+from attrs import frozen
+
+from trio_bridge.link.election import open_link
+from trio_bridge.link.host import Host
+from trio_bridge.link.protocol import Link
+from trio_bridge.link.settings import LinkSettings
+from trio_bridge.link.system import SystemHost
+from trio_bridge.remnote.database import Database, DiskDatabase
+from trio_bridge.remnote.notes import Notes
+from trio_bridge.server.toolbox import Toolbox
+from trio_bridge.server.tools import REMNOTE_TOOLS
+from trio_bridge.server.tools.kagi import TOOLS as KAGI_TOOLS
+from trio_bridge.settings import Settings
+
+if TYPE_CHECKING:
+    from mcp.server.lowlevel import Server
+
+Transport = Callable[["Server[Any]", Callable[[], None]], Awaitable[None]]
+"""Serves clients until cancelled. It may stop the process by calling its second argument."""
+
+
+@frozen(kw_only=True)
+class World:
+    """All that a bridge takes from outside, so that a whole system can run in memory."""
+
+    host: Host
+    database: Database
+    new_id: Callable[[], uuid.UUID] = uuid.uuid4
+    now: Callable[[], float] = time.time
+
+
+@frozen
+class Bridge:
+    toolbox: Toolbox
+    _notes: Notes | None = None
+    _link: Link | None = None
+
+    @property
+    def notes(self) -> Notes:
+        assert self._notes is not None, "with Kagi alone there are no notes"
+        return self._notes
+
+    @property
+    def link(self) -> Link:
+        assert self._link is not None, "with Kagi alone there is no link"
+        return self._link
+
+
+async def serve(
+    settings: Settings, world: World, transport: Transport, on_stop: Callable[[], None]
+) -> None:
+    """Serve MCP until SIGINT, SIGTERM or the client's leaving, and call `on_stop` at that moment.
+
+    Stopping and cancelling are the same: calls in flight are cancelled, then the port is freed.
+    """
+    from trio_bridge.server.mcp_server import build_server
+
+    def stop() -> None:
+        on_stop()
+        root.cancel_scope.cancel()
+
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        async with open_bridge(settings, world) as bridge, trio.open_nursery() as root:
+            root.start_soon(transport, build_server(bridge.toolbox), stop)
+            await anext(signals)
+            stop()
+
+
+@asynccontextmanager
+async def open_bridge(settings: Settings, world: World) -> AsyncIterator[Bridge]:
+    """Join the windows that share the plugin. With Kagi alone, touch no port and no file.
+
+    Leaving or cancelling the block frees the port. Writes in flight stay open in the journal.
+    """
+    if settings.tools == "kagi":
+        yield Bridge(build_toolbox(settings))
+        return
+    link_settings = LinkSettings(
+        port=settings.ws_port, timeout=settings.timeout, extra_origins=settings.allowed_origins
+    )
+    async with open_link(world.host, link_settings) as link, trio.open_nursery() as background:
+        notes = Notes(link, world.database, world.new_id, world.now)
+        background.start_soon(notes.record_late_outcomes)
+        yield Bridge(build_toolbox(settings, notes), notes, link)
+        background.cancel_scope.cancel()
+
+
+def build_toolbox(settings: Settings, notes: Notes | None = None) -> Toolbox:
+    """Without `notes`, RemNote's tools can be listed and looked up, but not run."""
+    families = {"remnote": REMNOTE_TOOLS, "kagi": KAGI_TOOLS, "all": REMNOTE_TOOLS + KAGI_TOOLS}
+    return Toolbox(
+        families[settings.tools], notes, read_only=settings.read_only, timeout=settings.timeout
+    )
+
+
+@contextmanager
+def real_world(settings: Settings) -> Iterator[World]:
+    """This machine. Nothing on it is opened until a bridge needs it."""
+    with closing(DiskDatabase(settings.journal_path)) as database:
+        yield World(host=SystemHost(settings.state_dir), database=database)

@@ -1,0 +1,113 @@
+"""The checks that `doctor` makes. None changes a note, and none contacts Kagi."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from attrs import frozen
+
+from trio_bridge.calls import CallError
+from trio_bridge.kagi.token import MissingTokenError, find_token
+from trio_bridge.link.diagnosis import WAKE
+from trio_bridge.link.outcomes import Done, NotSent, Outcome, Refused, Unknown
+from trio_bridge.link.pairing import read_secret
+from trio_bridge.link.protocol import LinkStatus
+from trio_bridge.remnote.database import DiskDatabase
+from trio_bridge.remnote.dialects import Dialect
+from trio_bridge.settings import Settings
+
+_PLUGIN_SETTINGS = "in the Automation Bridge plugin's settings in RemNote"
+
+
+@frozen
+class Check:
+    name: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    detail: str
+    fix: str | None = None
+
+
+def check_port(link: LinkStatus) -> Iterator[Check]:
+    if link.role == "owner":
+        yield Check("port", "ok", f"Port {link.port} is free. This command held it to check.")
+    elif link.role == "guest":
+        holder = f"Port {link.port} is held by trio-bridge, process {link.owner_pid}."
+        yield Check("port", "ok", f"{holder} Windows sharing it: {max(link.windows - 1, 1)}.")
+    else:
+        yield Check("port", "failed", f"Port {link.port} cannot be used.", link.problem)
+    for warning in link.warnings:
+        yield Check("port", "warning", "The port works only in part.", warning)
+
+
+def check_plugin(link: LinkStatus) -> Check:
+    if link.role == "waiting":
+        return Check("plugin", "skipped", "It needs the port.")
+    if link.plugin is None:
+        return Check("plugin", "failed", "No plugin is attached.", link.problem or WAKE)
+    attached = f"Version {link.plugin.version} is attached."
+    try:
+        lacks = Dialect.of(link.plugin).cannot()
+    except CallError as error:
+        return Check("plugin", "failed", "A plugin of no known version is attached.", error.message)
+    if lacks:
+        fix = "If you need any of that, update the plugin in RemNote."
+        return Check("plugin", "warning", f"{attached} It cannot: {'; '.join(lacks)}.", fix)
+    return Check("plugin", "ok", attached)
+
+
+def check_writes(answer: Outcome | None, read_only: bool) -> Check:
+    """`answer` is the plugin's to `get_status`, if there was a plugin to ask."""
+    match answer:
+        case None:
+            return Check("writes", "skipped", "It needs a plugin.")
+        case NotSent(reason=reason) | Unknown(reason=reason):
+            return Check("writes", "failed", "The plugin did not give its settings.", reason)
+        case Refused(error=error):
+            detail = f"The plugin would not give its settings: {error[:200]}"
+            return Check("writes", "failed", detail, "Restart RemNote.")
+        case Done(result={"acceptWriteOperations": False}):
+            fix = f"Turn on the setting that accepts write operations, {_PLUGIN_SETTINGS}."
+            status: Literal["warning", "failed"] = "warning" if read_only else "failed"
+            return Check("writes", status, "The plugin refuses all writes.", fix)
+        case Done(result={"acceptReplaceOperation": replace}):
+            state = "on" if replace else f"off; it can be turned on {_PLUGIN_SETTINGS}"
+            return Check("writes", "ok", f"The plugin accepts writes. Replacing is {state}.")
+        case _:
+            return Check("writes", "ok", "The plugin has no setting that turns writes off.")
+
+
+def check_refusals(link: LinkStatus) -> Iterator[Check]:
+    for refusal in link.refusals:
+        detail = f"{refusal.count} refused: {refusal.reason}"
+        yield Check("connections", "warning", detail, refusal.fix)
+    if link.role == "waiting":
+        yield Check("connections", "skipped", "It needs the port.")
+    elif not link.refusals:
+        yield Check("connections", "ok", "None was refused.")
+
+
+def check_pairing(settings: Settings) -> Check:
+    try:
+        paired = read_secret(settings.state_dir) is not None
+    except OSError as error:
+        fix = "Run `trio-bridge pair` for a new URL, or `trio-bridge pair --off`."
+        return Check("pairing", "failed", f"No plugin is admitted: {error}.", fix)
+    if paired:
+        return Check("pairing", "ok", "On. `trio-bridge pair` shows the URL again.")
+    return Check("pairing", "ok", "Off. `trio-bridge pair` keeps web pages from posing as RemNote.")
+
+
+def check_journal(settings: Settings) -> Check:
+    try:
+        return Check("journal", "ok", DiskDatabase(settings.journal_path).health())
+    except CallError as error:
+        return Check("journal", "failed", "The write journal cannot be used.", error.message)
+
+
+def check_kagi() -> Check:
+    try:
+        return Check("kagi", "ok", f"Found a session token in {find_token().source}.")
+    except MissingTokenError as error:
+        detail = "No session token. Only the Kagi tools need one."
+        return Check("kagi", "skipped", detail, error.message)
+    except CallError as error:
+        return Check("kagi", "failed", "The session token cannot be used.", error.message)

@@ -1,0 +1,78 @@
+"""`trio-bridge doctor`: a checklist, with a fix for each problem.
+
+It joins the running windows as one more guest, so it sees what they see and disturbs none of them.
+"""
+
+import json
+import shutil
+import sys
+import textwrap
+from contextlib import suppress
+from functools import partial
+
+import attrs
+import click
+
+from trio_bridge.app import Bridge
+from trio_bridge.calls import CallError
+from trio_bridge.cli import checks
+from trio_bridge.cli.checks import Check
+from trio_bridge.cli.options import settings_options
+from trio_bridge.cli.shell import run_in_bridge, wait_for_plugin, wait_option
+from trio_bridge.cli.terminal import printable, say
+from trio_bridge.settings import Settings
+
+_MARKS = {"ok": "[ ok ]", "warning": "[warn]", "failed": "[FAIL]", "skipped": "[ -- ]"}
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print the checks as one JSON object.")
+@wait_option(5)
+@settings_options
+def doctor(settings: Settings, as_json: bool, wait: float) -> None:
+    """Check the set-up, and say how to fix what is wrong. Exits 1 if a check failed."""
+    found = []
+    if settings.tools != "kagi":
+        found += run_in_bridge(settings, partial(_check_link, settings, wait))
+        found += [checks.check_pairing(settings), checks.check_journal(settings)]
+    if settings.tools != "remnote":
+        found.append(checks.check_kagi())
+
+    failures = sum(check.status == "failed" for check in found)
+    if as_json:
+        say(json.dumps({"ok": not failures, "checks": list(map(attrs.asdict, found))}, indent=2))
+    else:
+        say("\n".join(map(_format, found)))
+        say(f"\nChecks that failed: {failures}." if failures else "\nNo check failed.")
+    if failures:
+        raise click.exceptions.Exit(1)
+
+
+async def _check_link(settings: Settings, wait: float, bridge: Bridge) -> list[Check]:
+    answer = None
+    if (await bridge.link.status()).role != "waiting":
+        with suppress(CallError):  # The status below says why there is no plugin.
+            plugin = await wait_for_plugin(bridge.link, wait)
+            answer = await plugin.request("get_status", {})
+    link = await bridge.link.status()
+    return [
+        *checks.check_port(link),
+        checks.check_plugin(link),
+        checks.check_writes(answer, settings.read_only),
+        *checks.check_refusals(link),
+    ]
+
+
+def _format(check: Check) -> str:
+    label = f"{_MARKS[check.status]} {check.name:12}"
+    margin = " " * len(label)
+    wrap = partial(
+        textwrap.fill,
+        # A pipe gets whole lines, to be searched.
+        width=shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize,
+        subsequent_indent=margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    fix = [wrap(f"{margin}Fix: {check.fix}")] if check.fix else []
+    return printable("\n".join([wrap(label + check.detail), *fix]))

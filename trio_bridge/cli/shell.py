@@ -1,0 +1,76 @@
+"""What the commands that use the plugin from a shell share: joining, waiting and exit codes."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, NoReturn, TypeVar
+
+import click
+import trio
+
+from trio_bridge.app import Bridge, open_bridge, real_world
+from trio_bridge.calls import CallError, Failure
+from trio_bridge.cli.options import parse_or_fail, seconds
+from trio_bridge.cli.terminal import say
+from trio_bridge.link.outcomes import NotSent
+from trio_bridge.link.protocol import Link, Plugin
+from trio_bridge.settings import Settings
+
+Returned = TypeVar("Returned")
+
+# 1 is any other failure, and 2 a mistake on the command line.
+EXIT_CODES = {Failure.REFUSED: 3, Failure.NOT_SENT: 4, Failure.UNKNOWN: 5}
+
+
+def wait_option(default: float) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def parse(context: click.Context, option: click.Parameter, text: str) -> Any:
+        return parse_or_fail(lambda text: seconds(text, least=0), "--wait", text)
+
+    return click.option(
+        "--wait",
+        metavar="SECONDS",
+        default=f"{default:g}",
+        callback=parse,
+        help=f"How long to keep listening if no plugin is attached (default {default:g}).",
+    )
+
+
+def run_in_bridge(settings: Settings, job: Callable[[Bridge], Awaitable[Returned]]) -> Returned:
+    """Run `job` as one more window. A `CallError` ends the command, with its exit code."""
+
+    async def join() -> Returned | CallError:
+        with real_world(settings) as world:
+            async with open_bridge(settings, world) as bridge:
+                try:
+                    return await job(bridge)
+                except CallError as error:
+                    return error  # Raised here, it would leave the nurseries inside a group.
+
+    try:
+        outcome = trio.run(join)
+    except* KeyboardInterrupt:
+        say(
+            "Interrupted. A write that was under way may still land: see remnote_history.", err=True
+        )
+        raise click.Abort from None
+    if isinstance(outcome, CallError):
+        fail(outcome)
+    return outcome
+
+
+def fail(error: CallError) -> NoReturn:
+    say(str(error), err=True)
+    raise click.exceptions.Exit(EXIT_CODES[error.failure])
+
+
+async def wait_for_plugin(link: Link, patience: float) -> Plugin:
+    """Say at once how to wake an absent plugin, and keep listening. Raises `CallError`.
+
+    Cancelling leaves nothing behind.
+    """
+    await link.status()  # By its answer, a guest has heard whether the owner has a plugin.
+    plugin = await link.attach(0)
+    if isinstance(plugin, NotSent) and patience:
+        say(f"{plugin.reason}\nListening for {patience:g} s...", err=True)
+        plugin = await link.attach(patience)
+    if isinstance(plugin, NotSent):
+        raise CallError(Failure.NOT_SENT, plugin.reason)
+    return plugin
