@@ -16,7 +16,7 @@ test: $(READY)
 check: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
-	$(BIN)/flake8-async --disable=ASYNC109,ASYNC9 $$(git ls-files '*.py')
+	$(BIN)/flake8-async --disable=ASYNC109,ASYNC114,ASYNC9 $$(git ls-files '*.py')
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 

@@ -23,6 +23,8 @@ def private_state(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("REMNOTE_", "KAGI_", "TRIO_BRIDGE_")) and "_TESTS_" not in name:
             monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp()))
     monkeypatch.setenv(
         "TRIO_BRIDGE_HOME", str(tmp_path_factory.getbasetemp() / os.urandom(8).hex())
     )

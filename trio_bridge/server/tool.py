@@ -33,6 +33,7 @@ class Call:
     _notes: "Notes | None"
     progress: Progress
     kagi: "Kagi"
+    tool: str
 
     @property
     def notes(self) -> "Notes":

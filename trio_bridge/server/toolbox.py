@@ -106,7 +106,8 @@ class Toolbox:
         try:
             arguments = parse_arguments(tool, given)
             with trio.move_on_after(self._seconds):
-                return render(await tool.run(Call(self._notes, progress, self._kagi), arguments))
+                call = Call(self._notes, progress, self._kagi, tool.name)
+                return render(await tool.run(call, arguments))
         except Exception as error:  # noqa: BLE001 (one call's bug must not end the others)
             cause = _sole_cause(error)
             if isinstance(cause, CallError):

@@ -1,0 +1,173 @@
+"""The write journal: what was sent, and what became of it.
+
+Each async method is one transaction, so cancelling it leaves the journal as it was.
+"""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+from attrs import frozen
+
+from trio_bridge.link.outcomes import Done, NotSent, Refused
+from trio_bridge.remnote import rows
+from trio_bridge.remnote.database import Database
+from trio_bridge.remnote.rows import REPEAT_SECONDS, Entry, Others
+from trio_bridge.remnote.steps import (
+    HARMLESS,
+    Attempt,
+    Kind,
+    State,
+    Step,
+)
+from trio_bridge.results import clip, to_text
+
+
+@frozen
+class Ticket:
+    """A call's place in its entry: 1 for the first call, then one more for each repeat."""
+
+    entry: int
+    number: int
+
+
+class Journal:
+    def __init__(self, database: Database, now: Callable[[], float]) -> None:
+        self._database = database
+        self._now = now
+
+    async def join(self, tool: str, arguments: Mapping[str, Any]) -> Ticket:
+        """Join the entry that this call repeats, or start one. Cancelling changes nothing."""
+        digest = hashlib.sha256(json.dumps([tool, arguments], sort_keys=True).encode()).hexdigest()
+        now = self._now()
+
+        def work(db: sqlite3.Connection) -> Ticket:
+            row = db.execute(
+                "SELECT id, calls, closed, last_called FROM entries WHERE digest = ? "
+                "ORDER BY id DESC LIMIT 1",
+                [digest],
+            ).fetchone()
+            if row and not row["closed"] and row["last_called"] > now - REPEAT_SECONDS:
+                db.execute(
+                    "UPDATE entries SET calls = calls + 1, last_called = ? WHERE id = ?",
+                    [now, row["id"]],
+                )
+                return Ticket(row["id"], row["calls"] + 1)
+            rows.prune(db, now)
+            new = db.execute(
+                "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, 1, 0, NULL, NULL, '{}')",
+                [tool, digest, clip(to_text(arguments), 240), now, now],
+            )
+            return Ticket(new.lastrowid or 0, 1)
+
+        return await self._database.transact(work)
+
+    async def finish(self, ticket: Ticket, outcome: str | None, result: object = None) -> None:
+        """Record how a call ended, with None if it was cancelled.
+
+        Cancelling leaves the entry open to a repeat.
+        """
+
+        def work(db: sqlite3.Connection) -> None:
+            # While a later call is waiting for this result, the entry stays open for it.
+            db.execute(
+                "UPDATE entries SET closed = (:done AND (closed OR calls = :number)), "
+                "outcome = CASE WHEN result IS NULL OR :done THEN :outcome ELSE outcome END, "
+                "result = coalesce(:result, result) WHERE id = :entry",
+                attrs.asdict(ticket)
+                | {"done": outcome == State.DONE, "outcome": outcome, "result": rows.dump(result)},
+            )
+
+        await self._database.transact(work)
+
+    async def entry(self, entry_id: int) -> Entry | None:
+        """Read one entry. Cancelling changes nothing."""
+
+        def work(db: sqlite3.Connection) -> Entry | None:
+            row = db.execute("SELECT * FROM entries WHERE id = ?", [entry_id]).fetchone()
+            return rows.read_entry(db, row) if row else None
+
+        return await self._database.transact(work)
+
+    async def recent(self, limit: int, before: int | None) -> list[Entry]:
+        """Read entries, newest first. Cancelling changes nothing."""
+        query = "SELECT * FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
+        values = [before or 2**62, limit]
+        return await self._database.transact(
+            lambda db: [rows.read_entry(db, row) for row in db.execute(query, values).fetchall()]
+        )
+
+    async def begin(
+        self,
+        entry: int,
+        step: Step,
+        request_id: str,
+        after: Attempt | None,
+        facts: Mapping[str, Any] | None,
+    ) -> Attempt | None:
+        """Record a step that is about to be sent. Cancelling changes nothing.
+
+        Gives None, and records nothing, if another call has sent the step since `after`.
+        """
+        values = [
+            *(entry, request_id, step.name, step.kind, step.target, step.final),
+            rows.dump(step.expected and attrs.astuple(step.expected)),
+            *(rows.dump(step.new_tags), rows.dump(step.undo), self._now(), State.UNKNOWN),
+        ]
+        new_facts = rows.dump(facts)
+
+        def work(db: sqlite3.Connection) -> Attempt | None:
+            (latest,) = db.execute(
+                "SELECT max(id) FROM attempts WHERE entry = ? AND name = ? AND state NOT IN (?, ?)",
+                [entry, step.name, *HARMLESS],
+            ).fetchone()
+            if latest and latest > (after.id if after else 0):
+                return None
+            if new_facts is not None:
+                db.execute("UPDATE entries SET facts = ? WHERE id = ?", [new_facts, entry])
+            marks = "?, " * len(values)
+            db.execute(f"INSERT INTO attempts VALUES (NULL, {marks}NULL, NULL, NULL)", values)
+            return rows.read_attempts(db, "request_id = ?", request_id)[0]
+
+        return await self._database.transact(work, durable=True)
+
+    async def record(self, request_id: str, outcome: Done | Refused | NotSent) -> None:
+        """Settle an attempt, unless it is settled already. Cancelling changes nothing."""
+        await self._database.transact(lambda db: rows.record(db, request_id, outcome))
+
+    async def refresh(self, attempt: Attempt) -> Attempt:
+        """Read an attempt again. Cancelling changes nothing."""
+        found = await self._database.transact(
+            lambda db: rows.read_attempts(db, "id = ?", attempt.id)
+        )
+        return found[0] if found else attempt
+
+    async def claim(self, attempt: Attempt, choose: Callable[[Others], object]) -> Attempt:
+        """Settle an attempt with the result that `choose` finds, if any.
+
+        Choosing and claiming are one transaction, so that two windows never claim one note.
+        Cancelling changes nothing.
+        """
+        now = self._now()
+
+        def work(db: sqlite3.Connection) -> Attempt:
+            if (result := choose(rows.read_others(db, attempt, now))) is not None:
+                rows.record(db, attempt.request_id, Done(result))
+            return next(iter(rows.read_attempts(db, "id = ?", attempt.id)), attempt)
+
+        return await self._database.transact(work)
+
+    async def made_tags(self, name: str) -> list[str]:
+        """The ids of the tags that we made with this name. Cancelling changes nothing."""
+        query = "SELECT rem_id FROM tags WHERE name = ? ORDER BY rowid"
+        return await self._database.transact(lambda db: [i for (i,) in db.execute(query, [name])])
+
+    async def doubtful_tag(self, name: str) -> Attempt | None:
+        """Any window's recent, unsettled attempt to make this tag. Cancelling changes nothing."""
+        where = "kind = ? AND new_tags = ? AND sent > ?"
+        values = (Kind.NEW_TAG, rows.dump([name]), self._now() - REPEAT_SECONDS)
+        found = await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
+        return found[-1] if found and found[-1].in_doubt else None

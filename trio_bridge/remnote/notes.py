@@ -1,0 +1,188 @@
+"""The way in to a person's notes: every call is a read or a journalled write."""
+
+import contextlib
+import logging
+import uuid
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+import trio
+
+from trio_bridge.calls import CallError, Failure, Progress
+from trio_bridge.link.outcomes import Cause, NotSent
+from trio_bridge.link.protocol import Link
+from trio_bridge.remnote import report
+from trio_bridge.remnote.database import Database, JournalError
+from trio_bridge.remnote.journal import Journal, Ticket
+from trio_bridge.remnote.models import written
+from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.steps import Attempt, State
+from trio_bridge.remnote.write import WRITE_ID_PREFIX, Write, turn
+from trio_bridge.results import plain
+
+logger = logging.getLogger(__name__)
+
+# A call whose owner went away starts over with the next one, this many times at most.
+_MAX_TAKEOVERS = 2
+
+
+class _StillRunningError(CallError):
+    def __init__(self) -> None:
+        message = "The same call is still running, here or in another window. Repeat it shortly."
+        super().__init__(Failure.UNKNOWN, message)
+
+
+class Notes:
+    def __init__(
+        self,
+        link: Link,
+        database: Database,
+        new_id: Callable[[], uuid.UUID],
+        now: Callable[[], float],
+    ) -> None:
+        self.link = link
+        self.journal = Journal(database, now)
+        self.new_id = new_id
+
+    async def read(self, work: Callable[[Session], Awaitable[Any]], progress: Progress) -> Any:
+        """Run `work` on one connection of the plugin. Cancelling leaves nothing behind."""
+        takeovers = 0
+        while True:
+            try:
+                session = await self._attach(progress)
+                return _answer(await work(session), session)
+            except RequestError as error:
+                takeovers += 1
+                if error.cause is Cause.OWNER_LOST and takeovers <= _MAX_TAKEOVERS:
+                    continue
+                if error.failure is not Failure.UNKNOWN:
+                    raise
+                message = f"{error.message.rstrip('.')}. This was a read, so a retry is safe."
+                raise CallError(error.failure, message) from error
+
+    async def write(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any],
+        work: Callable[[Write], Awaitable[Any]],
+        progress: Progress,
+        force: bool = False,
+    ) -> dict[str, Any]:
+        """Run `work` so that its steps land once, however often this call is repeated.
+
+        Cancelling leaves the steps that were sent to run their course, and the entry open: the
+        same call within the hour finishes it.
+        """
+        ticket = await self.journal.join(tool, arguments)
+        attempts: dict[str, Attempt] = {}
+        try:
+            result = await self._run(ticket, work, progress, force, attempts)
+            await trio.lowlevel.checkpoint_if_cancelled()
+        except _StillRunningError:
+            raise
+        except CallError as error:
+            raise await self._fail(ticket, error, attempts) from error
+        except trio.Cancelled:
+            # The caller will see no result, so its retry must count as a repeat even if the entry
+            # has just closed. The shield lasts for one transaction, whose wait is bounded.
+            with trio.CancelScope(shield=True), contextlib.suppress(JournalError):
+                await self.journal.finish(ticket, None)
+            raise
+        finally:
+            touched = (attempt.target for attempt in attempts.values() if attempt.target)
+            self.link.announce(("history", *dict.fromkeys(touched)))
+        return result
+
+    async def record_late_outcomes(self) -> None:
+        """Settle the steps whose callers have gone. Cancelling leaves the rest in doubt."""
+        async for late in self.link.late_outcomes:
+            if late.request_id.startswith(WRITE_ID_PREFIX):
+                try:
+                    await self.journal.record(late.request_id, late.outcome)
+                except JournalError as error:
+                    logger.warning("A late reply could not be recorded. %s", error.message)
+                made = written(getattr(late.outcome, "result", None)).rem_ids
+                self.link.announce(("history", *made[:1]))
+
+    async def _attach(self, progress: Progress) -> Session:
+        plugin = await self.link.attach()
+        if isinstance(plugin, NotSent):
+            raise RequestError(plugin)
+        return Session(plugin, progress)
+
+    async def _run(
+        self,
+        ticket: Ticket,
+        work: Callable[[Write], Awaitable[Any]],
+        progress: Progress,
+        force: bool,
+        attempts: dict[str, Attempt],
+    ) -> dict[str, Any]:
+        takeovers = 0
+        while True:
+            try:
+                session = await self._attach(progress)
+                async with turn(session, self.link, f"entry {ticket.entry}", _StillRunningError()):
+                    return await self._take_turn(ticket, work, session, force, attempts)
+            except RequestError as error:
+                takeovers += 1
+                in_flight = any(attempt.state is State.UNKNOWN for attempt in attempts.values())
+                if error.cause is not Cause.OWNER_LOST or in_flight or takeovers > _MAX_TAKEOVERS:
+                    raise
+
+    async def _take_turn(
+        self,
+        ticket: Ticket,
+        work: Callable[[Write], Awaitable[Any]],
+        session: Session,
+        force: bool,
+        attempts: dict[str, Attempt],
+    ) -> dict[str, Any]:
+        entry = await self.journal.entry(ticket.entry)
+        if entry is None:
+            raise JournalError("The write journal was replaced during this call. Call again.")
+        earlier = entry.attempts.values()
+        if entry.result is not None and not any(attempt.overwritten for attempt in earlier):
+            return await self._close(ticket, entry.result | {"replayed": True}, done=True)
+        replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
+        write = Write(session, self.link, self.journal, entry, self.new_id, force)
+        try:
+            result = _answer(await work(write), session) | {"entry": entry.id}
+        finally:
+            attempts.update(write.attempts)
+        result |= {"replayed": True} if replayed else {}
+        return await self._close(ticket, result, done=not write.unfinished)
+
+    async def _close(self, ticket: Ticket, result: dict[str, Any], done: bool) -> dict[str, Any]:
+        try:
+            if done:
+                await self.journal.finish(ticket, State.DONE, result)
+            else:
+                await self.journal.finish(ticket, "unfinished")
+        except JournalError as error:
+            warning = f"The journal could not close this entry. {error.message}"
+            return result | {"warnings": [*result.get("warnings", ()), warning]}
+        return result
+
+    async def _fail(
+        self, ticket: Ticket, error: CallError, attempts: Mapping[str, Attempt]
+    ) -> CallError:
+        failure = report.failure_of(error, attempts.values(), ticket.entry)
+        with contextlib.suppress(JournalError):
+            # The journal also knows what earlier calls sent, which this one may not have reached.
+            if entry := await self.journal.entry(ticket.entry):
+                failure = report.failure_of(error, entry.attempts.values(), ticket.entry)
+            await self.journal.finish(ticket, failure.failure)
+        return failure
+
+
+def _answer(result: object, session: Session) -> Any:
+    """Add what the call learned on its way. Text results say it in their own words."""
+    if isinstance(result, str):
+        return result
+    extras = {"resolved": plain(tuple(session.resolved.values())), "warnings": session.warnings}
+    answer = plain(result)
+    for name, values in extras.items():
+        if values:
+            answer[name] = [*answer.get(name, ()), *values]
+    return answer

@@ -1,0 +1,47 @@
+"""Tells a caller how far a failed write got, and what to do next."""
+
+from collections.abc import Collection
+
+from trio_bridge.calls import CallError, Failure
+from trio_bridge.remnote.models import written
+from trio_bridge.remnote.steps import Attempt, State
+from trio_bridge.results import clip
+
+_MAX_LISTED = 8
+
+
+def failure_of(error: CallError, attempts: Collection[Attempt], entry: int | None) -> CallError:
+    """The outcome of the whole call, which is not that of the request that stopped it."""
+    steps = {state: [a for a in attempts if a.state is state] for state in State}
+    done, unknown, failed = steps[State.DONE], steps[State.UNKNOWN], steps[State.FAILED]
+    refused = error.failure is Failure.REFUSED
+    if not (done or unknown or failed):
+        failure = Failure.REFUSED if refused else Failure.NOT_SENT
+        advice = "Nothing was written" + ("." if refused else ", so it is safe to call again.")
+        return CallError(failure, _join(error.message, advice))
+
+    parts = [
+        f"{label}: {_list(listed)}."
+        for label, listed in [("Applied", done), ("In doubt", unknown), ("Perhaps in part", failed)]
+        if listed
+    ]
+    if "force: true" not in error.message:
+        parts.append(
+            f"{'Fix the cause, then repeat' if refused else 'Repeat'} this exact call: it sends "
+            "only what is missing, and never a second copy without force: true."
+        )
+    failure = Failure.REFUSED if refused and not unknown else Failure.UNKNOWN
+    return CallError(failure, _join(error.message, " ".join([*parts, f"History entry {entry}."])))
+
+
+def _join(message: str, more: str) -> str:
+    return f"{message}\n{more}" if "\n" in message else f"{message.rstrip('.')}. {more}"
+
+
+def _list(attempts: list[Attempt]) -> str:
+    def describe(attempt: Attempt) -> str:
+        ids = written(attempt.answer).rem_ids or (attempt.target,)
+        return clip(attempt.name, 100) + (f" ({ids[0]})" if ids[0] else "")
+
+    more = len(attempts) - _MAX_LISTED
+    return ", ".join(map(describe, attempts[:_MAX_LISTED])) + (f" and {more} more" * (more > 0))

@@ -1,0 +1,74 @@
+"""Says whether the plugin can be reached, and what it can do."""
+
+from attrs import evolve, frozen
+
+from trio_bridge import __version__
+from trio_bridge.calls import CallError
+from trio_bridge.link.outcomes import Done, NotSent
+from trio_bridge.link.protocol import Link, Statistics
+from trio_bridge.remnote.dialects import NEWEST_KNOWN, Dialect
+
+# The settings are worth a moment, but not a whole deadline from a plugin that hangs.
+_SETTINGS_SECONDS = 1
+
+
+@frozen(kw_only=True)
+class Status:
+    connected: bool
+    plugin_version: str | None = None
+    accept_write_operations: bool | None = None
+    accept_replace_operation: bool | None = None
+    cannot: tuple[str, ...] | None = None
+    problem: str | None = None
+    warnings: tuple[str, ...] = ()
+    server_version: str
+    role: str
+    windows: int
+    port: int
+    owner_pid: int | None = None
+    statistics: Statistics
+
+
+async def status(link: Link) -> Status:
+    """Never fails, and never waits for a plugin to attach. Cancelling leaves nothing behind."""
+    state = await link.status()
+    found = Status(
+        connected=state.plugin is not None,
+        problem=state.problem,
+        warnings=state.warnings,
+        server_version=__version__,
+        role=state.role,
+        windows=state.windows,
+        port=state.port,
+        owner_pid=state.owner_pid,
+        statistics=state.statistics,
+    )
+    if state.plugin is None:
+        return found
+    found = evolve(found, plugin_version=state.plugin.version)
+    try:
+        dialect = Dialect.of(state.plugin)
+    except CallError as error:
+        return evolve(found, problem=error.message)
+    found = evolve(found, cannot=dialect.cannot())
+    if dialect.release > NEWEST_KNOWN:
+        newer = "This plugin is newer than any that the bridge knows. It is spoken to as 0.17."
+        found = evolve(found, problem=found.problem or newer)
+    return await _with_settings(link, found)
+
+
+async def _with_settings(link: Link, found: Status) -> Status:
+    """Ask every time, as the user can change the settings without our hearing of it."""
+    patience = min(link.timeout, _SETTINGS_SECONDS)
+    plugin = await link.attach(patience)
+    if isinstance(plugin, NotSent):
+        return evolve(found, connected=False, problem=plugin.reason)
+    outcome = await plugin.request("get_status", {}, timeout=patience)
+    if not (isinstance(outcome, Done) and isinstance(outcome.result, dict)):
+        silent = "The plugin is attached but did not answer. If that lasts, press its Reconnect."
+        return evolve(found, problem=silent)
+    return evolve(
+        found,
+        accept_write_operations=outcome.result.get("acceptWriteOperations"),
+        accept_replace_operation=outcome.result.get("acceptReplaceOperation"),
+    )

@@ -1,0 +1,105 @@
+"""A write call is a list of steps, one request each. This says what each kind allows."""
+
+import enum
+import re
+from typing import Any
+
+from attrs import frozen
+
+from trio_bridge.link.outcomes import Done, NotSent, Refused
+
+
+class Kind(enum.StrEnum):
+    """The values are stored in the journal."""
+
+    TITLE = "title"
+    TAGS = "tags"
+    MOVE = "move"
+    DOCUMENT = "document"
+    PROPERTY = "property"
+    LINES = "lines"  # Added under a known parent, where a look can find them.
+    NOTE = "note"  # A journal entry, or a note without a parent.
+    NEW_TAG = "new tag"
+    REPLACEMENT = "replacement"
+
+
+# Twice equals once, so a step in doubt is simply sent again.
+IDEMPOTENT = (Kind.TITLE, Kind.TAGS, Kind.MOVE, Kind.DOCUMENT, Kind.PROPERTY)
+# A later write to the same note undoes these, so a repeat must then run them anew.
+OVERWRITING = (*IDEMPOTENT, Kind.REPLACEMENT)
+# These put notes under a parent, so no other step may take those notes for its own.
+PLACING = (Kind.LINES, Kind.NOTE, Kind.MOVE, Kind.REPLACEMENT)
+
+
+class State(enum.StrEnum):
+    """The values are stored in the journal."""
+
+    UNKNOWN = "unknown"  # Every step starts so, just before it is sent.
+    DONE = "done"
+    NOT_SENT = "not sent"
+    REFUSED = "refused"  # Turned down before any change.
+    FAILED = "failed"  # An error that may have come midway.
+
+
+HARMLESS = (State.NOT_SENT, State.REFUSED)
+
+# The plugin has no error codes. These are its checks, which all run before it changes anything.
+_CHECKS = re.compile(
+    r"^(?:Unknown action|Cannot move a note|Expected old remType|Current parent does not match"
+    r"|\w+ operations? (?:are|is) disabled|(?:\w+ ){0,2}[Nn]ote not found|(?:Journal c|C)ontent is"
+    r"|[\w.]+ (?:must|requires|is required)|Property \S+ is not)"
+)
+
+
+def state_after(outcome: Done | Refused | NotSent) -> State:
+    if isinstance(outcome, Refused):
+        return State.REFUSED if _CHECKS.match(outcome.error) else State.FAILED
+    return State.DONE if isinstance(outcome, Done) else State.NOT_SENT
+
+
+@frozen
+class Expected:
+    """What a look would find under the parent once a step's lines have landed."""
+
+    before: tuple[str, ...] | None  # The parent's children, or None if they could not be had.
+    lines: tuple[tuple[int, str, str], ...]  # Level, front and back, in document order.
+    tags: tuple[str, ...] = ()  # Names on each line of the top level.
+
+
+@frozen(kw_only=True)
+class Step:
+    name: str  # For people, and unique in its call: a repeat knows the step by it.
+    kind: Kind
+    request: tuple[str, dict[str, Any]]
+    target: str | None = None  # The note that changes, or the parent that gains lines.
+    final: bool = False  # The call has nothing more to send after this.
+    expected: Expected | None = None
+    new_tags: tuple[str, ...] = ()  # Names of the tags that the request makes.
+    undo: dict[str, Any] | None = None  # What it takes to reverse the step, as JSON.
+
+
+@frozen(kw_only=True)
+class Attempt:
+    """One sending of a step, as the journal has it."""
+
+    id: int
+    entry: int
+    request_id: str
+    name: str
+    kind: Kind
+    target: str | None
+    final: bool
+    expected: Expected | None
+    undo: dict[str, Any] | None
+    state: State
+    answer: Any  # The plugin's result or error.
+    overwritten: bool  # It overwrites, and another call has since written to its note.
+
+    @property
+    def in_doubt(self) -> bool:
+        return self.state in (State.UNKNOWN, State.FAILED)
+
+    @property
+    def had_effect(self) -> bool:
+        """Whether it did, or may have, and that still matters to a repeat."""
+        return self.state not in HARMLESS and not self.overwritten

@@ -1,0 +1,199 @@
+"""Turns tag names and ids into tags that the attached plugin will apply.
+
+A name means the oldest top-level note with that title. Plugins before 0.15 look names up, and make
+the missing ones, themselves. For later plugins the bridge must do both.
+"""
+
+import contextlib
+import hashlib
+import re
+from collections.abc import AsyncIterator, Sequence
+
+from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.remnote import lookup, markup, names
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.dialects import Feature
+from trio_bridge.remnote.journal import Journal
+from trio_bridge.remnote.models import Item, Tag, written
+from trio_bridge.remnote.session import NoteNotFoundError, RequestError, Session
+from trio_bridge.remnote.steps import Kind, State, Step
+from trio_bridge.remnote.write import Write, turn
+
+MAX_NAME_LENGTH = 200
+
+
+def clean_names(tag_names: Sequence[str]) -> list[str]:
+    cleaned = list(dict.fromkeys(name.strip() for name in tag_names))
+    for name in cleaned:
+        if not name or len(name) > MAX_NAME_LENGTH or re.search(r"[\r\n]", name):
+            raise refuse(f"A tag name is one line of 1 to {MAX_NAME_LENGTH} characters.")
+    return cleaned
+
+
+async def search(session: Session, name: str) -> list[Item]:
+    """The top-level notes with this title that search finds, oldest first as far as it shows.
+
+    Before 0.6 nested notes cannot be told from these. Cancelling leaves nothing behind.
+    """
+    hits = await lookup.all_hits(session, name)
+    found = [n for n in hits.notes if not n.parent_rem_id and lookup.same_title(n.title, name)]
+    if not found and not hits.complete:
+        session.warn(f"The search for the tag {name!r} was cut short, so it may have been missed.")
+    return found
+
+
+async def find(session: Session, journal: Journal, name: str) -> Item | None:
+    """The tag with this name, even if search is late to show it. Cancelling changes nothing."""
+    found = await search(session, name)
+    return found[0] if found else await _made_by_us(session, journal, name)
+
+
+async def existing(session: Session, given: str) -> Tag:
+    """The tag with this id, or else this name or path. Cancelling leaves nothing behind."""
+    try:
+        note = await session.note(given)
+    except NoteNotFoundError:
+        found = await search(session, given)
+        note = found[0] if found else await names.note(session, given)
+    if not session.dialect.has(Feature.TAG_IDS):
+        # Such a plugin takes a name, which must lead it to this very note.
+        instead = "give tags by name"
+        session.dialect.require(Feature.PARENTS, instead)
+        namesakes = await search(session, note.title)
+        if note.parent_rem_id or (namesakes and namesakes[0].rem_id != note.rem_id):
+            session.dialect.require(Feature.TAG_IDS, instead)
+    return Tag(tag_rem_id=note.rem_id, name=note.title)
+
+
+async def by_id(session: Session, ids: Sequence[str]) -> list[Tag]:
+    """Check ids, since the plugin takes any and says done. Cancelling leaves nothing behind."""
+    if ids and not session.dialect.has(Feature.PARENTS):
+        session.dialect.require(Feature.TAG_IDS, "give tags by name")
+    return await each(lambda given: existing(session, given), list(dict.fromkeys(ids)))
+
+
+class Named:
+    """The tags that some names mean."""
+
+    def __init__(self, write: Write) -> None:
+        self._write = write
+        self.tags: list[Tag] = []
+        # Names that the plugin itself will make into tags, at the first request that uses them.
+        self.missing: tuple[str, ...] = ()
+        self._made: list[str] = []
+        self._maybe_nested: dict[str, list[Item]] = {}
+
+    async def created(self) -> tuple[str, ...]:
+        """Once the tags are applied, the names that were new. Cancelling changes nothing."""
+        session = self._write.session
+        made = [*self._made, *self.missing]
+        with contextlib.suppress(RequestError):  # The write is done, whatever this finds.
+            for name, before in self._maybe_nested.items():
+                if len(await search(session, name)) > len(before):
+                    made.append(name)
+        for name in made:
+            if not lookup.searchable(name):
+                session.warn(
+                    f"RemNote's search may miss a name as short as {name!r}, so a tag of that "
+                    "name may have existed already."
+                )
+        return tuple(made)
+
+    async def _leave_to_plugin(self, name: str, turns: contextlib.AsyncExitStack) -> None:
+        write = self._write
+        self.tags.append(Tag(name=name))
+        found = await search(write.session, name)
+        if not (found and write.session.dialect.has(Feature.PARENTS)):
+            # Two requests at once would each make the tag.
+            await turns.enter_async_context(_turn_for(write, name))
+            if found:
+                self._maybe_nested[name] = found
+            elif not await write.journal.made_tags(name):
+                write.facts[f"new tag {name}"] = True
+        if write.facts.get(f"new tag {name}"):
+            self.missing += (name,)
+
+    async def _find_or_make(self, name: str) -> None:
+        write = self._write
+        step_name = f"new tag {name!r}"
+        note = await find(write.session, write.journal, name)
+        if note is None:
+            async with _turn_for(write, name):
+                if doubtful := await write.journal.doubtful_tag(name):
+                    await write.resolve(doubtful)
+                note = await _made_by_us(write.session, write.journal, name)
+                note = note or await _make(write, name, step_name)
+        if write.attempted(step_name) or note.title == _placeholder(name):
+            await _tidy(write, note, name)
+        if write.attempted(step_name):
+            self._made.append(name)
+        self.tags.append(Tag(tag_rem_id=note.rem_id, name=name))
+
+
+@contextlib.asynccontextmanager
+async def by_name(write: Write, tag_names: Sequence[str]) -> AsyncIterator[Named]:
+    """Find or make each tag, for a block that applies them.
+
+    Cancelling keeps the tags already made, for the plugin cannot delete. A repeat uses them.
+    """
+    named = Named(write)
+    cleaned = clean_names(tag_names)
+    async with contextlib.AsyncExitStack() as turns:
+        for name in sorted(cleaned):  # One order for all, so that no two calls wait on each other.
+            if write.session.dialect.has(Feature.TAG_IDS):
+                await named._find_or_make(name)
+            else:
+                await named._leave_to_plugin(name, turns)
+        named.tags.sort(key=lambda tag: cleaned.index(tag.name))
+        yield named
+
+
+def _turn_for(write: Write, name: str) -> contextlib.AbstractAsyncContextManager[None]:
+    busy = CallError(Failure.NOT_SENT, f"Another call is still making the tag {name!r}.")
+    return turn(write.session, write.link, f"tag {name}", busy)
+
+
+def _placeholder(name: str) -> str:
+    return f"New tag {hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+async def _made_by_us(session: Session, journal: Journal, name: str) -> Item | None:
+    for rem_id in filter(None, await journal.made_tags(name)):
+        # It may have been deleted, renamed or moved, or belong to another knowledge base.
+        with contextlib.suppress(NoteNotFoundError):
+            note = await session.note(rem_id)
+            ours = note.title == _placeholder(name) or markup.bare(note.title) == markup.bare(name)
+            if ours and not note.parent_rem_id:
+                return note
+    return None
+
+
+async def _make(write: Write, name: str, step_name: str) -> Item:
+    # A new note's title is parsed, and "1. in >> out" would become a card. Retitling is not.
+    parsed = markup.without_block_marks(name) != name or markup.makes_card(name)
+    # An empty parentId overrides the user's default parent.
+    payload = {"title": _placeholder(name) if parsed else name, "parentId": ""}
+    step = Step(
+        name=step_name, kind=Kind.NEW_TAG, request=("create_note", payload), new_tags=(name,)
+    )
+    earlier = write.attempts.get(step_name)
+    gone = earlier is not None and earlier.state is State.DONE
+    made = written(await write.step(step, again=gone)).rem_ids
+    if not made:
+        raise CallError(Failure.UNKNOWN, f"The plugin gave no id for the new tag {name!r}.")
+    return await write.session.note(made[0])
+
+
+async def _tidy(write: Write, note: Item, name: str) -> None:
+    """Give a tag that we made its real title, and take the user's auto-tag off it."""
+    target = note.rem_id
+    if note.title == _placeholder(name):
+        request = "update_note", {"remId": target, "title": name}
+        await write.step(
+            Step(name=f"title of tag {name!r}", kind=Kind.TITLE, request=request, target=target)
+        )
+    if note.tags:
+        request = write.session.dialect.retag(target, (), note.tags)
+        await write.step(
+            Step(name=f"auto-tag off {name!r}", kind=Kind.TAGS, request=request, target=target)
+        )

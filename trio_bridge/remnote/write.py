@@ -1,0 +1,191 @@
+"""Sends a call's steps so that each lands once, however often the call is repeated.
+
+A repeat runs the same code as the first call. Each step that it reaches is looked up in the
+journal, and is then replayed, sent, or found to be still in doubt.
+"""
+
+import contextlib
+import uuid
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+import trio
+from attrs import evolve
+
+from trio_bridge.calls import CallError, Failure
+from trio_bridge.link.outcomes import Cause, Done, Refused, Unknown
+from trio_bridge.link.protocol import Link
+from trio_bridge.remnote import proof
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.database import JournalError
+from trio_bridge.remnote.dialects import Feature
+from trio_bridge.remnote.journal import Journal
+from trio_bridge.remnote.rows import Entry, Others
+from trio_bridge.remnote.session import RequestError, Resolved, Session
+from trio_bridge.remnote.steps import IDEMPOTENT, Attempt, Kind, State, Step, state_after
+from trio_bridge.results import plain
+
+# The UUID of every write starts so, which lets a late reply to a read pass by the disk.
+WRITE_ID_PREFIX = "da7a"
+
+
+@contextlib.asynccontextmanager
+async def turn(session: Session, link: Link, name: str, busy: CallError) -> AsyncIterator[None]:
+    """Keep every other window from the work with this name. Cancelling gives up the turn."""
+    async with session.plugin.hold(name, 2 * link.timeout) as failure:
+        if failure is not None:
+            raise busy if failure.cause is Cause.DEADLINE else RequestError(failure)
+        yield
+
+
+class Write:
+    """One call of a write tool, holding its entry's turn."""
+
+    def __init__(
+        self,
+        session: Session,
+        link: Link,
+        journal: Journal,
+        entry: Entry,
+        new_id: Callable[[], uuid.UUID],
+        force: bool,
+    ) -> None:
+        self.session = session
+        self.link = link
+        self.journal = journal
+        self.entry_id = entry.id
+        self.force = force
+        self.attempts = dict(entry.attempts)
+        # JSON that is saved with the next step, for a repeat to start from.
+        self.facts: dict[str, Any] = dict(entry.facts)
+        # Set by a job that answers before it has finished, so that a repeat goes on with it.
+        self.unfinished = False
+        self._new_id = new_id
+        self._saved_facts = entry.facts
+        # A repeat must write to the same notes, even if a name has since become ambiguous.
+        session.resolved.update(
+            (found["given"], Resolved(found["given"], found["remId"], found["path"]))
+            for found in entry.facts.get("resolved", ())
+        )
+
+    def attempted(self, name: str) -> bool:
+        """Whether an earlier sending of this step had, or may have had, an effect."""
+        return name in self.attempts and self.attempts[name].had_effect
+
+    async def step(self, step: Step, again: bool = False) -> Any:
+        """Bring a step about, and give the plugin's result. `again` resends one that is done.
+
+        Cancelling leaves the step in doubt once it is sent, until a late reply or a repeat
+        settles it.
+        """
+        while True:
+            earlier = self.attempts.get(step.name)
+            if earlier and earlier.had_effect:
+                if earlier.kind not in IDEMPOTENT:
+                    earlier = await self.resolve(earlier)
+                if earlier.state is State.DONE and not again:
+                    return earlier.answer
+                # What the first sending found is what an undo must restore.
+                step = evolve(step, undo=earlier.undo or step.undo)
+            if attempt := await self._begin(step, earlier):
+                return await self._send(step, attempt)
+            # A window on the previous connection got in first. Go by what it sent.
+            entry = await self.journal.entry(self.entry_id)
+            self.attempts.update(entry.attempts if entry else {})
+
+    async def resolve(self, attempt: Attempt) -> Attempt:
+        """Return once the attempt is done or may be sent again, or else raise.
+
+        Cancelling sends nothing.
+        """
+        if attempt.in_doubt and not self.force:
+            attempt = await self._settle(attempt)
+            if attempt.entry == self.entry_id:
+                self.attempts[attempt.name] = attempt
+            # A replacement that has ended in an error is wholly undone by the next.
+            if attempt.in_doubt and (attempt.kind, attempt.state) != _FAILED_REPLACEMENT:
+                raise _still_in_doubt(attempt)
+        return attempt
+
+    async def resolve_all(self) -> None:
+        """For a job that plans from what it reads: first rule out that a step is still running.
+
+        Cancelling sends nothing.
+        """
+        running = [a for a in self.attempts.values() if a.state is State.UNKNOWN]
+        await each(self.resolve, [a for a in running if a.kind not in IDEMPOTENT])
+
+    async def _settle(self, attempt: Attempt) -> Attempt:
+        attempt = await self._look(attempt)
+        if attempt.state is not State.UNKNOWN:
+            return attempt
+        if late := await self.link.wait_late_outcome(attempt.request_id):
+            await self.journal.record(late.request_id, late.outcome)
+        return await self._look(await self.journal.refresh(attempt))
+
+    async def _look(self, attempt: Attempt) -> Attempt:
+        expected, parent = attempt.expected, attempt.target
+        if not (attempt.in_doubt and parent and expected and expected.before is not None):
+            return attempt
+        if not self.session.dialect.has(Feature.STRUCTURED_READ):
+            return attempt
+        new = await proof.look_after(self.session, parent, expected)
+        untouched = False
+
+        def choose(others: Others) -> object:
+            nonlocal untouched
+            untouched = all(child.rem_id in others.claimed for child in new)
+            found = proof.find(new, expected, others)
+            return found and {
+                "remIds": [note.rem_id for note in found],
+                "titles": [note.title for note in found],
+            }
+
+        settled = await self.journal.claim(attempt, choose)
+        # Here absence does prove something, since the request had ended before we looked.
+        if untouched and attempt.state is State.FAILED:
+            return evolve(settled, state=State.REFUSED)
+        return settled
+
+    async def _begin(self, step: Step, earlier: Attempt | None) -> Attempt | None:
+        facts = self.facts | {"resolved": plain(tuple(self.session.resolved.values()))}
+        request_id = WRITE_ID_PREFIX + str(self._new_id())[len(WRITE_ID_PREFIX) :]
+        changed = None if facts == self._saved_facts else facts
+        attempt = await self.journal.begin(self.entry_id, step, request_id, earlier, changed)
+        if attempt:
+            self._saved_facts = facts
+            self.attempts[step.name] = attempt
+        return attempt
+
+    async def _send(self, step: Step, attempt: Attempt) -> Any:
+        outcome = await self.session.plugin.request(*step.request, request_id=attempt.request_id)
+        if not isinstance(outcome, Unknown):
+            answer = outcome.result if isinstance(outcome, Done) else None
+            self.attempts[step.name] = evolve(attempt, state=state_after(outcome), answer=answer)
+            # Only we know this outcome. The shield lasts for one transaction, whose wait for the
+            # file is bounded.
+            with trio.CancelScope(shield=True):
+                try:
+                    await self.journal.record(attempt.request_id, outcome)
+                except JournalError as error:
+                    self.session.warn(f"The journal could not record this. {error.message}")
+        if isinstance(outcome, Done):
+            return outcome.result
+        raise RequestError(outcome)
+
+
+_FAILED_REPLACEMENT = (Kind.REPLACEMENT, State.FAILED)
+
+
+def _still_in_doubt(attempt: Attempt) -> CallError:
+    where = f"under note {attempt.target}" if attempt.target else "for it in RemNote"
+    if attempt.state is State.FAILED:
+        said = RequestError(Refused(str(attempt.answer))).message
+        failure, story = Failure.REFUSED, f"failed, perhaps midway. {said}"
+    else:
+        failure, story = Failure.UNKNOWN, "was never answered, and may still be running."
+    return CallError(
+        failure,
+        f"An earlier sending of this step ({attempt.name}) {story} It was not sent again. Look "
+        f"{where}; if it is missing, call again with force: true, which sends it anyway.",
+    )

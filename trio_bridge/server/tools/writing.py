@@ -1,0 +1,216 @@
+"""Tools that make notes and change their text or tags."""
+
+from typing import Annotated, Any, Literal
+
+from attrs import frozen
+
+from trio_bridge.calls import refuse
+from trio_bridge.remnote import retagging, tags, writing
+from trio_bridge.remnote.write import Write
+from trio_bridge.server.tool import About, Tool
+from trio_bridge.server.tools.common import (
+    NO_ALIASES,
+    Note,
+    NoteId,
+    OldTagNames,
+    Position,
+    Sibling,
+    TagIds,
+    TagNames,
+    WriteArguments,
+    check_sibling,
+    require_text,
+    text,
+    writes,
+)
+
+_CONTENT = About("Markdown: a note a line, nested by indent; 'Q >> A' is a card.")
+
+
+def _check_title(title: str | None) -> None:
+    if title is not None:
+        require_text("title", title)
+        if "\n" in text(title):
+            raise refuse("title must be one line. Put further lines in the content.")
+
+
+@frozen(kw_only=True)
+class CreateNoteArguments(WriteArguments):
+    title: Annotated[str | None, About("Required, unless content goes under parentId.")] = None
+    content: Annotated[str | None, _CONTENT] = None
+    parent_id: Annotated[str | None, About("Id, exact title, or path like 'A > B'.")] = None
+    tags: TagNames = ()
+    tag_rem_ids: TagIds = ()
+    as_document: Annotated[bool, About("Make it a document.")] = False
+
+    def __attrs_post_init__(self) -> None:
+        _check_title(self.title)
+        tags.clean_names(self.tags)
+        if self.title is None and not (text(self.content) and self.parent_id):
+            raise refuse(
+                "title is missing. Give a title, or both content and parentId: the plugin loses "
+                "content that has neither a title nor a parent."
+            )
+        if self.title is None and self.as_document:
+            raise refuse("asDocument needs a title.")
+
+
+async def _create_note(write: Write, args: CreateNoteArguments) -> Any:
+    return await writing.create_note(
+        write,
+        title=text(args.title) or None,
+        content=text(args.content),
+        parent=args.parent_id,
+        tag_names=args.tags,
+        tag_ids=args.tag_rem_ids,
+        as_document=args.as_document,
+    )
+
+
+@frozen(kw_only=True)
+class UpdateNoteArguments(WriteArguments):
+    rem_id: Note
+    title: Annotated[str | None, About("New title; remId must then be an id.")] = None
+    append_content: Annotated[str | None, _CONTENT] = None
+    add_tags: TagNames = ()
+    remove_tags: OldTagNames = ()
+
+    def __attrs_post_init__(self) -> None:
+        _check_title(self.title)
+        add, remove = tags.clean_names(self.add_tags), tags.clean_names(self.remove_tags)
+        retagging.check_no_overlap(add, remove)
+        if not (self.title or text(self.append_content) or add or remove):
+            raise refuse("Nothing to change. Give title, appendContent, addTags or removeTags.")
+
+
+async def _update_note(write: Write, args: UpdateNoteArguments) -> Any:
+    return await writing.update_note(
+        write,
+        args.rem_id,
+        title=text(args.title) or None,
+        append=text(args.append_content),
+        add_tags=args.add_tags,
+        remove_tags=args.remove_tags,
+    )
+
+
+@frozen(kw_only=True)
+class AppendJournalArguments(WriteArguments):
+    content: Annotated[str, _CONTENT]
+    timestamp: Annotated[bool, About("Start with the time.")] = True
+    tag_rem_ids: TagIds = ()
+
+    def __attrs_post_init__(self) -> None:
+        require_text("content", self.content)
+
+
+async def _append_journal(write: Write, args: AppendJournalArguments) -> Any:
+    return await writing.append_journal(
+        write, text(args.content), timestamp=args.timestamp, tag_ids=args.tag_rem_ids
+    )
+
+
+@frozen(kw_only=True)
+class InsertChildrenArguments(WriteArguments):
+    parent_rem_id: Note
+    content: Annotated[str, _CONTENT]
+    position: Annotated[Literal["first", "last", "before", "after"], Position]
+    sibling_rem_id: Sibling = None
+
+    def __attrs_post_init__(self) -> None:
+        require_text("content", self.content)
+        check_sibling(self.position, self.sibling_rem_id)
+
+
+async def _insert_children(write: Write, args: InsertChildrenArguments) -> Any:
+    return await writing.insert_children(
+        write,
+        args.parent_rem_id,
+        text(args.content),
+        position=args.position,
+        sibling_id=args.sibling_rem_id,
+    )
+
+
+@frozen(kw_only=True)
+class ReplaceChildrenArguments(WriteArguments):
+    parent_rem_id: NoteId
+    content: Annotated[str, About("Markdown; empty only deletes.")]
+
+
+async def _replace_children(write: Write, args: ReplaceChildrenArguments) -> Any:
+    return await writing.replace_children(write, args.parent_rem_id, text(args.content))
+
+
+@frozen(kw_only=True)
+class UpdateTagsArguments(WriteArguments):
+    rem_id: Note
+    add_tag_rem_ids: TagIds = ()
+    remove_tag_rem_ids: TagIds = ()
+
+    def __attrs_post_init__(self) -> None:
+        retagging.check_no_overlap(self.add_tag_rem_ids, self.remove_tag_rem_ids)
+        if not (self.add_tag_rem_ids or self.remove_tag_rem_ids):
+            raise refuse("Nothing to change. Give addTagRemIds or removeTagRemIds.")
+
+
+async def _update_tags(write: Write, args: UpdateTagsArguments) -> Any:
+    return await writing.update_tags(
+        write, args.rem_id, args.add_tag_rem_ids, args.remove_tag_rem_ids
+    )
+
+
+TOOLS: tuple[Tool[Any], ...] = (
+    Tool(
+        name="remnote_create_note",
+        title="Create a note",
+        description="Create a note, with children, flashcards and tags.",
+        arguments=CreateNoteArguments,
+        run=writes(_create_note),
+        effect="adds",
+        unsupported={"aliases": NO_ALIASES},
+    ),
+    Tool(
+        name="remnote_update_note",
+        title="Update a note",
+        description="Retitle a note, append children, or add and remove tags by name.",
+        arguments=UpdateNoteArguments,
+        run=writes(_update_note),
+        effect="overwrites",
+        unsupported={"addAliases": NO_ALIASES, "removeAliases": NO_ALIASES},
+    ),
+    Tool(
+        name="remnote_append_journal",
+        title="Add to today's journal",
+        description="Add an entry to today's daily document.",
+        arguments=AppendJournalArguments,
+        run=writes(_append_journal),
+        effect="adds",
+    ),
+    Tool(
+        name="remnote_insert_children",
+        title="Insert children",
+        description="Insert lines at a chosen place under a note.",
+        arguments=InsertChildrenArguments,
+        run=writes(_insert_children),
+        effect="adds",
+    ),
+    Tool(
+        name="remnote_replace_children",
+        title="Replace children",
+        description="Delete all of a note's children, then add these. Cannot be undone, and the "
+        "plugin's settings must allow it.",
+        arguments=ReplaceChildrenArguments,
+        run=writes(_replace_children),
+        effect="overwrites",
+    ),
+    Tool(
+        name="remnote_update_tags",
+        title="Update tags by id",
+        description="Add and remove one note's tags by id.",
+        arguments=UpdateTagsArguments,
+        run=writes(_update_tags),
+        effect="overwrites",
+        idempotent=True,
+    ),
+)
