@@ -13,7 +13,7 @@ from trio_bridge.kagi.client import Kagi
 
 @pytest.fixture(autouse=True)
 def home(private_state, tmp_path, monkeypatch):
-    """An empty home and no proxy, so that the user's own token is never read or sent."""
+    """A home for this test alone, since tests save tokens in it, and none of the user's proxies."""
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
