@@ -46,10 +46,10 @@ class Notes:
 
     async def read(self, work: Callable[[Session], Awaitable[Any]], progress: Progress) -> Any:
         """Run `work` on one connection of the plugin. Cancelling leaves nothing behind."""
-        takeovers = 0
+        started, takeovers = trio.current_time(), 0
         while True:
             try:
-                session = await self._attach(progress)
+                session = await self._attach(progress, started)
                 return _answer(await work(session), session)
             except RequestError as error:
                 takeovers += 1
@@ -104,11 +104,11 @@ class Notes:
                 made = written(getattr(late.outcome, "result", None)).rem_ids
                 self.link.announce(("history", *made[:1]))
 
-    async def _attach(self, progress: Progress) -> Session:
+    async def _attach(self, progress: Progress, started: float) -> Session:
         plugin = await self.link.attach()
         if isinstance(plugin, NotSent):
             raise RequestError(plugin)
-        return Session(plugin, progress)
+        return Session(plugin, progress, started)
 
     async def _run(
         self,
@@ -118,10 +118,10 @@ class Notes:
         force: bool,
         attempts: dict[str, Attempt],
     ) -> dict[str, Any]:
-        takeovers = 0
+        started, takeovers = trio.current_time(), 0
         while True:
             try:
-                session = await self._attach(progress)
+                session = await self._attach(progress, started)
                 async with turn(session, self.link, f"entry {ticket.entry}", _StillRunningError()):
                     return await self._take_turn(ticket, work, session, force, attempts)
             except RequestError as error:

@@ -51,8 +51,9 @@ class Resolved:
 class Session:
     """Nothing learned here outlives the call: the next connection may hold other notes."""
 
-    def __init__(self, plugin: Plugin, progress: Progress) -> None:
+    def __init__(self, plugin: Plugin, progress: Progress, started: float) -> None:
         self.plugin = plugin
+        self.started = started  # When the call began, by trio's clock.
         self.dialect = Dialect.of(plugin.info)
         self.progress = progress
         self.warnings: list[str] = []
