@@ -22,6 +22,7 @@ class Peer:
         self.handshakes = []
         self.sockets = []
         self.greetings = []
+        self.opened = trio.Event()
         self._deliver, self._inbox = trio.open_memory_channel(math.inf)
 
     async def dial(self):
@@ -45,6 +46,7 @@ class Peer:
 
     async def listen(self, socket):
         self.sockets.append(socket)
+        self.opened.set()
         while True:
             message = await socket.get_message()
             if isinstance(message, str) and message.startswith('{"type":"hello"'):

@@ -1,5 +1,6 @@
 """A simulated plugin, faults to aim at it, and seeded runs."""
 
+from trio_bridge.calls import CallError, Failure
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.events import Event
 from trio_bridge.testing.faults import (
@@ -36,14 +37,18 @@ from trio_bridge.testing.faults import (
 from trio_bridge.testing.model import VERSIONS, KnowledgeBase
 from trio_bridge.testing.plugin import SimulatedPlugin
 from trio_bridge.testing.specs import parse_fault
+from trio_bridge.testing.system import System, open_system
+from trio_bridge.testing.window import NoAnswer, Window
 
 __all__ = [
     "VERSIONS",
     "AppliedLate",
+    "CallError",
     "CleanClose",
     "ClientCancels",
     "ErrorReply",
     "Event",
+    "Failure",
     "Fault",
     "Flapping",
     "GuestDies",
@@ -53,6 +58,7 @@ __all__ = [
     "Latency",
     "Malformed",
     "NeverApplied",
+    "NoAnswer",
     "Oversized",
     "OwnerDies",
     "PartlyApplied",
@@ -69,8 +75,11 @@ __all__ = [
     "StdinEnds",
     "StillRunning",
     "StopReading",
+    "System",
     "Throttled",
     "VersionChange",
+    "Window",
     "WrongId",
+    "open_system",
     "parse_fault",
 ]

@@ -81,6 +81,14 @@ class SimulatedPlugin:
         self.model.settings = settings
 
     @property
+    def observer(self) -> Observer | None:
+        return self._client.observer
+
+    @observer.setter
+    def observer(self, observer: Observer | None) -> None:
+        self._client.observer = observer
+
+    @property
     def connected(self) -> bool:
         return self._client.wire is not None
 
@@ -249,8 +257,8 @@ class SimulatedPlugin:
 
     async def _run_rival(self, injection: Injection[Fault]) -> None:
         def observe(event: Event) -> None:
-            if self._client.observer is not None:
-                self._client.observer(evolve(event, rival=True))
+            if self.observer is not None:
+                self.observer(evolve(event, rival=True))
 
         rival = SimulatedPlugin(
             self.version,
