@@ -23,7 +23,7 @@ import trio
 from trio_bridge.link import diagnosis
 from trio_bridge.link.guest import Guest
 from trio_bridge.link.host import Host, OwnerRecord
-from trio_bridge.link.owner import Owner, pauses
+from trio_bridge.link.owner import FIRST_PAUSE, Owner, pauses
 from trio_bridge.link.protocol import Link
 from trio_bridge.link.relay.messages import RELAY_VERSION, RelayError
 from trio_bridge.link.relay.proof import prove_as_guest
@@ -69,6 +69,7 @@ async def _stand_for_election(window: Window) -> None:
         for pause in pauses(ELECTION_INTERVAL):
             await _own_if_elected(window)
             if await _visit_owner(window):
+                await trio.sleep(FIRST_PAUSE)
                 break
             if pause == ELECTION_INTERVAL:
                 window.elected.set()

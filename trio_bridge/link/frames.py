@@ -87,6 +87,6 @@ def _outcome(members: dict[str, Any], message: str) -> Done | Refused | None:
 
 def plain_version(value: object) -> str | None:
     """A version is shown in logs and results, so it may hold nothing but a version."""
-    if isinstance(value, str) and re.fullmatch(r"[\w.+-]{1,64}", value, re.ASCII):
+    if isinstance(value, str) and re.fullmatch(r"[\w.+() -]{1,64}", value, re.ASCII):
         return value
     return None

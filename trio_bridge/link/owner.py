@@ -18,13 +18,14 @@ from trio_bridge.link.window import View, Window
 
 logger = logging.getLogger(__name__)
 
+FIRST_PAUSE = 0.01
 BIND_INTERVAL = 1.0
 FILE_CHECK_INTERVAL = 5.0
 
 
 def pauses(longest: float) -> Iterator[float]:
     """Short at first, because a dying owner lets go of its lock and its ports one at a time."""
-    pause = 0.01
+    pause = FIRST_PAUSE
     while True:
         yield pause
         pause = min(2 * pause, longest)

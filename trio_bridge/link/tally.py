@@ -1,12 +1,14 @@
 """Counts one window's requests, for its status."""
 
 from collections import Counter, deque
-from typing import AnyStr
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import trio
 
 from trio_bridge.link.outcomes import Done, NotSent, Outcome, Refused, Unknown
-from trio_bridge.link.pending import Pending, Request
+from trio_bridge.link.pending import Request
 from trio_bridge.link.protocol import Statistics
 
 LATENCY_SAMPLES = 1000
@@ -19,23 +21,25 @@ class Tally:
         self._outcomes: Counter[type[Outcome]] = Counter()
         self._latencies: deque[float] = deque(maxlen=LATENCY_SAMPLES)
 
-    async def counted(
-        self, pending: Pending[AnyStr], request: Request[AnyStr], timeout: float
-    ) -> Outcome:
-        """`pending.request`, counted. Cancelling counts it as unknown or as not sent."""
+    @contextmanager
+    def counting(self, request: Request[Any]) -> Iterator[Callable[[Outcome], Outcome]]:
+        """Count a request as pending, and give a function that counts its outcome."""
         began = trio.current_time()
+
+        def count(outcome: Outcome) -> Outcome:
+            self._outcomes[type(outcome)] += 1
+            if isinstance(outcome, Done | Refused):
+                self._latencies.append(trio.current_time() - began)
+            return outcome
+
         self._pending += 1
         try:
-            outcome = await pending.request(request, timeout)
+            yield count
         except trio.Cancelled:
             self._outcomes[Unknown if request.sent else NotSent] += 1
             raise
         finally:
             self._pending -= 1
-        self._outcomes[type(outcome)] += 1
-        if isinstance(outcome, Done | Refused):
-            self._latencies.append(trio.current_time() - began)
-        return outcome
 
     def not_sent(self, outcome: NotSent) -> NotSent:
         """Count a request that never reached a queue."""

@@ -1,7 +1,9 @@
 """In-memory sockets that behave as TCP does on loopback, at a fraction of the cost."""
 
+import operator
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 import trio
 from trio.lowlevel import ParkingLot
@@ -62,6 +64,20 @@ class _Pipe:
         self.writers.unpark_all()
 
 
+class _OneTask:
+    """Raises where a real socket would: when two tasks use one direction at once."""
+
+    _busy = False
+
+    def __enter__(self) -> None:
+        if self._busy:
+            raise trio.BusyResourceError("another task is using this stream")
+        self._busy = True
+
+    def __exit__(self, *_: object) -> None:
+        self._busy = False
+
+
 class LoopbackStream(trio.abc.Stream):
     """One end of a connection. It is listed in `registry` for as long as it is open."""
 
@@ -77,29 +93,39 @@ class LoopbackStream(trio.abc.Stream):
         self._activity = activity
         self._registry = registry
         self._closed = False
+        self._sending = _OneTask()
+        self._receiving = _OneTask()
         registry[self] = None
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
         """Cancelling may leave any part sent, as on a real socket."""
         pipe, rest = self._outgoing, memoryview(data)
-        while True:
-            await self.wait_send_all_might_not_block()
-            room = BUFFER_BYTES - len(pipe.data)
-            pipe.data += rest[:room]
-            pipe.readers.unpark_all()
-            if not (rest := rest[room:]):
-                return
+        with self._sending:
+            while True:
+                await self._wait_writable()
+                room = BUFFER_BYTES - len(pipe.data)
+                pipe.data += rest[:room]
+                pipe.readers.unpark_all()
+                if not (rest := rest[room:]):
+                    return
 
     async def wait_send_all_might_not_block(self) -> None:
         """Cancelling leaves nothing behind."""
+        with self._sending, suppress(trio.BrokenResourceError):
+            await self._wait_writable()
+
+    async def _wait_writable(self) -> None:
         pipe = self._outgoing
         await self._activity.wait(pipe.writable, pipe.writers)
         self._check(broken=pipe.reader_gone or pipe.writer_gone)
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes:
         """Cancelling loses nothing."""
+        if max_bytes is not None and operator.index(max_bytes) < 1:
+            raise ValueError("max_bytes must be at least 1")
         pipe = self._incoming
-        await self._activity.wait(pipe.readable, pipe.readers)
+        with self._receiving:
+            await self._activity.wait(pipe.readable, pipe.readers)
         self._check(broken=pipe.reader_gone or pipe.was_reset)
         data = bytes(pipe.data[:max_bytes])
         del pipe.data[:max_bytes]

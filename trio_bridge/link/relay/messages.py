@@ -152,7 +152,8 @@ def _exactly(value: object, kind: type) -> Any:
 def _strict_converter() -> cattrs.Converter:
     converter = cattrs.Converter(detailed_validation=False)
     for kind in (str, int, float, bool):
-        converter.register_structure_hook_func(lambda t, kind=kind: t is kind, _exactly)  # type: ignore[misc]
+        converter.register_structure_hook(kind, _exactly)
+    converter.register_structure_hook(Cause, lambda value, _: Cause(value))
     return converter
 
 

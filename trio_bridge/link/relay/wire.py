@@ -32,16 +32,23 @@ class Wire:
                 self.cut()
 
     def send(self, message: Message, body: bytes = b"") -> None:
-        self.send_encoded(encode(message, body))
-
-    def send_encoded(self, data: bytes) -> None:
         if self._scope.cancel_called:
             return
-        if len(self.outbox) < MAX_BACKLOG_MESSAGES and self.outbox.size < self._max_backlog_bytes:
-            self.outbox.put(data)
+        if self._backlog() < 1:
+            self.outbox.put(encode(message, body))
         else:
             logger.warning("Cut off another window that has stopped reading")
             self.cut()
+
+    def offer(self, news: bytes) -> None:
+        """Send what the peer can do without, unless it would crowd out what the peer needs."""
+        if self._backlog() < 0.5:
+            self.outbox.put(news)
+
+    def _backlog(self) -> float:
+        """How full the outbox is, from 0 to 1."""
+        outbox = self.outbox
+        return max(len(outbox) / MAX_BACKLOG_MESSAGES, outbox.size / self._max_backlog_bytes)
 
     def cut(self) -> None:
         self._scope.cancel(reason="the relay connection ended")
