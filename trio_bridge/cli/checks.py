@@ -107,7 +107,6 @@ def check_kagi() -> Check:
     try:
         return Check("kagi", "ok", f"Found a session token in {find_token().source}.")
     except MissingTokenError as error:
-        detail = "No session token. Only the Kagi tools need one."
-        return Check("kagi", "skipped", detail, error.message)
+        return Check("kagi", "skipped", f"Only the Kagi tools need a token. {error.message}")
     except CallError as error:
         return Check("kagi", "failed", "The session token cannot be used.", error.message)

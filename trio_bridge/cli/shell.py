@@ -44,13 +44,14 @@ def run_in_bridge(settings: Settings, job: Callable[[Bridge], Awaitable[Returned
                 except CallError as error:
                     return error  # Raised here, it would leave the nurseries inside a group.
 
+    interrupted = False
     try:
         outcome = trio.run(join)
     except* KeyboardInterrupt:
-        say(
-            "Interrupted. A write that was under way may still land: see remnote_history.", err=True
-        )
-        raise click.Abort from None
+        interrupted = True  # Before Python 3.11.4, what is raised here comes out in a group.
+    if interrupted:
+        say("Interrupted. A write under way may still land: see remnote_history.", err=True)
+        raise click.Abort
     if isinstance(outcome, CallError):
         fail(outcome)
     return outcome

@@ -28,7 +28,7 @@ def render(value: object) -> Result:
     """Tools cut their own results, at a note's edge. The cuts made here are a last resort."""
     if isinstance(value, str):
         return Result(fit_text(value))
-    result = _as_json(plain(value))
+    result = _as_json(value if isinstance(value, dict) else plain(value))
     whole, allowance = result.structured, MAX_RESULT_BYTES
     while len(result.text.encode()) > MAX_RESULT_BYTES:
         allowance = allowance * 2 // 3
@@ -71,7 +71,7 @@ def _trim(value: Any, allowance: int) -> Any:
     """Keep the shape, and short members such as ids, for as long as possible."""
     if isinstance(value, str):
         return value if len(value) <= allowance else value[:allowance] + "…"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_trim(item, allowance) for item in value[: allowance // 100]]
     if isinstance(value, dict):
         members = list(value.items())[:allowance]

@@ -23,7 +23,9 @@ logger = logging.getLogger(__name__)
 # reading can make us hold.
 MAX_OPEN_REQUESTS = 4_000
 
-_QUEUED_MESSAGES = 64
+_BATCH = 64
+# Room for every open request's answer, and for as many refusals and notifications.
+_MAX_UNSENT = 2 * MAX_OPEN_REQUESTS
 # When input ends, calls get this long to finish, so that `echo REQUEST | trio-bridge` is answered.
 _FINISH_SECONDS = 0.1
 # When the session ends, the client gets this long to take our last answers.
@@ -45,16 +47,31 @@ async def serve_stream(
         await server.run(session.inbox, session.outbox, server.create_initialization_options())
 
 
+class _Outbox(trio.abc.SendChannel[SessionMessage]):
+    """A trio channel, which is quicker than anyio's, failing in the way that the SDK expects."""
+
+    def __init__(self, channel: trio.MemorySendChannel[SessionMessage]) -> None:
+        self._channel = channel
+
+    async def send(self, value: SessionMessage) -> None:
+        """Cancelling leaves the message unsent."""
+        try:
+            await self._channel.send(value)
+        except (trio.BrokenResourceError, trio.ClosedResourceError) as error:
+            raise anyio.BrokenResourceError from error
+
+    async def aclose(self) -> None:
+        """Closes even if cancelled."""
+        await self._channel.aclose()
+
+
 class _Session:
     def __init__(self, stream: trio.abc.Stream, hang_up: Callable[[], None]) -> None:
         self._stream = stream
         self._hang_up = hang_up
-        self._received, self.inbox = anyio.create_memory_object_stream[SessionMessage | Exception](
-            _QUEUED_MESSAGES
-        )
-        self.outbox, self._unsent = anyio.create_memory_object_stream[SessionMessage](
-            _QUEUED_MESSAGES
-        )
+        self._received, self.inbox = trio.open_memory_channel[SessionMessage](_BATCH)
+        self._to_send, self._unsent = trio.open_memory_channel[SessionMessage](_MAX_UNSENT)
+        self.outbox = _Outbox(self._to_send)
         # Shielded, because a cancelled call's last act is to answer. `read` sets the bound.
         self._writing = trio.CancelScope(shield=True)
         self._open_requests = 0
@@ -69,7 +86,7 @@ class _Session:
                 with suppress(trio.BrokenResourceError):
                     async for data in self._stream:
                         await self._deliver(lines.feed(data))
-                await self._deliver(lines.feed(b"\n"))  # The last line may lack its newline.
+                    await self._deliver(lines.feed(b"\n"))  # The last line may lack its newline.
                 with trio.move_on_after(_FINISH_SECONDS):
                     while self._open_requests:
                         self._settled = trio.Event()
@@ -89,24 +106,23 @@ class _Session:
                 self._hang_up()
 
     def _encode_waiting(self, first: SessionMessage) -> bytes:
-        """Whatever is queued goes out in one write."""
-        waiting = self._unsent.statistics().current_buffer_used
+        """Messages that are queued together go out in one write."""
+        waiting = min(self._unsent.statistics().current_buffer_used, _BATCH)
         batch = [first, *(self._unsent.receive_nowait() for _ in range(waiting))]
         for item in batch:
-            if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
+            if type(item.message) in (types.JSONRPCResponse, types.JSONRPCError):
                 self._settle()
         return b"".join(encode(item.message) for item in batch)
 
     async def _deliver(self, messages: list[types.JSONRPCMessage | Rejected]) -> None:
         for message in messages:
-            is_request = isinstance(message, types.JSONRPCRequest)
             if isinstance(message, Rejected):
                 await self._reject(message)
             elif isinstance(message, types.JSONRPCRequest) and self._is_full():
                 reason = f"{MAX_OPEN_REQUESTS:,} requests are open. Wait for their answers."
                 await self._reject(Rejected(types.INVALID_REQUEST, reason, message.id))
             else:
-                self._open_requests += is_request
+                self._open_requests += isinstance(message, types.JSONRPCRequest)
                 await self._received.send(SessionMessage(message, self._metadata))
 
     def _is_full(self) -> bool:
@@ -118,8 +134,8 @@ class _Session:
             error = types.ErrorData(code=line.code, message=line.reason)
             reply = types.JSONRPCError(jsonrpc="2.0", id=line.request_id, error=error)
             # Never wait for the client here: we would not notice the end of its input.
-            with suppress(anyio.WouldBlock, anyio.BrokenResourceError):
-                self.outbox.send_nowait(SessionMessage(reply))
+            with suppress(trio.WouldBlock, trio.BrokenResourceError, trio.ClosedResourceError):
+                self._to_send.send_nowait(SessionMessage(reply))
                 self._open_requests += 1
         await trio.lowlevel.checkpoint()
 

@@ -45,8 +45,8 @@ class Call:
 class Tool(Generic[Arguments]):
     """`arguments` is a frozen attrs class, whose snake_case fields are camelCase on the wire.
 
-    `run` returns an attrs instance, which goes out as JSON, or a string, which goes out as text
-    alone. It fails by raising `CallError`.
+    `run` returns an attrs instance or a dict of plain values, which goes out as JSON, or a string,
+    which goes out as text alone. It fails by raising `CallError`.
     """
 
     name: str
