@@ -67,12 +67,20 @@ async def test_it_serves_another_server_with_faults_and_saves_its_notes(nursery,
         assert "result" in await peer.receive()
         if sys.platform == "win32":  # It cannot send either signal to one process.
             return
+        peer.opened = trio.Event()
+        process.send_signal(signal.SIGUSR2)
+        process.send_signal(signal.SIGUSR1)
+        nursery.start_soon(peer.serve, await listener.accept())
+        await peer.opened.wait()
+        await peer.request("third")
+        await peer.receive()
         process.send_signal(number)
         assert await process.wait() == 0
 
-    assert (peer.greetings, peer.sockets[0].closed.code) == (["0.14.0"], 1000)
+    assert (peer.greetings, peer.sockets[1].closed.code) == (["0.14.0"] * 2, 1000)
     assert KnowledgeBase.load(notes).outline() == "- Top\n  - Private\n"
     text = log.read_text()
     assert "fault        error-reply:message=Boom,action=create_note,nth=1" in text
+    assert "healed       sliced:size=7" in text
     assert "sent         result second" in text
     assert not any(secret in text for secret in ("Private", "/key", "\x1b"))

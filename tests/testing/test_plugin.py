@@ -324,3 +324,12 @@ def test_one_seed_gives_one_history_under_any_hash_seed(pytestconfig):
         )
 
     assert history("1", "1") == history("1", "2") != history("2", "1")
+
+
+async def test_a_very_deep_tree_is_answered(autojump_clock, peer):
+    plugin = await peer.attach()
+    parent = "inbox"
+    for _ in range(600):
+        parent = plugin.notes.add("Deeper", parent).id
+    await peer.request("a", "read_note", remId="inbox", depth=600, contentMode="structured")
+    assert (await peer.receive_raw()).startswith('{"id":"a",')

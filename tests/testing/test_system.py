@@ -130,3 +130,14 @@ def test_ids_and_wall_time_follow_from_the_seed():
         return trio.run(history, seed, clock=trio.testing.MockClock(autojump_threshold=0))
 
     assert run(1) == run(1) != run(2)
+
+
+async def test_a_task_that_outlives_its_call_is_a_leak(remnote_bridge, nursery, monkeypatch):
+    async def leaky_call(tool, arguments):
+        nursery.start_soon(trio.sleep, 1, name="stray")
+        await trio.lowlevel.checkpoint()
+
+    monkeypatch.setattr(remnote_bridge.owner.bridge.toolbox, "call", leaky_call)
+    await remnote_bridge.call("remnote_status")
+    assert await remnote_bridge.leaks() == ["the task stray outlived its call of remnote_status"]
+    await trio.sleep(2)

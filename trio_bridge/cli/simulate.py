@@ -204,7 +204,10 @@ def simulate(
     settings: list[tuple[str, object]],
     **options: Any,
 ) -> None:
-    """Run a simulated RemNote plugin against a server, until interrupted."""
+    """Run a simulated RemNote plugin against a server, until interrupted.
+
+    SIGUSR1 presses its Reconnect button, and SIGUSR2 heals every fault.
+    """
     set_up_logging("info")
     plugin = SimulatedPlugin(version.name, **options)
     plugin.settings = plugin.settings.overridden(dict(settings))
@@ -224,13 +227,19 @@ async def _run(plugin: SimulatedPlugin, server: Endpoint, save_to: Path | None) 
             logger.info("%s", _describe(event))
 
     plugin.observer = log
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+    buttons = {
+        getattr(signal, name): press
+        for name, press in (("SIGUSR1", plugin.reconnect), ("SIGUSR2", plugin.heal))
+        if hasattr(signal, name)  # Windows has neither.
+    }
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *buttons) as signals:
         count = len(plugin.notes.notes)
         # The URL's path is left out: it may be a pairing secret.
         logger.info("Plugin %s with %d notes is dialling %s", plugin.version, count, server.host)
         async with trio.open_nursery() as nursery:
             await nursery.start(plugin.run, server)
-            await anext(signals)
+            while (number := await anext(signals)) in buttons:
+                buttons[number]()
             plugin.stop()
         if save_to is not None:
             _save(plugin.notes, save_to)

@@ -98,6 +98,7 @@ class Client:
             while True:
                 with trio.CancelScope() as self._round:
                     self._is_waiting = False
+                    self.close()  # Reconnect may have been pressed just as a handshake ended.
                     await self._connect_once(endpoint, origin, sockets)
                     self._is_waiting = True
                     await self._back_off()

@@ -42,7 +42,11 @@ def why_ignored(frame: Frame) -> str | None:
 
 
 def write_frame(wire: Wire, frame: Frame, faults: tuple[Fault, ...] = ()) -> None:
-    text = _encode(frame)
+    try:
+        text = _encode(frame)
+    except RecursionError:
+        id = None if isinstance(frame["id"], list | dict) else frame["id"]
+        text = _encode({"id": id, "error": "Maximum call stack size exceeded"})
     if not text.isascii():
         # JSON.stringify escapes lone surrogates, and leaves all other text as it is.
         text = text.encode(errors="backslashreplace").decode()

@@ -54,8 +54,7 @@ class SimulatedPlugin:
         observer: Observer | None = None,
     ) -> None:
         self.notes = KnowledgeBase.sample() if notes is None else notes
-        self._new_model = lambda version: PluginModel(self.notes, version, search=search, now=_now)
-        self.model = self._new_model(version)
+        self.model = PluginModel(self.notes, version, search=search, now=_now)
         self.version = self._own_version = version
         self.origin = origin
         self.requests: list[Request] = []
@@ -182,12 +181,13 @@ class SimulatedPlugin:
 
     def _become(self, version: str) -> None:
         if version != self.version:
-            old, self.model, self.version = self.model, self._new_model(version), version
+            old, self.version = self.model, version
+            self.model = PluginModel(self.notes, version, search=old.search, now=_now)
             # What the user chose is kept. The rest take the new version's defaults.
             defaults = asdict(PluginSettings.defaults(old.version))
             chosen = {k: v for k, v in asdict(old.settings).items() if v != defaults[k]}
             self.settings = self.settings.overridden(chosen)
-            self.model.search, self.model.index_lag = old.search, old.index_lag
+            self.model.index_lag = old.index_lag
 
     def _accept(self, request: Frame) -> None:
         assert self._nursery is not None

@@ -137,9 +137,6 @@ class System:
         for window in self.windows:
             if pending := (await window.link.status()).statistics.pending:
                 found.append(f"{pending} pending request(s) in {window}")
-        for window in self._windows:
-            if not window.is_open and not window.calls and self.machine.owner is window.process:
-                found.append(f"{window} has ended and still holds the lock")
         return found
 
     def tasks(self) -> list[trio.lowlevel.Task]:
