@@ -50,6 +50,17 @@ async def note(session: Session, given: str) -> Item:
     return await locate(session, given, session.note)
 
 
+async def note_by_id(session: Session, rem_id: str) -> Item:
+    """For changes that destroy text, where a wrong guess would cost too much.
+
+    Cancelling leaves nothing behind.
+    """
+    try:
+        return await session.note(rem_id)
+    except NoteNotFoundError as error:
+        raise refuse(f"{error.message} Retitling and replacing take ids only.") from error
+
+
 async def path_of(ancestry: Ancestry, item: Item) -> str:
     """As much of a note's path as the plugin shows. Cancelling leaves nothing behind."""
     titles = [item.title, *(ancestor.title for ancestor in await ancestry.of(item))]

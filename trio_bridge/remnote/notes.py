@@ -26,12 +26,6 @@ logger = logging.getLogger(__name__)
 _MAX_TAKEOVERS = 2
 
 
-class _StillRunningError(CallError):
-    def __init__(self) -> None:
-        message = "The same call is still running, here or in another window. Repeat it shortly."
-        super().__init__(Failure.UNKNOWN, message)
-
-
 class Notes:
     def __init__(
         self,
@@ -78,8 +72,6 @@ class Notes:
         try:
             result = await self._run(ticket, work, progress, force, attempts)
             await trio.lowlevel.checkpoint_if_cancelled()
-        except _StillRunningError:
-            raise
         except CallError as error:
             raise await self._fail(ticket, error, attempts) from error
         except trio.Cancelled:
@@ -122,7 +114,7 @@ class Notes:
         while True:
             try:
                 session = await self._attach(progress, started)
-                async with turn(session, self.link, f"entry {ticket.entry}", _StillRunningError()):
+                async with turn(session, self.link, f"entry {ticket.entry}"):
                     return await self._take_turn(ticket, work, session, force, attempts)
             except RequestError as error:
                 takeovers += 1

@@ -21,6 +21,9 @@ from trio_bridge.remnote.write import Write, turn
 
 MAX_NAME_LENGTH = 200
 
+# The plugin has no way to escape these.
+_INLINE_MARKUP = re.compile(r"\[\[.+\]\]|\{\{.+\}\}|\[.+\]\(.+\)|`.+`|\*[^\s*].*\*")
+
 
 def clean_names(tag_names: Sequence[str]) -> list[str]:
     cleaned = list(dict.fromkeys(name.strip() for name in tag_names))
@@ -149,8 +152,7 @@ async def by_name(write: Write, tag_names: Sequence[str]) -> AsyncIterator[Named
 
 
 def _turn_for(write: Write, name: str) -> contextlib.AbstractAsyncContextManager[None]:
-    busy = CallError(Failure.NOT_SENT, f"Another call is still making the tag {name!r}.")
-    return turn(write.session, write.link, f"tag {name}", busy)
+    return turn(write.session, write.link, f"tag {name}")
 
 
 def _placeholder(name: str) -> str:
@@ -162,13 +164,18 @@ async def _made_by_us(session: Session, journal: Journal, name: str) -> Item | N
         # It may have been deleted, renamed or moved, or belong to another knowledge base.
         with contextlib.suppress(NoteNotFoundError):
             note = await session.note(rem_id)
-            ours = note.title == _placeholder(name) or markup.bare(note.title) == markup.bare(name)
+            ours = note.title == _placeholder(name) or lookup.same_title(note.title, name)
             if ours and not note.parent_rem_id:
                 return note
     return None
 
 
 async def _make(write: Write, name: str, step_name: str) -> Item:
+    if _INLINE_MARKUP.search(name):
+        raise refuse(
+            f"There is no tag {name!r}, and RemNote would read that name as markup if it were "
+            "made. Use a plain name."
+        )
     # A new note's title is parsed, and "1. in >> out" would become a card. Retitling is not.
     parsed = markup.without_block_marks(name) != name or markup.makes_card(name)
     # An empty parentId overrides the user's default parent.

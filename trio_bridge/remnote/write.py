@@ -13,7 +13,7 @@ import trio
 from attrs import evolve
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.link.outcomes import Cause, Done, Refused, Unknown
+from trio_bridge.link.outcomes import Done, Refused, Unknown
 from trio_bridge.link.protocol import Link
 from trio_bridge.remnote import proof
 from trio_bridge.remnote.concurrency import each
@@ -30,11 +30,11 @@ WRITE_ID_PREFIX = "da7a"
 
 
 @contextlib.asynccontextmanager
-async def turn(session: Session, link: Link, name: str, busy: CallError) -> AsyncIterator[None]:
+async def turn(session: Session, link: Link, name: str) -> AsyncIterator[None]:
     """Keep every other window from the work with this name. Cancelling gives up the turn."""
     async with session.plugin.hold(name, 2 * link.timeout) as failure:
         if failure is not None:
-            raise busy if failure.cause is Cause.DEADLINE else RequestError(failure)
+            raise RequestError(failure)
         yield
 
 

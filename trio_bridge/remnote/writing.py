@@ -136,8 +136,7 @@ async def update_note(
             session.dialect.require(Feature.ID_REFERENCES, "link by [[Title]]")
         if markup.makes_card(title):
             session.warn("A changed title is plain text: flashcard syntax in it makes no card.")
-        # A title would be a poor guide to the note whose title is about to be lost.
-        parent = Parent(await session.note(given), None)
+        parent = Parent(await names.note_by_id(session, given), None)
     if append:
         parent = await proof.look_before(session, given)
     elif title is None:
@@ -216,7 +215,7 @@ async def replace_children(write: Write, parent_id: str, content: str) -> Receip
     lines.check_text(session, content)
     # This checks the references too. The plugin would find a bad one only after deleting.
     expected = Expected((), await proof.expect(session, None, content))
-    if (await session.note(parent_id)).aliases:
+    if (await names.note_by_id(session, parent_id)).aliases:
         session.warn("The plugin deletes a note's aliases and properties along with its children.")
     step = Step(
         name="replacement", kind=Kind.REPLACEMENT, request=request, target=parent_id, final=True
