@@ -11,4 +11,9 @@ _WINDING_DOWN_SECONDS = 12
 
 def time_is_up(session: Session) -> bool:
     """Whether the job should start nothing more, and say how to go on."""
-    return trio.current_time() >= session.started + MAX_CALL_SECONDS - _WINDING_DOWN_SECONDS
+    return trio.current_time() >= stopping_time(session)
+
+
+def stopping_time(session: Session) -> float:
+    """When time is up, by trio's clock."""
+    return session.started + MAX_CALL_SECONDS - _WINDING_DOWN_SECONDS
