@@ -24,6 +24,10 @@ format: $(READY)
 	$(BIN)/ruff check --fix --select I
 	$(BIN)/ruff format
 
+.PHONY: pictures
+pictures: $(READY)
+	$(BIN)/python docs/pictures/draw_demo.py
+
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'

@@ -7,8 +7,10 @@ from trio_bridge.cli.exiting import exit_on_signals
 # Each is the one click command in the module of that name, which is imported only to run it.
 COMMANDS = {
     "call": "Run one tool from the shell.",
+    "demo": "Watch the bridge work against a simulated plugin.",
     "doctor": "Check the set-up, and say how to fix what is wrong.",
     "pair": "Admit only the plugin that knows a secret URL.",
+    "serve": "Serve MCP over HTTP, to many clients.",
     "simulate": "Run a simulated RemNote plugin.",
 }
 

@@ -1,0 +1,83 @@
+"""`trio-bridge demo`: an MCP client, the real server and a simulated plugin, in one command.
+
+This module sets the three up, tour.py has the scenes, and narrator.py prints them.
+"""
+
+import os
+import socket
+import sys
+import tempfile
+from pathlib import Path
+from typing import TextIO
+
+import click
+import trio
+
+import trio_bridge
+from trio_bridge.cli.narrator import Narrator
+from trio_bridge.cli.tour import DEADLINE, Tour, TourError
+from trio_bridge.testing import SimulatedPlugin
+
+MAX_DEMO_SECONDS = 120
+
+_OUR_VARIABLES = ("REMNOTE_", "TRIO_BRIDGE_", "KAGI_")
+
+
+@click.command()
+def demo() -> None:
+    """Watch the bridge work against a simulated plugin. Exits 1 if anything is off.
+
+    It uses a free port and a temporary directory, and ignores your settings and your notes.
+    """
+    with tempfile.TemporaryDirectory(prefix="trio-bridge-", ignore_cleanup_errors=True) as home:
+        log = Path(home, "server.log")
+        try:
+            with log.open("w", encoding="utf-8") as stderr:
+                trio.run(_run, home, stderr)
+        except BaseExceptionGroup as group:
+            raise _explain(group, log) from None
+        except (TourError, OSError) as error:
+            raise _explain(error, log) from None
+
+
+async def _run(home: str, stderr: TextIO) -> None:
+    from mcp import Client, StdioServerParameters, stdio_client
+
+    port = _free_port()
+    inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith(_OUR_VARIABLES)}
+    server = StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "trio_bridge", f"--ws-port={port}", f"--timeout={DEADLINE}", "--tools=remnote"],
+        env=inherited | {"TRIO_BRIDGE_HOME": home},
+        cwd=Path(trio_bridge.__file__).parents[1],  # So that -m finds this very copy.
+    )
+    plugin, narrator = SimulatedPlugin(), Narrator()
+    narrator.opening(port)
+    with trio.move_on_after(MAX_DEMO_SECONDS):
+        async with trio.open_nursery() as nursery:
+            async with Client(stdio_client(server, stderr)) as client:
+                await nursery.start(plugin.run, f"ws://127.0.0.1:{port}")
+                await plugin.wait_connected()
+                await Tour(client, plugin, narrator).run()
+            plugin.stop()
+        return
+    raise TourError(f"it had not ended after {MAX_DEMO_SECONDS} s")
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _explain(error: BaseException, log: Path) -> BaseException:
+    """Each nursery on the way, the SDK's too, has wrapped the cause in a group."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if not isinstance(error, Exception):
+        return error  # Ctrl-C, or a pipe that was closed.
+    cause = str(error) if isinstance(error, TourError) else f"{type(error).__name__}: {error}"
+    logged = log.read_text(encoding="utf-8", errors="replace").strip()
+    return click.ClickException(
+        f"The demo failed: {cause}" + (f"\nThe server's log:\n{logged}" if logged else "")
+    )
