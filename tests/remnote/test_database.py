@@ -125,7 +125,7 @@ async def test_a_folder_that_cannot_be_made(path):
 
 async def test_a_write_is_still_done_if_the_journal_fails_after_sending(path, monkeypatch):
     monkeypatch.setattr(database, "MAX_LOCK_WAIT_SECONDS", 0.05)
-    async with bridge_on(path) as bridge, trio.open_nursery() as nursery:
+    async with bridge_on(path) as bridge:
         late = bridge.plugin.fault(ReplyLate(0.5, action="append_journal"))
 
         async def lock_meanwhile(other):
@@ -134,8 +134,9 @@ async def test_a_write_is_still_done_if_the_journal_fails_after_sending(path, mo
 
         await bridge.toolbox.call("remnote_history", {})
         with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as other:
-            nursery.start_soon(lock_meanwhile, other)
-            result = await bridge.write()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(lock_meanwhile, other)
+                result = await bridge.write()
         assert bridge.copies() == 1
         assert "locked" in result["warnings"][0]
 
