@@ -158,11 +158,11 @@ def accept(*options: Option) -> Callable[[Command], Command]:
 
 
 def read_settings() -> Settings:
-    return Settings(**_chosen(SETTINGS))
+    return Settings(**read_options(SETTINGS))
 
 
 def set_up_logging(default_level: str) -> None:
-    chosen = _chosen(LOGGING)
+    chosen = read_options(LOGGING)
     level = logging.DEBUG if "verbose" in chosen else chosen.get("log_level")
     try:
         start_logging(level or _LEVELS[default_level], chosen.get("log_file"))
@@ -186,7 +186,7 @@ def _note_flag(option: Option, context: click.Context, _: click.Parameter, value
         flags[option.name] = str(value)
 
 
-def _chosen(options: tuple[Option, ...]) -> dict[str, Any]:
+def read_options(options: tuple[Option, ...]) -> dict[str, Any]:
     flags = click.get_current_context().meta.get(__name__, {})
     chosen = {}
     for option in options:
