@@ -3,6 +3,7 @@
     serve               the root nursery; a signal or the client's leaving cancels it
     |- signals
     |- transport        the MCP session, with one task for each call
+    |- open_mcp_server  polls what is subscribed to, and sends each session its news
     `- open_bridge      outlives the calls, so that their cancellation is recorded
          |- link        the acceptor, the plugin's connection and the heartbeat
          `- journal     settles writes whose replies came late
@@ -53,7 +54,7 @@ class World:
 class Bridge:
     toolbox: Toolbox
     _notes: Notes | None = None
-    _link: Link | None = None
+    link_if_any: Link | None = None
 
     @property
     def notes(self) -> Notes:
@@ -62,8 +63,8 @@ class Bridge:
 
     @property
     def link(self) -> Link:
-        assert self._link is not None, "with Kagi alone there is no link"
-        return self._link
+        assert self.link_if_any is not None, "with Kagi alone there is no link"
+        return self.link_if_any
 
 
 async def serve(
@@ -73,15 +74,19 @@ async def serve(
 
     Stopping and cancelling are the same: calls in flight are cancelled, then the port is freed.
     """
-    from trio_bridge.server.mcp_server import build_server
+    from trio_bridge.server.mcp_server import open_mcp_server
 
     def stop() -> None:
         on_stop()
         root.cancel_scope.cancel()
 
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-        async with open_bridge(settings, world) as bridge, trio.open_nursery() as root:
-            root.start_soon(transport, build_server(bridge.toolbox), stop)
+        async with (
+            open_bridge(settings, world) as bridge,
+            open_mcp_server(bridge.toolbox, bridge.link_if_any) as server,
+            trio.open_nursery() as root,
+        ):
+            root.start_soon(transport, server, stop)
             await anext(signals)
             stop()
 

@@ -17,7 +17,7 @@ from tests.server.toys import TOYS
 from tests.support.processes import COMMAND, HELLO, free_port, open_server, text_of
 from trio_bridge.server import stdio
 from trio_bridge.server.lines import MAX_LINE_BYTES
-from trio_bridge.server.mcp_server import build_server
+from trio_bridge.server.mcp_server import open_mcp_server
 from trio_bridge.server.toolbox import Toolbox
 
 MODERN = {
@@ -170,7 +170,8 @@ async def session(nursery):
 
     async def serve():
         with scope:
-            await stdio.serve_stream(served, build_server(Toolbox(TOYS)), scope.cancel)
+            async with open_mcp_server(Toolbox(TOYS)) as server:
+                await stdio.serve_stream(served, server, scope.cancel)
         ended.set()
 
     nursery.start_soon(serve)

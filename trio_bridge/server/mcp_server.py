@@ -1,32 +1,103 @@
 """The MCP server: one for every transport and both protocol eras."""
 
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import mcp_types as types
 import trio
-from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from trio_bridge import __version__
-from trio_bridge.calls import CallError
-from trio_bridge.server.rendering import scrub
+from trio_bridge.calls import CallError, Failure
+from trio_bridge.link.protocol import Link
+from trio_bridge.server import guide
+from trio_bridge.server.arguments import abridge
+from trio_bridge.server.catalogue import Catalogue
+from trio_bridge.server.changes import Changes
+from trio_bridge.server.clients import Clients, Context, log, log_level
+from trio_bridge.server.prompts import PROMPTS, Prompt
+from trio_bridge.server.rendering import Result, scrub
+from trio_bridge.server.resources import MAX_URI_LENGTH, RESOURCES, NotFoundError, Resource
 from trio_bridge.server.schema import describe
 from trio_bridge.server.toolbox import Toolbox
 
-Context = ServerRequestContext[Any]
+Params = TypeVar("Params")
+Answer = TypeVar("Answer")
+Handler = Callable[[Context, Params], Awaitable[Answer]]
+
+# The modern era retired this code in favour of INVALID_PARAMS.
+_LEGACY_RESOURCE_NOT_FOUND = -32002
 
 
-def build_server(toolbox: Toolbox) -> Server[Any]:
+@asynccontextmanager
+async def open_mcp_server(
+    toolbox: Toolbox,
+    link: Link | None = None,
+    resources: Iterable[Resource] = RESOURCES,
+    prompts: Iterable[Prompt] = PROMPTS,
+) -> AsyncIterator[Server[Any]]:
+    """A server for any number of sessions. Leaving or cancelling the block ends all subscriptions.
+
+    What sessions share lives here, not in the SDK's lifespan, which a stream enters for each.
+    """
+    async with trio.open_nursery() as nursery:
+        changes = Changes(link, nursery)
+        if link is not None:
+            await nursery.start(changes.follow_link)
+        catalogue = Catalogue(toolbox, link, resources, prompts)
+        yield _build(toolbox, catalogue, Clients(catalogue.resources, changes, nursery))
+        nursery.cancel_scope.cancel()
+
+
+def _build(toolbox: Toolbox, catalogue: Catalogue, clients: Clients) -> Server[Any]:
     server: Server[Any] = Server(
         "trio-bridge",
         version=__version__,
+        instructions=guide.instructions(toolbox.offered),
+        # No argument travels in a header. Without this, each modern HTTP call lists the tools.
+        get_tool_input_schema=lambda name: None,
         on_list_tools=partial(_list_tools, toolbox),
         on_call_tool=partial(_call_tool, toolbox),
+        on_list_resources=catalogue.list_resources,
+        on_list_resource_templates=catalogue.list_templates,
+        on_read_resource=_with_protocol_errors(catalogue.read_resource),
+        on_subscribe_resource=_with_protocol_errors(clients.subscribe),
+        on_unsubscribe_resource=clients.unsubscribe,
+        on_subscriptions_listen=_with_protocol_errors(clients.listen),
+        on_list_prompts=catalogue.list_prompts,
+        on_get_prompt=_with_protocol_errors(catalogue.get_prompt),
+        on_completion=catalogue.complete,
     )
+    # Given to the constructor, this handler would bring a deprecation warning on stderr.
+    server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, clients.set_level)
     # The default middleware makes tracing spans, which cost time and which nothing here exports.
     server.middleware.clear()
     return server
+
+
+def _with_protocol_errors(handler: Handler[Params, Answer]) -> Handler[Params, Answer]:
+    """Only a tool's failure is a result. Any other request fails with a JSON-RPC error."""
+
+    async def handle(context: Context, params: Params) -> Answer:
+        try:
+            return await handler(context, params)
+        except CallError as error:
+            raise _protocol_error(context, error, getattr(params, "uri", None)) from None
+
+    return handle
+
+
+def _protocol_error(context: Context, error: CallError, uri: str | None) -> MCPError:
+    if isinstance(error, NotFoundError) and uri is not None:
+        modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+        code = types.INVALID_PARAMS if modern else _LEGACY_RESOURCE_NOT_FOUND
+        return MCPError(code, error.message, {"uri": scrub(uri[:MAX_URI_LENGTH])})
+    code = types.INVALID_PARAMS if error.failure is Failure.REFUSED else types.INTERNAL_ERROR
+    return MCPError(code, scrub(str(error)))
 
 
 async def _list_tools(
@@ -40,14 +111,36 @@ async def _list_tools(
 async def _call_tool(
     toolbox: Toolbox, context: Context, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
+    answer = partial(toolbox.answer, params.name, params.arguments or {}, _Reporter(context))
     try:
-        result = await toolbox.answer(params.name, params.arguments or {}, _Reporter(context))
+        result = await (_logged(context, params.name, answer) if log_level(context) else answer())
     except CallError as error:
         # Text alone: some clients check structured content even in an error.
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
     return types.CallToolResult(
         content=[types.TextContent(text=result.text)], structured_content=result.structured
     )
+
+
+async def _logged(context: Context, tool: str, answer: Callable[[], Awaitable[Result]]) -> Result:
+    tool = abridge(tool)
+    await log(context, "debug", f"{tool}: started")
+    started = trio.current_time()
+
+    def ending(outcome: str) -> str:
+        return f"{tool}: {outcome} after {(trio.current_time() - started) * 1000:.0f} ms"
+
+    try:
+        result = await answer()
+    except CallError as error:
+        failure = error
+    else:
+        await log(context, "info", ending("done"))
+        return result
+    level: types.LoggingLevel = "error" if failure.failure is Failure.UNKNOWN else "warning"
+    await log(context, level, ending(failure.failure))
+    await log(context, "debug", f"{tool}: {failure.message}")  # It may quote a note.
+    raise failure
 
 
 class _Reporter:

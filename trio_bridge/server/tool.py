@@ -34,6 +34,7 @@ class Call:
     progress: Progress
     kagi: "Kagi"
     tool: str
+    offered: frozenset[str]  # The names of the tools on offer.
 
     @property
     def notes(self) -> "Notes":

@@ -54,6 +54,7 @@ class Toolbox:
         self._kagi = Kagi()
         self._read_only = read_only
         self._seconds = max(MAX_CALL_SECONDS, _DEADLINES_IN_A_CALL * timeout)
+        self.offered = frozenset(tool.name for tool in self.tools)
 
     @property
     def tools(self) -> list[Tool[Any]]:
@@ -106,7 +107,7 @@ class Toolbox:
         try:
             arguments = parse_arguments(tool, given)
             with trio.move_on_after(self._seconds):
-                call = Call(self._notes, progress, self._kagi, tool.name)
+                call = Call(self._notes, progress, self._kagi, tool.name, self.offered)
                 return render(await tool.run(call, arguments))
         except Exception as error:  # noqa: BLE001 (one call's bug must not end the others)
             cause = _sole_cause(error)

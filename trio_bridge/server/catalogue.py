@@ -1,0 +1,114 @@
+"""Answers MCP's requests about resources and prompts, from their declarations."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import mcp_types as types
+
+from trio_bridge.calls import refuse
+from trio_bridge.link.protocol import Link
+from trio_bridge.server.arguments import abridge
+from trio_bridge.server.clients import Context
+from trio_bridge.server.completion import Suggest, complete
+from trio_bridge.server.prompts import Attachment, Prompt
+from trio_bridge.server.rendering import scrub
+from trio_bridge.server.resources import Resource, locate
+from trio_bridge.server.toolbox import Toolbox
+
+_MAX_COMPLETIONS = 100  # MCP's limit.
+
+
+class Catalogue:
+    """Offers what its tools allow. Cancelling any of its handlers leaves nothing behind."""
+
+    def __init__(
+        self,
+        toolbox: Toolbox,
+        link: Link | None,
+        resources: Iterable[Resource],
+        prompts: Iterable[Prompt],
+    ) -> None:
+        self._toolbox = toolbox
+        self._link = link
+        self.resources = [each for each in resources if each.tool in toolbox.offered]
+        self._prompts = {each.name: each for each in prompts if each.tools <= toolbox.offered}
+
+    async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
+        """Never waits, so there is nothing to cancel."""
+        listed = [types.Resource(uri=r.uri, **_about(r)) for r in self.resources if not r.variable]
+        return types.ListResourcesResult(resources=listed)
+
+    async def list_templates(
+        self, context: Context, params: object
+    ) -> types.ListResourceTemplatesResult:
+        """Never waits, so there is nothing to cancel."""
+        templates = [resource for resource in self.resources if resource.variable]
+        listed = [types.ResourceTemplate(uri_template=t.uri, **_about(t)) for t in templates]
+        return types.ListResourceTemplatesResult(resource_templates=listed)
+
+    async def read_resource(
+        self, context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        """Cancelling leaves nothing behind."""
+        address = locate(self.resources, params.uri)
+        text = await address.read(self._toolbox)
+        page = Attachment(scrub(params.uri), address.resource.mime_type, text)
+        return types.ReadResourceResult(contents=[_contents(page)])
+
+    async def list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
+        """Never waits, so there is nothing to cancel."""
+        return types.ListPromptsResult(prompts=list(map(_listing, self._prompts.values())))
+
+    async def get_prompt(
+        self, context: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        """Cancelling leaves nothing behind."""
+        if (prompt := self._prompts.get(params.name)) is None:
+            offered = ", ".join(self._prompts) or "none"
+            raise refuse(f"There is no prompt `{abridge(params.name)}`. On offer: {offered}.")
+        instructions, attachments = await prompt.fill(self._toolbox, params.arguments or {})
+        parts: list[types.ContentBlock] = [types.TextContent(text=instructions)]
+        parts += [types.EmbeddedResource(resource=_contents(each)) for each in attachments]
+        messages = [types.PromptMessage(role="user", content=part) for part in parts]
+        return types.GetPromptResult(description=prompt.description, messages=messages)
+
+    async def complete(
+        self, context: Context, params: types.CompleteRequestParams
+    ) -> types.CompleteResult:
+        """Never fails: what is not known has no completions. Cancelling leaves nothing behind."""
+        values = []
+        if self._link and (suggest := self._suggester(params)):
+            values = await complete(self._link, suggest, params.argument.value)
+        has_more = len(values) > _MAX_COMPLETIONS
+        completion = types.Completion(values=values[:_MAX_COMPLETIONS], has_more=has_more)
+        return types.CompleteResult(completion=completion)
+
+    def _suggester(self, params: types.CompleteRequestParams) -> Suggest | None:
+        if isinstance(params.ref, types.PromptReference):
+            prompt = self._prompts.get(params.ref.name)
+            known = {each.name: each.suggest for each in (prompt.arguments if prompt else ())}
+        else:
+            known = {r.variable: r.suggest for r in self.resources if r.uri == params.ref.uri}
+        return known.get(params.argument.name)
+
+
+def _about(resource: Resource) -> dict[str, Any]:
+    return {name: getattr(resource, name) for name in ("name", "title", "description", "mime_type")}
+
+
+def _contents(page: Attachment) -> types.TextResourceContents:
+    return types.TextResourceContents(uri=page.uri, mime_type=page.mime_type, text=page.text)
+
+
+def _listing(prompt: Prompt) -> types.Prompt:
+    arguments = [
+        types.PromptArgument(
+            name=each.name,
+            description=each.description + (each.default and f" Default: {each.default}."),
+            required=each.required,
+        )
+        for each in prompt.arguments
+    ]
+    return types.Prompt(
+        name=prompt.name, title=prompt.title, description=prompt.description, arguments=arguments
+    )

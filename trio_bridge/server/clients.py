@@ -1,0 +1,172 @@
+"""What the server sends a client unasked: resource updates and logs, in both protocol eras.
+
+A legacy client subscribes and sets a log level for its whole session. A modern one has no session:
+it holds a `subscriptions/listen` request open, and gives a log level with each request.
+"""
+
+from contextlib import suppress
+from typing import Any, get_args
+
+import mcp_types as types
+import trio
+from mcp.server.connection import Connection
+from mcp.server.context import ServerRequestContext
+from mcp.server.session import ServerSession
+from mcp.shared.subscriptions import SUBSCRIPTION_ID_META_KEY
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from trio_bridge.calls import refuse
+from trio_bridge.link.protocol import PluginChanged
+from trio_bridge.server.arguments import abridge
+from trio_bridge.server.changes import MAX_SUBSCRIPTIONS, Changes, Subscriber, Updated
+from trio_bridge.server.rendering import scrub
+from trio_bridge.server.resources import SCHEME, Address, NotFoundError, Resource, locate
+
+Context = ServerRequestContext[Any]
+
+MAX_LISTENS = 1000
+
+_LEVELS: tuple[types.LoggingLevel, ...] = get_args(types.LoggingLevel)  # From debug upwards.
+_SUBSCRIBER, _LEVEL = "trio_bridge.subscriber", "trio_bridge.level"
+
+
+class Clients:
+    """Each client's news is sent by a task of its own, so one that stops reading delays nobody."""
+
+    def __init__(self, resources: list[Resource], changes: Changes, nursery: trio.Nursery) -> None:
+        self._resources = resources
+        self._changes = changes
+        self._nursery = nursery
+        self._listens = 0
+
+    async def subscribe(
+        self, context: Context, params: types.SubscribeRequestParams
+    ) -> types.EmptyResult:
+        """Cancelling may leave the subscription in place, until the session ends."""
+        # Hosts may offer one URI to all their servers. Another's is no error, and never changes.
+        if params.uri.startswith(SCHEME):
+            address = locate(self._resources, params.uri)
+            await self._changes.subscribe(self._subscriber(context), {params.uri: address})
+        return types.EmptyResult()
+
+    async def unsubscribe(
+        self, context: Context, params: types.UnsubscribeRequestParams
+    ) -> types.EmptyResult:
+        """Never waits, so there is nothing to cancel."""
+        self._changes.unsubscribe(self._subscriber(context), params.uri)
+        return types.EmptyResult()
+
+    async def set_level(
+        self, context: Context, params: types.SetLevelRequestParams
+    ) -> types.EmptyResult:
+        """Never waits, so there is nothing to cancel."""
+        _connection(context.session).state[_LEVEL] = params.level
+        self._changes.follow_plugin(self._subscriber(context))
+        return types.EmptyResult()
+
+    async def listen(
+        self, context: Context, params: types.SubscriptionsListenRequestParams
+    ) -> types.SubscriptionsListenResult:
+        """Send updates until cancelled, which ends these subscriptions."""
+        if self._listens >= MAX_LISTENS:
+            raise refuse(f"The limit is {MAX_LISTENS:,} open listen requests. End some first.")
+        addresses: dict[str, Address] = {}
+        for uri in dict.fromkeys(params.notifications.resource_subscriptions or ()):
+            if len(addresses) <= MAX_SUBSCRIPTIONS:  # One too many is enough to be refused.
+                with suppress(NotFoundError):  # The acknowledgement shows that it was left out.
+                    addresses[uri] = locate(self._resources, uri)
+        subscriber = Subscriber()
+        meta: dict[str, Any] = {SUBSCRIPTION_ID_META_KEY: context.request_id}
+        self._listens += 1
+        try:
+            await self._changes.subscribe(subscriber, addresses)
+            await _send(context, _acknowledgement(params.notifications, list(addresses), meta))
+            while True:
+                news = await subscriber.receive()
+                assert isinstance(news, Updated), "only a session follows the plugin"
+                await _send(context, _update(news, meta))
+        finally:
+            self._listens -= 1
+            self._changes.drop(subscriber)
+
+    def _subscriber(self, context: Context) -> Subscriber:
+        """A legacy session's subscriber. It is made on first use, and ends with the session."""
+        connection = _connection(context.session)
+        if _SUBSCRIBER not in connection.state:
+            subscriber = connection.state[_SUBSCRIBER] = Subscriber()
+            sending = trio.CancelScope()
+            connection.exit_stack.callback(self._changes.drop, subscriber)
+            connection.exit_stack.callback(sending.cancel)
+            self._nursery.start_soon(_forward, subscriber, context.session, sending)
+        found: Subscriber = connection.state[_SUBSCRIBER]
+        return found
+
+
+def log_level(context: Context) -> types.LoggingLevel | None:
+    """The least that this request's client wants to hear, if it has asked for logs at all."""
+    if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        level: Any = context.meta and context.meta.get(types.LOG_LEVEL_META_KEY)
+        return level or None
+    return _connection(context.session).state.get(_LEVEL)
+
+
+async def log(context: Context, level: types.LoggingLevel, message: str) -> None:
+    """Tell a client of its own request, on that request's stream. Cancelling drops the message."""
+    if _passes(level, log_level(context)):
+        await _send(context, _log_message(level, "calls", message))
+
+
+async def _forward(subscriber: Subscriber, session: ServerSession, scope: trio.CancelScope) -> None:
+    with scope:
+        while True:
+            news = await subscriber.receive()
+            if isinstance(news, Updated):
+                await session.send_notification(_update(news, None))
+                continue
+            level, message = _describe(news)
+            if _passes(level, _connection(session).state[_LEVEL]):
+                await session.send_notification(_log_message(level, "plugin", message))
+
+
+def _connection(session: ServerSession) -> Connection:
+    # The SDK makes a new session object for each request. What lasts is only to be had here.
+    return session._connection
+
+
+async def _send(context: Context, notification: types.ServerNotification) -> None:
+    await context.session.send_notification(notification, context.request_id)
+
+
+def _passes(level: types.LoggingLevel, least: types.LoggingLevel | None) -> bool:
+    return least is not None and _LEVELS.index(level) >= _LEVELS.index(least)
+
+
+def _describe(change: PluginChanged) -> tuple[types.LoggingLevel, str]:
+    if change.plugin is None:
+        return "warning", "The RemNote plugin disconnected."
+    return "notice", f"The RemNote plugin connected (version {abridge(change.plugin.version)})."
+
+
+def _log_message(level: types.LoggingLevel, logger: str, text: str) -> types.ServerNotification:
+    # Built here because the SDK's helper warns, on stderr, that the modern era deprecates logs.
+    params = types.LoggingMessageNotificationParams(level=level, logger=logger, data=scrub(text))
+    return types.LoggingMessageNotification(params=params)
+
+
+def _update(news: Updated, meta: dict[str, Any] | None) -> types.ServerNotification:
+    params = types.ResourceUpdatedNotificationParams(uri=scrub(news.uri), _meta=meta)
+    return types.ResourceUpdatedNotification(params=params)
+
+
+def _acknowledgement(
+    asked: types.SubscriptionFilter, uris: list[str], meta: dict[str, Any]
+) -> types.ServerNotification:
+    # The lists never change while the server runs, so those promises are easily kept.
+    granted = types.SubscriptionFilter(
+        tools_list_changed=asked.tools_list_changed or None,
+        prompts_list_changed=asked.prompts_list_changed or None,
+        resources_list_changed=asked.resources_list_changed or None,
+        resource_subscriptions=list(map(scrub, uris)) or None,
+    )
+    params = types.SubscriptionsAcknowledgedNotificationParams(notifications=granted, _meta=meta)
+    return types.SubscriptionsAcknowledgedNotification(params=params)

@@ -1,0 +1,25 @@
+"""The tool that gives a model the longer guide. It needs no plugin."""
+
+from typing import Any
+
+import trio
+
+from trio_bridge.server import guide
+from trio_bridge.server.tool import Call, Tool
+from trio_bridge.server.tools.status import NoArguments
+
+
+async def _playbook(call: Call, _: NoArguments) -> str:
+    await trio.lowlevel.checkpoint()
+    return guide.playbook(call.offered)
+
+
+TOOLS: tuple[Tool[Any], ...] = (
+    Tool(
+        name="remnote_get_playbook",
+        title="Guide to the tools",
+        description="Which tool for which job, flashcard syntax, and what to do after an error.",
+        arguments=NoArguments,
+        run=_playbook,
+    ),
+)
