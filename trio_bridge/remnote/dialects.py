@@ -13,7 +13,7 @@ from attrs import frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.link.protocol import PluginInfo
-from trio_bridge.remnote.models import Tag
+from trio_bridge.remnote.models import Item, Tag
 
 Request = tuple[str, dict[str, Any]]
 """An action and its payload."""
@@ -87,6 +87,23 @@ class Dialect:
 
     def cannot(self) -> tuple[str, ...]:
         return tuple(self._lack(f) for f in Feature if not self.has(f) and f not in _TRANSLATED)
+
+    def shows_backs(self, any_note: Item) -> bool:
+        """Plugin 0.5 does and older ones do not. Only the types that it gives tell them apart."""
+        return self.has(Feature.RENDERING) or any_note.rem_type != "unknown"
+
+    def unrendered(self, any_note: Item) -> str:
+        """Says what notes may hold that their text, as this plugin gives it, does not show."""
+        hidden = ["clozes", "heading marks", "images"]
+        if not self.shows_backs(any_note):
+            hidden += ["card backs, formatting or references (needs plugin 0.5)"]
+        elif self.release < (0, 16):
+            hidden += ["which words are references (needs plugin 0.16)"]
+        return f"Plugin {self.version} cannot show: {', '.join(hidden)}."
+
+    def without_ids(self) -> str:
+        lack = self._lack(Feature.STRUCTURED_READ)
+        return f"Some notes have no id here: plugin {self.version} cannot {lack}."
 
     @staticmethod
     def _lack(feature: Feature) -> str:

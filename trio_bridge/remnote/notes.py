@@ -13,6 +13,7 @@ from trio_bridge.link.outcomes import Cause, NotSent
 from trio_bridge.link.protocol import Link
 from trio_bridge.remnote import report
 from trio_bridge.remnote.database import Database, JournalError
+from trio_bridge.remnote.jobs.snapshots import Snapshots
 from trio_bridge.remnote.journal import Journal, Ticket
 from trio_bridge.remnote.models import written
 from trio_bridge.remnote.session import RequestError, Session
@@ -37,6 +38,7 @@ class Notes:
         self.link = link
         self.journal = Journal(database, now)
         self.new_id = new_id
+        self.outlines = Snapshots()
 
     async def read(self, work: Callable[[Session], Awaitable[Any]], progress: Progress) -> Any:
         """Run `work` on one connection of the plugin. Cancelling leaves nothing behind."""

@@ -75,8 +75,6 @@ class Walk:
     def __init__(self, root: Item, depth: int | None = None, *, compact: bool = False) -> None:
         self._depth = UNLIMITED if depth is None else depth
         self._compact = compact
-        # Plugin 0.5 shows a note's type and card back, but only if that very note is read.
-        self._typed = root.rem_type != "unknown"
         top = _Node(-1, root, _Next.WHOLE)
         # Two stacks, each with the first note in document order on top.
         self._unread = [top]
@@ -166,8 +164,9 @@ class Walk:
         await self._take(session, node, tree, 1)
         if tree:
             node.note = evolve(tree, parent_rem_id=node.note.parent_rem_id, content_structured=())
-        for child in node.children if self._typed else ():
-            child.next = _Next.WHOLE
+        if session.dialect.shows_backs(node.note):
+            for child in node.children:  # It shows a back only if that very note is read.
+                child.next = _Next.WHOLE
 
     async def _take(self, session: Session, node: _Node, tree: Item | None, levels: int) -> None:
         if tree is None:

@@ -3,12 +3,22 @@
 from typing import Any
 
 from trio_bridge.server.tool import Tool
-from trio_bridge.server.tools import arranging, playbook, reading, status, writing
+from trio_bridge.server.tools import (
+    arranging,
+    importing,
+    outline,
+    playbook,
+    reading,
+    status,
+    writing,
+)
 
 REMNOTE_TOOLS: tuple[Tool[Any], ...] = (
     *reading.TOOLS,
+    *outline.TOOLS,
     *writing.TOOLS,
     *arranging.TOOLS,
+    *importing.TOOLS,
     *status.TOOLS,
     *playbook.TOOLS,
 )

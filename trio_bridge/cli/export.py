@@ -1,0 +1,88 @@
+"""`trio-bridge export`: a subtree as Markdown."""
+
+import contextlib
+import os
+import shutil
+import sys
+import uuid
+from pathlib import Path
+from typing import Any
+
+import click
+import trio
+
+from trio_bridge.app import Bridge
+from trio_bridge.cli.options import settings_options
+from trio_bridge.cli.shell import run_in_bridge, wait_for_plugin, wait_option
+from trio_bridge.cli.terminal import say
+from trio_bridge.remnote.jobs.export import export as read_markdown
+from trio_bridge.settings import Settings
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, writable=True, allow_dash=True, path_type=Path),
+    default="-",
+    help="Write to this file, replacing it only once the export is whole.",
+)
+@wait_option(60)
+@settings_options
+def export(settings: Settings, name: str, output: Path, wait: float) -> None:
+    """Write every note under NAME, an id, title or path, as Markdown that `import` reads."""
+    if not name.strip():
+        raise click.UsageError("NAME is blank. Give a note's id, title or path.")
+    if not output.parent.is_dir():
+        raise click.UsageError(f"There is no folder {output.parent}. Make it first.")
+
+    async def run(bridge: Bridge) -> Any:
+        await wait_for_plugin(bridge.link, wait)
+        return await bridge.notes.read(lambda session: read_markdown(session, name), _show_progress)
+
+    result = run_in_bridge(settings, run)
+    markdown = result["markdown"]
+    if output != Path("-"):
+        _save(output, markdown)
+    elif markdown:
+        say(markdown.removesuffix("\n"))
+    count = markdown.count("\n")
+    say(f"Exported {count:,} notes from {result['path']} (id {result['remId']}).", err=True)
+    for warning in result["warnings"]:
+        say(warning, err=True)
+
+
+def _save(path: Path, text: str) -> None:
+    data = text.encode(errors="backslashreplace")
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)  # A pipe or a device must not be replaced.
+        else:
+            _replace(path.resolve(), data)
+    except OSError as error:
+        raise click.ClickException(
+            f"Could not write {path}: {error.strerror}. Choose another place with -o."
+        ) from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """Put the file in place in one step, with the permissions of the one that it replaces."""
+    draft = path.with_name(f".export-{uuid.uuid4().hex}")
+    try:
+        with draft.open("xb") as file:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+async def _show_progress(done: float, total: float | None, message: str) -> None:
+    await trio.lowlevel.checkpoint()
+    if sys.stderr.isatty():
+        click.echo(f"{message}\r", err=True, nl=False)

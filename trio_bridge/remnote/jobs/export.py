@@ -1,0 +1,85 @@
+"""A subtree as Markdown that can be imported again."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import frozen
+
+from trio_bridge.remnote import markup, names
+from trio_bridge.remnote.jobs.snapshots import LINE_BREAK
+from trio_bridge.remnote.jobs.subtree import Placed, Walk
+from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.session import Session
+from trio_bridge.results import clip
+
+# A headline's mark shows the kind of card. These show its direction too.
+_MARKS = {
+    (">>", "reverse"): "<<",
+    (">>", "bidirectional"): "<>",
+    ("::", "forward"): ":>",
+    ("::", "reverse"): ":<",
+}
+# An importer drops a blank line, which would hand its children to the note before.
+_BLANK_PARENT = "…"
+
+
+@frozen
+class Export:
+    rem_id: str
+    path: str
+    markdown: str
+
+
+async def export(session: Session, given: str) -> Export:
+    """Read all under a note, however long it takes. Cancelling leaves nothing behind."""
+    root = await names.note(session, given)
+    walk = Walk(root)
+    notes: list[Placed] = []
+    while not walk.finished:
+        notes += await walk.advance(session)
+        await session.progress(len(notes), None, f"Read {len(notes):,} notes")
+    session.warn(session.dialect.unrendered(root))
+    for loss in _losses([note for _, note in notes]):
+        session.warn(loss)
+    chosen = session.resolved.get(given)
+    path = chosen.path if chosen else clip(root.title, 200)
+    return Export(root.rem_id, path, "".join(reversed(list(_lines_backwards(notes)))))
+
+
+def _lines_backwards(notes: Sequence[Placed]) -> Iterator[str]:
+    """Going backwards, it is known by each note whether anything under it was written."""
+    next_level = 0
+    for level, note in reversed(notes):
+        if text := _text(note) or (_BLANK_PARENT if next_level > level else ""):
+            yield f"{'  ' * level}- {text}\n"
+            next_level = level
+
+
+def _text(note: Item) -> str:
+    text = note.title
+    if note.back:
+        mark = note.headline[len(note.title) :].split()[0]
+        text += f" {_MARKS.get((mark, note.card_direction or ''), mark)} {note.back}"
+    return LINE_BREAK.sub(" ", text).strip()
+
+
+def _reads_as_markup(note: Item) -> bool:
+    front = note.title.strip()
+    return bool(note.rem_id) and (
+        markup.makes_card(front) or markup.without_block_marks(f"- {front}") != front != ""
+    )
+
+
+def _losses(notes: Sequence[Item]) -> Iterator[str]:
+    """What this export, and not the plugin, loses."""
+    kinds = {
+        "Line breaks became spaces": [n for n in notes if LINE_BREAK.search(n.headline)],
+        f"Blank notes are left out, or if they have children written as {_BLANK_PARENT}": [
+            n for n in notes if not n.headline.strip()
+        ],
+        "Tags and aliases are left out": [n for n in notes if n.tags or n.aliases],
+        "An import will read plain text as a card or heading": [*filter(_reads_as_markup, notes)],
+    }
+    for loss, affected in kinds.items():
+        if affected:
+            example = clip(affected[0].title, 60) or affected[0].rem_id
+            yield f"{loss}: {len(affected):,} of the notes, such as {example!r}."

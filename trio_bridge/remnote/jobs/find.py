@@ -1,0 +1,221 @@
+"""Finds the notes that really match, in a subtree, under a tag, or through RemNote's search."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import trio
+from attrs import evolve, frozen
+
+from trio_bridge.calls import refuse
+from trio_bridge.remnote import lookup, names, tags
+from trio_bridge.remnote.ancestors import MAX_ANCESTORS, Ancestry
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.dialects import Feature
+from trio_bridge.remnote.jobs import pace
+from trio_bridge.remnote.jobs.matching import Wanted, fold
+from trio_bridge.remnote.jobs.subtree import Walk
+from trio_bridge.remnote.models import Item, Page, Tag, convert
+from trio_bridge.remnote.session import Session
+from trio_bridge.results import clip, most_that_fit
+
+MAX_RESULTS = 500
+MAX_HEADLINE_BYTES = 2000
+_MAX_SEARCHED_WORDS = 3
+_TAGGED_AT_ONCE = 500
+_SECONDS_FOR_PATHS = 5
+
+
+@frozen
+class Match:
+    """`path` names the notes above, and is None where the plugin hides them."""
+
+    headline: str
+    rem_id: str | None = None
+    path: str | None = None
+
+
+@frozen
+class Found:
+    """`exhaustive` says that no match is missing from this result and those before it."""
+
+    results: tuple[Match, ...]
+    total: int
+    exhaustive: bool
+    next_offset: int | None = None
+
+
+@frozen
+class _Hit:
+    """A match, whose path is the notes above `top` and then the titles in `trail`."""
+
+    note: Item
+    top: Item
+    trail: tuple[str, ...] = ()
+
+
+async def find(
+    session: Session,
+    text: str,
+    *,
+    as_phrase: bool,
+    within: str | None,
+    tag: str | None,
+    cards_only: bool,
+    offset: int,
+) -> Found:
+    """List the matches from `offset` on. Cancelling leaves nothing behind."""
+    if tag:
+        session.dialect.require(Feature.VISIBLE_TAGS)
+    if cards_only:
+        session.warn("The plugin does not show clozes, so cloze cards do not count as cards.")
+    terms = (fold(text),) if as_phrase else tuple(fold(text).split())
+    wanted = Wanted(terms, await tags.existing(session, tag) if tag else None, cards_only)
+    hunt = _Hunt(session, wanted)
+    with trio.move_on_at(pace.stopping_time(session)) as limit:
+        if within:
+            await hunt.under(await names.note(session, within))
+        elif wanted.tag:
+            await hunt.tagged(wanted.tag)
+        else:
+            await hunt.everywhere(text)
+    if limit.cancelled_caught:
+        hunt.fall_short(
+            f"Time ran out after {hunt.looked:,} notes. Go on with a smaller branch as within: "
+            "remnote_read_outline with depth 1 lists the branches."
+        )
+    return await _present(session, hunt, offset)
+
+
+class _Hunt:
+    """Gathers hits as it goes, so that running out of time keeps them."""
+
+    def __init__(self, session: Session, wanted: Wanted) -> None:
+        self._session = session
+        self._wanted = wanted
+        self._seen: set[str] = set()
+        self.hits: list[_Hit] = []
+        self.looked = 0
+        self.exhaustive = True
+
+    def fall_short(self, reason: str) -> None:
+        self.exhaustive = False
+        self._session.warn(reason)
+
+    async def under(self, root: Item) -> None:
+        """Look at every note under one. Cancelling keeps the hits so far."""
+        self._check_backs(root)
+        walk = Walk(root, compact=not (self._wanted.tag or self._wanted.cards_only))
+        titles = [root.title]
+        while not walk.finished:
+            before = self.looked
+            for level, note in await walk.advance(self._session):
+                del titles[level + 1 :]
+                if self._is_hit(note):
+                    self.hits.append(_Hit(note, root, _abridged(titles)))
+                titles.append(note.title)
+            if self.looked > before:
+                await self._session.progress(self.looked, None, f"Read {self.looked:,} notes")
+
+    async def tagged(self, tag: Tag) -> None:
+        """Look at every note with this tag. Cancelling keeps the hits so far."""
+        dialect = self._session.dialect
+        payload = {**dialect.tagged(tag), **dialect.content("none"), "limit": _TAGGED_AT_ONCE}
+        direct = dialect.has(Feature.TAGGED_NOTES)
+        payload |= {"resultMode": "tagged"} if direct else {}
+        for _ in range(lookup.MAX_HITS // _TAGGED_AT_ONCE):
+            page = convert(await self._session.ask("search_by_tag", payload), Page)
+            # Older plugins give only the documents that hold the tagged notes.
+            for note in page.results:
+                is_new = note.rem_id not in self._seen
+                self._consider([note])
+                if is_new and not direct:
+                    await self.under(note)
+            if page.next_cursor is None:
+                break
+            payload["cursor"] = page.next_cursor
+        if page.truncated or page.has_more or (not direct and len(page.results) >= _TAGGED_AT_ONCE):
+            self.fall_short("The plugin lists only some notes of so common a tag. Give within.")
+
+    async def everywhere(self, text: str) -> None:
+        """Sift what RemNote's search offers. Cancelling keeps the hits so far."""
+        self.fall_short(
+            "Without within this rests on RemNote's search, which misses card backs, very new "
+            "notes and words of one or two letters. Give within to look at every note."
+        )
+        for query in _queries(text):
+            hits = await lookup.all_hits(self._session, query)
+            if hits.notes:
+                self._check_backs(hits.notes[0])
+            self._consider(hits.notes)
+            if not hits.complete:
+                self.fall_short("RemNote's search was cut short, for it had too many hits.")
+
+    def _consider(self, notes: Sequence[Item]) -> None:
+        self.hits += [_Hit(note, note) for note in notes if self._is_hit(note)]
+
+    def _is_hit(self, note: Item) -> bool:
+        if not note.rem_id:
+            if self._wanted.cards_only:
+                self._session.dialect.require(Feature.STRUCTURED_READ, "leave out cardsOnly")
+            self._session.warn(self._session.dialect.without_ids())
+        elif note.rem_id in self._seen:
+            return False
+        self._seen.add(note.rem_id)
+        self.looked += 1
+        return self._wanted.matches(note)
+
+    def _check_backs(self, note: Item) -> None:
+        if self._session.dialect.shows_backs(note):
+            return
+        lack = f"Plugin {self._session.dialect.version} cannot show card backs (needs plugin 0.5)"
+        if self._wanted.cards_only:
+            raise refuse(f"{lack}. Update the plugin in RemNote, or leave out cardsOnly.")
+        self.fall_short(f"{lack}, so only fronts were searched.")
+
+
+def _queries(text: str) -> list[str]:
+    """The whole text, then its likeliest words: a match may have only one of them in its front."""
+    words = sorted(re.findall(r"\w+", unicodedata.normalize("NFC", text)), key=len, reverse=True)
+    queries = [text, *filter(lookup.searchable, words[:_MAX_SEARCHED_WORDS])]
+    forms = (unicodedata.normalize(form, query) for query in queries for form in ("NFC", "NFD"))
+    return list(dict.fromkeys(forms))
+
+
+def _abridged(titles: Sequence[str]) -> tuple[str, ...]:
+    if len(titles) <= MAX_ANCESTORS:
+        return tuple(titles)
+    return (titles[0], "…", *titles[2 - MAX_ANCESTORS :])
+
+
+async def _present(session: Session, hunt: _Hunt, offset: int) -> Found:
+    ancestry = Ancestry(session)
+    hits = hunt.hits[offset : offset + MAX_RESULTS]
+    matches = [
+        Match(clip(h.note.headline, MAX_HEADLINE_BYTES), h.note.rem_id or None) for h in hits
+    ]
+
+    async def add_path(index: int) -> None:
+        hit = hits[index]
+        above = [ancestor.title for ancestor in await ancestry.of(hit.top, MAX_ANCESTORS + 1)]
+        above[MAX_ANCESTORS:] = ["…"] if len(above) > MAX_ANCESTORS else []
+        if hit.trail or session.dialect.has(Feature.PARENTS):
+            titles = (clip(title, 120) for title in (*reversed(above), *hit.trail))
+            matches[index] = evolve(matches[index], path=names.SEPARATOR.join(titles))
+        else:
+            session.warn(f"Plugin {session.dialect.version} shows paths only with within.")
+
+    with trio.move_on_at(pace.stopping_time(session) + _SECONDS_FOR_PATHS) as limit:
+        await each(add_path, range(len(hits)))
+    if limit.cancelled_caught:
+        session.warn("Time ran out before every path was read.")
+    count = most_that_fit(len(matches), lambda n: tuple(matches[:n]))
+    more = offset + count < len(hunt.hits)
+    if more:
+        session.warn(f"More notes match than fit one result. Go on with offset {offset + count}.")
+    return Found(
+        tuple(matches[:count]),
+        len(hunt.hits),
+        exhaustive=hunt.exhaustive and not more,
+        next_offset=offset + count if more else None,
+    )
