@@ -28,6 +28,10 @@ format: $(READY)
 pictures: $(READY)
 	$(BIN)/python docs/pictures/draw_demo.py
 
+.PHONY: bench
+bench: $(READY)
+	$(BIN)/python -m benchmarks.jobs
+
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'

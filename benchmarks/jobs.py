@@ -1,0 +1,187 @@
+"""Counts the calls and characters that a student's jobs take, over stdio: `make bench`.
+
+Each job's end state is checked in the simulated plugin's notes, and a wrong one ends the run.
+"""
+
+import json
+import re
+import tempfile
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import click
+import trio
+
+from benchmarks.notes import Student, student
+from tests.support.processes import open_server, text_of
+from trio_bridge.calls import MAX_RESULT_BYTES
+from trio_bridge.testing import SimulatedPlugin
+
+NOTE_COST = 0.002
+DEADLINE = 5
+_LINE = re.compile(r"^( *)- (.*) \[(\w+)\]$", re.MULTILINE)
+
+
+def check(holds, what):
+    if not holds:
+        raise SystemExit(f"Wrong: {what}")
+
+
+class Agent:
+    """Calls tools, and counts what a model would have to read."""
+
+    def __init__(self, server):
+        self.server = server
+        self.rows = []
+        self._calls = self._characters = 0
+
+    async def call(self, tool, **arguments):
+        result = await self.server.call(f"remnote_{tool}", **arguments)
+        text = text_of(result)
+        check(not result.get("isError"), text)
+        check(len(text.encode()) <= MAX_RESULT_BYTES, "a result passed the clients' limit")
+        self._calls += 1
+        self._characters += len(text)
+        return text
+
+    async def outline(self, name):
+        """Each note's level, text and id."""
+        pages = [await self.call("read_outline", remId=name)]
+        while cursor := re.search(r"\ncursor: (\S+)\Z", pages[-1]):
+            pages.append(await self.call("read_outline", cursor=cursor[1]))
+        return [(len(i) // 2, text, rem_id) for i, text, rem_id in _LINE.findall("\n".join(pages))]
+
+    def done(self, job):
+        self.rows.append((job, self._calls, self._characters))
+        self._calls = self._characters = 0
+
+
+@asynccontextmanager
+async def open_agent(plugin):
+    with tempfile.TemporaryDirectory() as home:
+        async with open_server(env={"TRIO_BRIDGE_HOME": home}) as server:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(plugin.run, server.url)
+                await plugin.wait_connected()
+                yield Agent(server)
+                nursery.cancel_scope.cancel()
+
+
+async def read_course(agent: Agent, s: Student):
+    lines = await agent.outline(s.notes.notes[s.course].title)
+    shown = "".join(f"{'  ' * level}- {text}\n" for level, text, _ in lines)
+    check(shown == s.notes.outline(s.course), "the outline differs from the course")
+    ids = [rem_id for _, _, rem_id in lines]
+    check(ids == [note.id for _, note in s.notes.descendants(s.course)], "the ids differ")
+    agent.done(f"Read a course of {len(ids):,} notes")
+    return ids
+
+
+async def import_lecture(agent: Agent, s: Student):
+    for job in ("Import 150 cards, 30 already there", "  the same again"):
+        await agent.call("import", parent=s.heading, content="\n".join(s.lecture))
+        expected = "".join(f"- {card}\n" for card in s.lecture)
+        check(s.notes.outline(s.heading) == expected, "the heading differs from the lecture")
+        agent.done(job)
+
+
+async def create_tagged(agent: Agent, s: Student):
+    title, tags = "Questions for Monday", list(s.tags[:2])
+    await agent.call("create_note", title=title, tags=tags)
+    made = [s.notes.tag_names(note.id) for note in s.notes.titled(title)]
+    check(made == [tags], "the note or its tags are wrong")
+    check(all(len(s.notes.titled(tag)) == 1 for tag in tags), "a tag was made twice")
+    agent.done("A note with two tags by name")
+
+
+async def tag_many(agent: Agent, s: Student, ids):
+    (tag,) = s.notes.titled(s.tags[2])
+    before = {note.id for note in s.notes.tagged(tag.id)}
+    await agent.call("organize", changes=[{"remIds": ids, "addTags": [tag.title]}], dryRun=False)
+    after = {note.id for note in s.notes.tagged(tag.id)}
+    check(after == before | set(ids), "other notes were tagged than those asked for")
+    agent.done(f"Tag {len(ids)} notes")
+
+
+async def file_inbox(agent: Agent, s: Student):
+    def places():
+        return [[note.id for note in s.notes.children(p)] for p in (s.inbox, *s.projects)]
+
+    before, items = places(), await agent.outline("Inbox")
+    agent.done(f"Read an inbox of {len(items)}")
+    changes = [
+        {"remIds": [rem_id for _, text, rem_id in items if name in text], "moveTo": name}
+        for name in (s.notes.notes[project].title for project in s.projects)
+    ]
+    await agent.call("organize", changes=changes)
+    check(places() == before, "the preview moved notes")
+    applied = json.loads(await agent.call("organize", changes=changes, dryRun=False))
+    check(places() == [[], *(change["remIds"] for change in changes)], "the filing is wrong")
+    agent.done("  file it under 5 projects (preview, apply)")
+    await agent.call("undo", entry=applied["entry"])
+    check(places() == before, "undo did not restore the inbox")
+    agent.done("  undo that")
+
+
+async def run_jobs(s: Student, note_cost=0.0):
+    """Gives each job's calls and characters, and the seconds of the plugin's longest request."""
+    started, durations = {}, []
+
+    def observe(event):
+        if event.kind == "received":
+            started[event.frame.get("id")] = event.time
+        elif event.kind == "finished":
+            durations.append(event.time - started[event.frame["id"]])
+
+    plugin = SimulatedPlugin(notes=s.notes, note_cost=note_cost, observer=observe)
+    async with open_agent(plugin) as agent:
+        ids = await read_course(agent, s)
+        await import_lecture(agent, s)
+        await create_tagged(agent, s)
+        await tag_many(agent, s, ids[:100])
+        await file_inbox(agent, s)
+    return agent.rows, max(durations)
+
+
+def peak_megabytes(pid):
+    """Only Linux tells this of another process."""
+    status = Path(f"/proc/{pid}/status")
+    found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
+    return int(found[1]) / 1024 if found else float("nan")
+
+
+async def measure_read(s: Student):
+    """The best time of three reads, the server's peak memory, and what one read added to it."""
+    async with open_agent(SimulatedPlugin(notes=s.notes)) as agent:
+        await agent.outline(s.heading)  # The first call pays for imports.
+        pid, times, peaks = agent.server.process.pid, [], []
+        idle = peak_megabytes(pid)
+        for _ in range(3):
+            started = trio.current_time()
+            await read_course(agent, s)
+            times.append(trio.current_time() - started)
+            peaks.append(peak_megabytes(pid))
+    return min(times), peaks[0], peaks[0] - idle
+
+
+async def report(make_student=student):
+    rows, _ = await run_jobs(make_student(1000))
+    click.echo(f"{'Job':<46}{'Calls':>6}{'Characters read':>17}")
+    for job, calls, characters in rows:
+        click.echo(f"{job:<46}{calls:>6}{characters:>17,}")
+
+    click.echo(f"\n{'Reading':<16}{'Seconds':>8}{'Peak MB':>10}{'Added MB':>10}")
+    small, large = [await measure_read(make_student(size)) for size in (1000, 10_000)]
+    growth = [
+        big / little if little else float("nan") for little, big in zip(small, large, strict=True)
+    ]
+    for name, figures in (("1,000 notes", small), ("10,000 notes", large), ("Ratio", growth)):
+        click.echo("{:<16}{:>8.3f}{:>10.1f}{:>10.1f}".format(name, *figures))
+
+    _, longest = await run_jobs(make_student(10_000), NOTE_COST)
+    click.echo(f"\nLongest request, all jobs on 10,000 notes at 2 ms a note: {longest:.2f} s")
+    check(longest < DEADLINE, "a request passed the deadline")
+
+
+if __name__ == "__main__":
+    trio.run(report)
