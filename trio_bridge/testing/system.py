@@ -1,12 +1,14 @@
 """A whole system in memory: windows running the real bridge, one machine and one plugin."""
 
 import datetime
-from collections.abc import AsyncIterator, Iterator
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, closing
 from typing import Any, TypeVar
 
 import trio
 import trio.testing
+from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.remnote.database import MemoryDatabase
@@ -21,6 +23,7 @@ from trio_bridge.testing.plugin import SimulatedPlugin
 from trio_bridge.testing.window import CURRENT_CALL, Call, Window
 
 F = TypeVar("F", bound=Fault)
+T = TypeVar("T")
 
 
 @asynccontextmanager
@@ -71,6 +74,7 @@ class System:
         self.plugin = plugin
         self.machine = machine
         self.database = database
+        self.journal_cost = 0.0  # Seconds between each commit and its caller's hearing of it.
         self._nursery = nursery
         self._settings = settings
         self._windows: list[Window] = []
@@ -112,7 +116,7 @@ class System:
     async def open_window(self) -> Window:
         """Start another bridge, and wait until it has a role. Cancelling leaves none behind."""
         window = Window(self.machine.host())
-        await self._nursery.start(window.run, self._settings, self.database, self.now)
+        await self._nursery.start(window.run, self._settings, _Disk(self), self.now)
         self._windows.append(window)
         return window
 
@@ -171,6 +175,19 @@ class System:
                 owner.kill()
             case f.GuestDies() if guests := self.guests:
                 (source if source and source in guests else guests[0]).kill()
+
+
+@frozen
+class _Disk:
+    _system: System
+
+    async def transact(self, work: Callable[[sqlite3.Connection], T], durable: bool = False) -> T:
+        """Cancelling takes effect before `work` starts or not at all, as with a worker thread."""
+        result = await self._system.database.transact(work, durable)
+        if self._system.journal_cost:
+            with trio.CancelScope(shield=True):
+                await trio.sleep(self._system.journal_cost)
+        return result
 
 
 def descendants(task: trio.lowlevel.Task | None) -> Iterator[trio.lowlevel.Task]:

@@ -24,11 +24,12 @@ T = TypeVar("T")
 class NoAnswer(CallError):
     """The client heard nothing: it cancelled the call, or the window ended.
 
-    `unheard` is the result, if the call had in fact finished by then.
+    `time` is when, on trio's clock. `unheard` is the result, if the call had in fact finished.
     """
 
-    def __init__(self, message: str, unheard: Any = None) -> None:
+    def __init__(self, message: str, time: float, unheard: Any = None) -> None:
         super().__init__(Failure.UNKNOWN, message)
+        self.time = time
         self.unheard = unheard
 
 
@@ -40,14 +41,14 @@ class Call:
     scope: trio.CancelScope = Factory(trio.CancelScope)
     ids: list[str] = Factory(list)
     ended: trio.Event = Factory(trio.Event)
-    interruption: str | None = None
+    interruption: tuple[str, float] | None = None
 
     def made(self, request_id: str) -> bool:
         # The journal marks a write by changing the start of its id.
         return any(request_id[-12:] == made[-12:] for made in self.ids)
 
     def interrupt(self, why: str) -> None:
-        self.interruption = self.interruption or why
+        self.interruption = self.interruption or (why, trio.current_time())
         self.scope.cancel(reason=why)
 
 
@@ -137,7 +138,7 @@ class Window:
             self.calls.remove(call)
             call.ended.set()
         if call.interruption is not None:
-            raise NoAnswer(call.interruption, result)
+            raise NoAnswer(*call.interruption, result)
         return result
 
     def end_stdin(self) -> None:

@@ -1,0 +1,94 @@
+"""Makes a job's calls as an agent would: again and again, until one is done or it gives up."""
+
+import trio
+from attrs import evolve
+
+from trio_bridge.calls import MAX_CALL_SECONDS, CallError
+from trio_bridge.testing.chaos import facts
+from trio_bridge.testing.chaos.desktop import Desktop
+from trio_bridge.testing.chaos.history import DONE, NO_ANSWER, Call, History
+from trio_bridge.testing.chaos.schedule import Job
+from trio_bridge.testing.chaos.taps import CALLER
+from trio_bridge.testing.window import NoAnswer, Window
+
+
+class Agent:
+    def __init__(self, job: Job, desktop: Desktop, history: History) -> None:
+        self.job = job
+        self.calls: list[Call] = []
+        self.follower: Agent | None = None
+        self._desktop = desktop
+        self._history = history
+        self._in_flight = 0
+        self._idle = trio.Event()
+
+    @property
+    def done(self) -> Call | None:
+        return next((call for call in self.calls if call.is_done), None)
+
+    async def work(self) -> None:
+        """Make the job's calls, and then its follower's. Cancelling cancels those in flight."""
+        await trio.sleep(self.job.at)
+        async with trio.open_nursery() as nursery:
+            self._begin(nursery, await self._desktop.window(self.job.window))
+            for retry in self.job.retries:
+                with trio.move_on_after(retry.pause if retry.impatient else float("inf")):
+                    await self._idle.wait()
+                if not (self._in_flight or self.done):
+                    await trio.sleep(retry.pause)
+                if self.done:
+                    break
+                window = await self._desktop.window(retry.window)
+                # Once a call's answer is on its way, the same call again is a deliberate second.
+                if not any(call.closing and call.outcome in (None, DONE) for call in self.calls):
+                    self._begin(nursery, window, force=retry.force)
+        if self.job.then and (done := self.done):
+            then = self.job.then
+            entry = {"entry": done.result["entry"]} if "entry" in then.arguments else {}
+            job = evolve(then, arguments=then.arguments | entry)
+            self.follower = Agent(job, self._desktop, self._history)
+            await self.follower.work()
+
+    async def call_after_healing(self) -> None:
+        """Make the call once more. Cancelling cancels it."""
+        window = await self._desktop.window(self.job.window)
+        await self._call(window, self._enter(window, force=False, after_healing=True))
+
+    def _begin(self, nursery: trio.Nursery, window: Window, force: bool = False) -> None:
+        nursery.start_soon(self._call, window, self._enter(window, force, after_healing=False))
+
+    def _enter(self, window: Window, force: bool, after_healing: bool) -> Call:
+        call = Call(
+            name=f"{self.job.name}.{len(self.calls) + 1}",
+            job=self.job,
+            window=window.process.pid,
+            arguments=self.job.arguments | ({"force": True} if force else {}),
+            began=trio.current_time(),
+            after_healing=after_healing,
+        )
+        self.calls.append(call)
+        self._history.calls.append(call)
+        self._history.add(call)
+        self._idle = self._idle if self._in_flight else trio.Event()
+        self._in_flight += 1
+        return call
+
+    async def _call(self, window: Window, call: Call) -> None:
+        token = CALLER.set(call)
+        with trio.move_on_after(2 * MAX_CALL_SECONDS):  # The checker reports one that has no end.
+            try:
+                call.result = await window.call(call.job.tool, **call.arguments)
+                call.outcome = DONE
+            except NoAnswer as error:
+                call.outcome, call.result, call.interrupted = NO_ANSWER, error.message, error.time
+            except CallError as error:
+                call.outcome, call.result = error.failure.value, error.message
+            call.ended = trio.current_time()
+            self._history.add(call)
+        CALLER.reset(token)
+        self._desktop.look()
+        if self.done is call:
+            facts.check_answer(self._history, call)
+        self._in_flight -= 1
+        if not self._in_flight:
+            self._idle.set()

@@ -1,0 +1,140 @@
+"""Checks what the callers were told against the notes that the simulator holds."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from trio_bridge.calls import Failure
+from trio_bridge.testing.chaos.history import Call, History
+from trio_bridge.testing.chaos.schedule import Fact
+from trio_bridge.testing.chaos.workload import MARK, NEW_TAGS
+from trio_bridge.testing.model import KnowledgeBase, Note
+
+
+def check_answer(history: History, call: Call) -> None:
+    """At the instant that a job is done, all that it asked for is so."""
+    for fact in call.job.facts:
+        if fact.kind == "shown":
+            holds = fact.note in json.dumps(call.result)
+        else:
+            holds = _holds(history.notes, fact)
+        if not holds:
+            history.violate("notes", f"{call.name} was done, yet {_denial(fact)}")
+
+
+def check_notes(history: History) -> None:
+    """Once every request has run its course."""
+    jobs: dict[str, list[Call]] = {}
+    for call in history.calls:
+        if call.job.writes:
+            jobs.setdefault(call.job.name, []).append(call)
+    for message in (
+        *_miscounted(history.notes, list(jobs.values())),
+        *_doubled_tags(history),
+        *_shared_ids(history.notes, list(jobs.values())),
+        *(message for calls in jobs.values() for message in _untrue(history.notes, calls)),
+    ):
+        history.violate("notes", message)
+
+
+def _most_copies(calls: list[Call]) -> int:
+    """One, and one more for each use of `force` and each retry of a call that fell in the gap."""
+    if all(call.outcome == Failure.NOT_SENT for call in calls):
+        return 0
+    joined = [call for call in calls if call.entry is not None]
+    gaps = {call.entry for call in joined if call.fell_in_the_gap}
+    doubled = sum(one.entry in gaps and other.entry != one.entry for one, other in pairwise(joined))
+    return 1 + doubled + sum("force" in call.arguments for call in calls)
+
+
+def _miscounted(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[str]:
+    copies = Counter(mark for note in notes.notes.values() for mark in MARK.findall(note.name))
+    adders: dict[str, list[list[Call]]] = {}
+    for calls in jobs:
+        for fact in calls[0].job.facts:
+            if fact.kind == "added":
+                adders.setdefault(fact.note, []).append(calls)
+    for mark, its_jobs in adders.items():
+        least = sum(any(call.is_done for call in calls) for calls in its_jobs)
+        if not least <= copies[mark] <= sum(map(_most_copies, its_jobs)):
+            story = ", ".join(f"{call.name} {call.outcome}" for calls in its_jobs for call in calls)
+            yield f"{mark} exists {copies[mark]} time(s) after {story}"
+
+
+def _doubled_tags(history: History) -> Iterator[str]:
+    for name in NEW_TAGS:
+        users = [call for call in history.calls if any(f.value == name for f in call.job.facts)]
+        made = len(history.notes.named(name))
+        if made > 1 + sum("force" in call.arguments for call in users):
+            yield f"the tag {name!r} was made {made} times"
+
+
+def _shared_ids(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[str]:
+    """The ids that a job was given are of its own notes, and no other job was given them."""
+    owners: dict[str, str] = {}
+    for call in (call for calls in jobs for call in calls if call.is_done):
+        marks = {fact.note for fact in call.job.facts if fact.kind == "added"}
+        for note in filter(None, map(notes.find, call.result.get("remIds", ()))):
+            found = MARK.findall(note.name)
+            if found and note.id not in found:
+                if not marks.issuperset(found):
+                    yield f"{call.name} was given the id of {note.title!r}"
+                if (owner := owners.setdefault(note.id, call.job.name)) != call.job.name:
+                    yield f"{owner} and {call.job.name} were both told that they added {note.id}"
+
+
+def _untrue(notes: KnowledgeBase, calls: list[Call]) -> Iterator[str]:
+    job = calls[0].job
+    if any(call.is_done for call in calls) and job.then is None:
+        for fact in job.facts:
+            if not _holds(notes, fact):
+                yield f"{job.name} was done, yet in the end {_denial(fact)}"
+
+
+def _holds(notes: KnowledgeBase, fact: Fact) -> bool:
+    if fact.kind == "gone":
+        return notes.find(fact.note) is None
+    return any(_is_so(notes, note, fact) for note in _marked(notes, fact.note))
+
+
+def _marked(notes: KnowledgeBase, mark: str) -> Iterator[Note]:
+    if given := notes.find(mark):
+        return iter([given])
+    return (note for note in reversed(list(notes.notes.values())) if mark in note.name)
+
+
+def _is_so(notes: KnowledgeBase, note: Note, fact: Fact) -> bool:
+    value = fact.value
+    match fact.kind:
+        case "added":
+            above = notes.ancestors(note.id)
+            return value is None or any(value == n.id or value in n.name for n in above)
+        case "title":
+            return note.title == value
+        case "tag" | "no tag":
+            return (value in notes.tag_names(note.id)) == (fact.kind == "tag")
+        case "parent":
+            return note.parent == value
+        case "after":
+            ids = [None, *(sibling.id for sibling in notes.children(note.parent))]
+            return ids[ids.index(note.id) - 1] == value
+        case "document":
+            return note.document
+    return (value,) in note.values.values()
+
+
+def _denial(fact: Fact) -> str:
+    denials = {
+        "added": f"is not under {fact.value}" if fact.value else "does not exist",
+        "gone": "still exists",
+        "title": f"is not titled {fact.value!r}",
+        "tag": f"lacks the tag {fact.value!r}",
+        "no tag": f"has the tag {fact.value!r}",
+        "parent": f"is not a child of {fact.value}",
+        "after": f"does not follow {fact.value}" if fact.value else "does not come first",
+        "document": "is no document",
+        "cell": f"has no cell {fact.value!r}",
+        "shown": "is not in the result",
+    }
+    return f"{fact.note} {denials[fact.kind]}"

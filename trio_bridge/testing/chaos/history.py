@@ -1,0 +1,109 @@
+"""What happened in one run: as the callers saw it, as the link did, and as the plugin did."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import trio
+from attrs import Factory, define, frozen
+
+from trio_bridge.link.outcomes import Outcome
+from trio_bridge.testing.chaos.schedule import Job, Schedule
+from trio_bridge.testing.events import Event
+from trio_bridge.testing.model import KnowledgeBase
+
+DONE = "done"
+NO_ANSWER = "no answer"
+
+Invariant = Literal["calls", "replies", "disconnects", "notes", "owner", "healing", "leaks", "bugs"]
+
+
+@frozen
+class Violation:
+    invariant: Invariant
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.invariant}: {self.message}"
+
+
+@define(eq=False)
+class Call:
+    """One call of a tool. `outcome` is `DONE`, `NO_ANSWER` or a `Failure`, once it has ended."""
+
+    name: str
+    job: Job
+    window: int
+    arguments: dict[str, Any]
+    began: float
+    after_healing: bool
+    ended: float | None = None
+    outcome: str | None = None
+    result: Any = None
+    interrupted: float | None = None
+    requests: list["Request"] = Factory(list)
+    entry: int | None = None  # In the journal.
+    closing: bool = False  # It has asked the journal to record it as done,
+    closed: bool = False  # and that is the last that the journal recorded.
+
+    @property
+    def is_done(self) -> bool:
+        """A long job may answer that it has more to do, and then leaves its entry open."""
+        return self.outcome == DONE and (self.closed or not self.job.writes)
+
+    @property
+    def fell_in_the_gap(self) -> bool:
+        """Whether it was killed or cancelled between `done` and its answer."""
+        return self.closed and self.outcome == NO_ANSWER
+
+
+@define(eq=False)
+class Request:
+    """One request, as its caller saw it. With no `outcome` at its end, it was cancelled."""
+
+    call: Call
+    connection: str
+    action: str
+    payload: Mapping[str, Any]
+    began: float
+    timeout: float
+    id: str = ""
+    ended: float | None = None
+    outcome: Outcome | None = None
+
+    def __str__(self) -> str:
+        return f"{self.call.name}'s {self.action} of {self.began:.3f} s"
+
+
+@frozen
+class Remark:
+    """A window opens or ends, the owner changes, the bridge logs, or the healing begins."""
+
+    kind: Literal["window", "owner", "log", "healing"]
+    window: int | None = None
+    detail: str = ""
+
+
+@define
+class History:
+    """`log` has everything in order. A call or a request is in it twice: it begins, and it ends."""
+
+    schedule: Schedule
+    notes: KnowledgeBase
+    log: list[tuple[float, Call | Request | Event | Remark]] = Factory(list)
+    calls: list[Call] = Factory(list)
+    violations: list[Violation] = Factory(list)
+
+    def add(self, happening: Call | Request | Event | Remark) -> None:
+        self.log.append((trio.current_time(), happening))
+
+    def violate(self, invariant: Invariant, message: str) -> None:
+        if (violation := Violation(invariant, message)) not in self.violations:
+            self.violations.append(violation)
+
+    @property
+    def events(self) -> Iterator[Event]:
+        return (happening for _, happening in self.log if isinstance(happening, Event))
+
+    @property
+    def requests(self) -> Iterator[Request]:
+        return (request for call in self.calls for request in call.requests)

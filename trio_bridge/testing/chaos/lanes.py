@@ -1,0 +1,130 @@
+"""Sorts a trace into lanes: one for each fault, connection, window and call."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from attrs import Factory, define
+
+from trio_bridge.testing.chaos.schedule import Schedule
+from trio_bridge.testing.chaos.trace import Line
+
+
+@define
+class Span:
+    """`style` is a class of the page's. An instant has no `end`."""
+
+    style: str
+    start: float
+    end: float | None = None
+    text: str = ""
+
+
+@define
+class Lane:
+    name: str
+    label: str
+    spans: list[Span] = Factory(list)
+    lines: list[Line] = Factory(list)
+    quiet: bool = False  # Nothing went wrong here.
+
+
+def fault_lanes(schedule: Schedule, lines: Sequence[Line]) -> Iterator[Lane]:
+    for strike in sorted(schedule.strikes, key=lambda strike: strike.at):
+        spec, end = str(strike.fault), strike.at + strike.lasts
+        own = [
+            line
+            for line in lines
+            if line["event"] in ("fault", "healed")
+            and line["detail"] == spec
+            and strike.at <= line["time"] <= round(end, 6)
+        ]
+        end = own[-1]["time"] if own and own[-1]["event"] == "healed" else end
+        firings = [Span("fired", line["time"]) for line in own if line["event"] == "fault"]
+        armed = Span("armed", strike.at, end, "" if firings else "never fired")
+        yield Lane(strike.name, spec, [armed, *firings], own, quiet=not firings)
+
+
+def connection_lanes(lines: Sequence[Line]) -> list[Lane]:
+    lanes: dict[bool, Lane] = {}
+    found = []
+    for line in lines:
+        rival, time = "rival" in line, line["time"]
+        if line["event"] == "connected":
+            label = "a rival plugin" if rival else "the plugin"
+            lanes[rival] = Lane(f"c{len(found) + 1}", label, [Span("open", time, math.inf)])
+            found.append(lanes[rival])
+        if (lane := lanes.get(rival)) is None or "connection" not in line:
+            continue
+        if line["event"] not in ("fault", "healed", "finished"):
+            lane.lines.append(line)
+        match line:
+            case {"event": "disconnected", "detail": detail}:
+                lane.spans[0].end, lane.spans[0].text = time, f"closed {detail}"
+            case {"event": "sent", "frame": {"type": "hello", "version": version}}:
+                lane.label += f" {version}"
+            case {"event": "received" | "sent", "frame": {"id": _}}:
+                lane.spans.append(Span("frame", time))
+            case {"event": "lost" | "dial failed"}:
+                lane.spans.append(Span("lost", time))
+    return found
+
+
+def window_lanes(lines: Sequence[Line]) -> list[Lane]:
+    lanes: dict[int, Lane] = {}
+    reign = None
+    for line in lines:
+        event, window, time = line["event"], line.get("window", 0), line["time"]
+        if event == "window" and window not in lanes:
+            lanes[window] = Lane(str(window), "window", [Span("open", time, math.inf)])
+        elif event == "window":
+            lanes[window].spans[0].end, lanes[window].spans[0].text = time, line["detail"]
+        elif event == "owner":
+            if reign:
+                reign.end = min(time, reign.end or time)
+            reign = Span("owner", time, math.inf)
+            if window in lanes:
+                lanes[window].spans.append(reign)
+                lanes[window].label = "window, owner"
+        if event in ("window", "owner") and window in lanes:
+            lanes[window].lines.append(line)
+    return list(lanes.values())
+
+
+def call_lanes(lines: Sequence[Line]) -> list[Lane]:
+    """A job's retries come straight after its first call."""
+    lanes: dict[str, Lane] = {}
+    by_id: dict[str, Lane] = {}
+    requests: dict[str, Span] = {}
+    jobs: dict[str, list[Lane]] = {}
+    for line in lines:
+        event, time = line["event"], line["time"]
+        if event == "call":
+            label = f"{line['tool'].removeprefix('remnote_')} in {line['window']}"
+            lanes[line["call"]] = Lane(line["call"], label, [Span("unknown", time, math.inf)])
+            jobs.setdefault(line["call"].partition(".")[0], []).append(lanes[line["call"]])
+        request_id = line.get("id") or line.get("frame", {}).get("id")
+        if (lane := lanes.get(line.get("call", "")) or by_id.get(request_id)) is None:
+            continue
+        lane.lines.append(line)
+        if event == "request":
+            by_id[request_id], requests[request_id] = lane, Span("request", time, math.inf)
+            lane.spans.append(requests[request_id])
+        elif event == "outcome":
+            requests[request_id].end = time
+        elif event == "answer":
+            _answered(lane.spans[0], line)
+        elif event == "fault":
+            lane.spans.append(Span("fired", time))
+        elif event == "sent" and requests[request_id].end != math.inf:
+            lane.spans.append(Span("late", time))
+    for job in jobs.values():
+        styles = {span.style for lane in job for span in lane.spans}
+        job[0].quiet = len(job) == 1 and styles <= {"done", "request"}
+    return [lane for job in jobs.values() for lane in job]
+
+
+def _answered(span: Span, line: Line) -> None:
+    result = line.get("result")
+    replayed = isinstance(result, dict) and "replayed" in result
+    span.style, span.end = line["outcome"].replace(" ", "-"), line["time"]
+    span.text = line["outcome"] + ", replayed" * replayed

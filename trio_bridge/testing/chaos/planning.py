@@ -1,0 +1,139 @@
+"""Turns a seed into a schedule."""
+
+import random
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from attrs import evolve
+
+from trio_bridge.testing import faults as f
+from trio_bridge.testing.aim import Fault
+from trio_bridge.testing.chaos import workload
+from trio_bridge.testing.chaos.schedule import Job, Retry, Schedule, Strike
+from trio_bridge.testing.chaos.workload import KINDS, Draft, Kind
+from trio_bridge.testing.model import VERSIONS, SearchKind
+from trio_bridge.testing.model.versions import Version
+
+JOBS = 27  # With those after healing, a run has 30 calls before any retry.
+SECONDS = 40
+_BURSTS = 9
+
+# Around the deadline of 5 s, the two that a turn waits, and the heartbeat's patience.
+_DELAYS = (0.2, 2, 4.9, 5, 5.1, 5.25, 6, 8, 10, 13, 21)
+_BEFORE_0_15 = dict.fromkeys(("insert_children", "replace_children", "update_tags"), "update_note")
+
+
+def plan(seed: int) -> Schedule:
+    chance = random.Random(f"chaos {seed}")
+    # Users mostly run the newest plugins, and only those can take every tool.
+    version = chance.choice((*VERSIONS, *VERSIONS[-2:] * 3))
+    minor = Version.parse(version).minor
+    windows = chance.randint(2, 4)
+    searches: tuple[SearchKind, ...] = ("all-words", "any-word")
+    aimed = sorted(_jobs(chance, minor, windows), key=lambda pair: pair[0].at)
+    targets = [(job.at, action) for job, action in aimed for _ in range(4 if job.writes else 1)]
+    return Schedule(
+        seed=seed,
+        version=version,
+        search=chance.choice(searches),
+        windows=windows,
+        note_cost=chance.choice((0, 0, 0, 0, 0.002, 0.05)),
+        journal_cost=chance.choice((0, 0, 0, 0, 0.005, 0.1)),
+        jobs=tuple(job for job, _ in aimed),
+        strikes=tuple(_strikes(chance, targets)),
+    )
+
+
+def _jobs(chance: random.Random, minor: int, windows: int) -> Iterator[tuple[Job, str]]:
+    """Each job, with the action that a fault must be aimed at to strike it."""
+    bursts = [round(chance.uniform(1, SECONDS), 1) for _ in range(_BURSTS)]
+    # Now and then an agent asks for what its plugin cannot do.
+    weights = [kind.weight * (1 if minor >= kind.since else 0.05) for kind in KINDS]
+    by_tool = {kind.tool: kind for kind in KINDS}
+    alike = chance.sample(range(3), chance.choice((0, 2, 3)))
+    for number in range(1, JOBS + 1):
+        draft = Draft(f"j{number}", chance, minor)
+        if alike:
+            tool, arguments = workload.same_line(draft, alike.pop())
+            kind, burst = by_tool[tool], bursts[0]
+        else:
+            kind, burst = chance.choices(KINDS, weights)[0], chance.choice(bursts)
+            arguments = kind.draft(draft)
+        job = Job(
+            name=draft.name,
+            at=round(burst + chance.choice((0, 0, chance.uniform(0, 0.5))), 3),
+            window=chance.randrange(windows),
+            tool=f"remnote_{kind.tool}",
+            arguments=arguments,
+            writes=kind.writes,
+            given=tuple(draft.given),
+            facts=tuple(draft.facts),
+            retries=tuple(_retries(chance, kind, windows)),
+            then=draft.then,
+        )
+        yield job, _BEFORE_0_15.get(kind.action, kind.action) if minor < 15 else kind.action
+
+
+def _retries(chance: random.Random, kind: Kind, windows: int) -> Iterator[Retry]:
+    for _ in range(chance.randint(1, 3) if kind.writes else chance.randint(0, 1)):
+        window = chance.randrange(windows)
+        if kind.writes and chance.random() < 0.25:
+            # At an instant of its own: a call that begins as another ends would be no repeat.
+            yield Retry(round(chance.uniform(0, 5), 3) + 0.0001, window, impatient=True)
+        else:
+            force = kind.writes and chance.random() < 0.03
+            yield Retry(chance.choice((0, 0, 0.3, 1.5, 6)), window, force=force)
+
+
+def _strikes(chance: random.Random, targets: list[tuple[float, str]]) -> Iterator[Strike]:
+    makers = _fault_makers(chance)
+    number = 0
+    for _ in range(chance.randint(2, 6)):
+        at, action = chance.choice(targets)
+        style = chance.random()
+        # Bugs hide where two faults meet, so several often strike one request.
+        for _ in range(chance.choice((1, 1, 2, 3)) if style < 0.6 else 1):
+            fault = chance.choice(makers)()
+            if style < 0.6:
+                fault = evolve(fault, action=action, nth=1)
+            elif style < 0.75:
+                fault = evolve(fault, nth=chance.randint(1, 12))
+            elif style < 0.9:
+                fault = evolve(fault, probability=chance.choice((0.05, 0.2, 0.5)))
+            number += 1
+            lasts = chance.choice((0.5, 3, 7, 12, 28))
+            yield Strike(name=f"f{number}", at=round(at - 0.01, 3), lasts=lasts, fault=fault)
+
+
+def _fault_makers(chance: random.Random) -> list[Callable[[], Fault]]:
+    def pick(*choices: Any) -> Any:
+        return chance.choice(choices)
+
+    def striking(kind: type[f.ProcessFault]) -> Fault:
+        return kind(pick(0, 0, 0, 0.003, 0.05, 0.15, 0.25, 1, 5))
+
+    return [
+        lambda: f.Latency(pick(0.05, 1, 4), pick(0, 0.5, 3)),
+        *[lambda: f.AppliedLate(pick(*_DELAYS))] * 2,
+        *[lambda: f.ReplyLate(pick(*_DELAYS))] * 2,
+        *[lambda: f.StillRunning(pick(None, *_DELAYS), pick(0, 1, 1, 2, 3))] * 2,
+        *[f.ReplyLost] * 2,
+        *(f.NeverApplied, f.ErrorReply, f.ReplyDuplicated, f.ReplyOnNextConnection, f.WrongId),
+        lambda: f.PartlyApplied(pick(0, 1, 2, 3)),
+        lambda: f.ReplyReordered(pick(0.5, 6)),
+        lambda: f.IndexLag(pick(5, 60)),
+        lambda: f.Malformed(pick(*f.MALFORMATIONS)),
+        # Passing the bridge's limit, as the default size does, costs as much as ten whole runs.
+        lambda: f.Oversized() if chance.random() < 0.01 else f.Oversized(pick(70_000, 300_000)),
+        lambda: f.CleanClose(pick(1000, 1001, 1011), after_reply=pick(False, True)),
+        lambda: f.Reset(after_reply=pick(False, True)),
+        lambda: f.HalfOpen(redial=pick(False, True)),
+        lambda: f.Sliced(pick(40, 200), pick(0, 0.05, 1)),
+        lambda: f.Throttled(pick(2000, 20_000)),
+        lambda: f.Flapping(pick(0.1, 1, 4)),
+        lambda: f.VersionChange(pick(*VERSIONS)),
+        *(f.StopReading, f.StalledHandshake, f.Rival),
+        *[partial(striking, f.ClientCancels), partial(striking, f.OwnerDies)] * 2,
+        *(partial(striking, f.StdinEnds), partial(striking, f.GuestDies)),
+    ]

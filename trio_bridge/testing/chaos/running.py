@@ -1,0 +1,121 @@
+"""Runs one schedule: the jobs among the faults, then the healing, then the checks."""
+
+import traceback
+from functools import partial
+
+import trio
+
+from trio_bridge.testing.chaos import checking
+from trio_bridge.testing.chaos.agents import Agent
+from trio_bridge.testing.chaos.desktop import Desktop
+from trio_bridge.testing.chaos.history import History, Remark
+from trio_bridge.testing.chaos.schedule import Schedule, Strike
+from trio_bridge.testing.chaos.seeding import JumpingClock, run_seeded
+from trio_bridge.testing.chaos.taps import tap_log
+from trio_bridge.testing.chaos.workload import last_jobs
+from trio_bridge.testing.events import Event
+from trio_bridge.testing.model import KnowledgeBase
+from trio_bridge.testing.plugin import SimulatedPlugin
+from trio_bridge.testing.system import System, open_system
+
+# Longer than any fault's delay, and than the bridge takes to drop a dead or stalled socket.
+SETTLING_SECONDS = 30
+MAX_RUN_SECONDS = 3000
+
+
+def run(schedule: Schedule) -> History:
+    """The history of a run, with every violation of an invariant that it shows."""
+    history = History(schedule, _notes_for(schedule))
+    try:
+        with tap_log(history):
+            run_seeded(schedule.seed, partial(_main, history))
+    except Exception as error:  # noqa: BLE001 - a crash is a finding like any other
+        history.violate("bugs", "".join(traceback.format_exception(error)).rstrip())
+    else:
+        checking.check(history)
+    return history
+
+
+def _notes_for(schedule: Schedule) -> KnowledgeBase:
+    notes = KnowledgeBase.sample()
+    for given in (given for job in schedule.jobs for given in job.given):
+        notes.add(given.title, given.parent, id=given.id, tags=given.tags)
+    return notes
+
+
+async def _main(history: History, clock: JumpingClock) -> None:
+    schedule = history.schedule
+    plugin = SimulatedPlugin(
+        schedule.version,
+        history.notes,
+        search=schedule.search,
+        seed=schedule.seed,
+        note_cost=schedule.note_cost,
+        observer=history.add,
+    )
+    plugin.settings.accept_replace_operation = True
+    with trio.fail_after(MAX_RUN_SECONDS):
+        async with open_system(plugin, windows=schedule.windows, seed=schedule.seed) as system:
+            system.journal_cost = schedule.journal_cost
+            desktop = Desktop(system, history)
+
+            def observe(event: Event) -> None:
+                history.add(event)
+                if event.frame is None or event.fault:
+                    desktop.look()
+
+            plugin.observer = observe
+            agents = [Agent(job, desktop, history) for job in schedule.jobs]
+            await _storm(system, agents, schedule)
+            await _heal(system, desktop, history)
+            await _call_after_healing(agents, desktop, history)
+            await _check_calm(system, history, clock)
+            plugin.observer = None
+
+
+async def _storm(system: System, agents: list[Agent], schedule: Schedule) -> None:
+    async def inject(strike: Strike) -> None:
+        await trio.sleep(strike.at)
+        with system.fault(strike.fault):
+            await trio.sleep(strike.lasts)
+
+    async with trio.open_nursery() as strikes:
+        for strike in schedule.strikes:
+            strikes.start_soon(inject, strike)
+        async with trio.open_nursery() as nursery:
+            for agent in agents:
+                nursery.start_soon(agent.work)
+        strikes.cancel_scope.cancel()
+
+
+async def _heal(system: System, desktop: Desktop, history: History) -> None:
+    history.add(Remark("healing"))
+    await trio.sleep(SETTLING_SECONDS / 2)
+    for place in range(history.schedule.windows):
+        await desktop.window(place)
+    if not system.plugin.connected:  # It backs off for half a minute, and old versions give up.
+        system.plugin.reconnect()
+    await trio.sleep(SETTLING_SECONDS / 2)
+
+
+async def _call_after_healing(agents: list[Agent], desktop: Desktop, history: History) -> None:
+    """Repeat each write that is not done, and make a new call in every window."""
+    everyone = [*agents, *(agent.follower for agent in agents if agent.follower)]
+    callers = [agent for agent in everyone if agent.job.writes and not agent.done]
+    callers += [Agent(job, desktop, history) for job in last_jobs(history.schedule.windows)]
+    async with trio.open_nursery() as nursery:
+        for agent in callers:
+            nursery.start_soon(agent.call_after_healing)
+
+
+async def _check_calm(system: System, history: History, clock: JumpingClock) -> None:
+    with clock.held():
+        leaks = await system.leaks()
+    if system.machine.open_streams != 2 * len(system.windows):
+        # Two ends for each guest, and two for the plugin.
+        leaks.append(f"{system.machine.open_streams} streams for {len(system.windows)} windows")
+    roles = sorted([(await window.link.status()).role for window in system.windows])
+    if roles != ["guest"] * (len(roles) - 1) + ["owner"]:
+        history.violate("owner", f"after healing, the windows are: {', '.join(roles)}")
+    for leak in sorted(leaks):
+        history.violate("leaks", leak)

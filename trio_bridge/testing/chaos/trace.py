@@ -1,0 +1,92 @@
+"""Writes a history as JSON lines. One schedule gives the same bytes every time."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from trio_bridge.link.outcomes import Done, NotSent, Refused, Unknown
+from trio_bridge.testing.chaos.history import DONE, Call, History, Remark, Request
+from trio_bridge.testing.chaos.schedule import Schedule
+from trio_bridge.testing.events import Event
+
+Line = dict[str, Any]
+
+OUTCOMES = {Done: DONE, Refused: "refused", NotSent: "not sent", Unknown: "unknown"}
+
+
+def to_text(history: History) -> str:
+    return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines(history))
+
+
+def lines(history: History) -> Iterator[Line]:
+    yield {"time": 0, "event": "run", "schedule": history.schedule.to_json()}
+    begun: set[Call | Request] = set()
+    time = 0.0
+    for time, happening in history.log:
+        match happening:
+            case Call():
+                line = _answer(happening) if happening in begun else _call(happening)
+                begun.add(happening)
+            case Request():
+                line = _outcome(happening) if happening in begun else _request(happening)
+                begun.add(happening)
+            case Event():
+                line = _event(happening)
+            case Remark(kind, window, detail):
+                line = {"event": kind, "window": window, "detail": detail or None}
+        yield {"time": round(time, 6), **{k: v for k, v in line.items() if v is not None}}
+    for violation in history.violations:
+        found = {"invariant": violation.invariant, "detail": violation.message}
+        yield {"time": round(time, 6), "event": "violation", **found}
+
+
+def _call(call: Call) -> Line:
+    made = {"window": call.window, "tool": call.job.tool, "arguments": call.arguments}
+    return {"event": "call", "call": call.name, **made}
+
+
+def _answer(call: Call) -> Line:
+    said = {"result" if call.outcome == DONE else "detail": call.result}
+    return {"event": "answer", "call": call.name, "outcome": call.outcome, **said}
+
+
+def _request(request: Request) -> Line:
+    return {
+        "event": "request",
+        "call": request.call.name,
+        "id": request.id,
+        "action": request.action,
+    }
+
+
+def _outcome(request: Request) -> Line:
+    outcome = request.outcome
+    return {
+        "event": "outcome",
+        "call": request.call.name,
+        "id": request.id,
+        "outcome": "cancelled" if outcome is None else OUTCOMES[type(outcome)],
+        "cause": outcome.cause.value if isinstance(outcome, NotSent | Unknown) else None,
+    }
+
+
+def _event(event: Event) -> Line:
+    line = {"event": event.kind, "connection": event.connection, "rival": event.rival or None}
+    if event.frame is not None and event.kind in ("fault", "finished"):
+        return line | {"detail": event.detail or None, "id": event.frame["id"]}
+    return line | {"detail": event.detail or None, "frame": event.frame}
+
+
+def schedules_in(text: str) -> list[Schedule]:
+    """The schedule of each run in a trace. Raises ValueError, naming the line."""
+    schedules = []
+    for number, text_line in enumerate(text.split("\n"), 1):
+        try:
+            match json.loads(text_line.strip() or "{}"):
+                case {"event": "run", "schedule": schedule}:
+                    schedules.append(Schedule.from_json(schedule))
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"line {number} is no line of a trace: {error}") from None
+    if not schedules:
+        raise ValueError('it has no line with "event": "run"')
+    return schedules
