@@ -29,6 +29,9 @@ async def test_cards_come_out_as_they_went_in(autojump_clock):
     async with open_system(SimulatedPlugin(notes=trees.empty())) as system:
         await system.call("remnote_update_note", remId="root", appendContent=CARDS)
         result = await exported(system, "Course")
+        copy = system.notes.add("Copy").id
+        await system.call("remnote_import", parent=copy, content=result["markdown"])
+        assert (await exported(system, copy))["markdown"] == CARDS
     assert result["markdown"] == CARDS
     assert result["warnings"] == ["Plugin 0.17.0 cannot show: clozes, heading marks, images."]
 

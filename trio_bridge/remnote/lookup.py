@@ -37,11 +37,11 @@ def distinctive_word(text: str) -> str:
     return max(words, key=len) if searchable(text) else text
 
 
-async def all_hits(session: Session, query: str) -> Hits:
+async def all_hits(session: Session, query: str, unpaged_limit: int = MAX_HITS) -> Hits:
     """Every hit that the plugin will give, in its order. Cancelling leaves nothing behind."""
     payload = {"query": query, **session.dialect.content("none")}
     if not session.dialect.has(Feature.PAGING):
-        for limit in (_FIRST_HITS, MAX_HITS):
+        for limit in (_FIRST_HITS, unpaged_limit):
             page = convert(await session.ask("search", payload | {"limit": limit}), Page)
             if len(page.results) < limit:
                 return Hits(page.results, complete=True)

@@ -142,3 +142,12 @@ async def test_running_out_of_time_keeps_the_matches_so_far(autojump_clock):
     assert 0 < found["total"] < len(system.notes.notes) - 1
     assert found["exhaustive"] is False
     assert "Time ran out" in found["warnings"][0]
+
+
+async def test_a_broad_search_on_a_plugin_that_cannot_page_fits_the_deadline(autojump_clock):
+    notes = trees.empty()
+    for index in range(2000):
+        notes.add(f"Common {index}", notes.add("Parent", "root").id)
+    async with on("0.15.0", notes=notes, note_cost=0.002) as system:
+        found = await system.call(TOOL, words="common 1999")
+    assert [match["path"] for match in found["results"]] == ["Course > Parent"]

@@ -3,7 +3,7 @@ import trio
 
 from tests.remnote.jobs import trees
 from trio_bridge.remnote.jobs.subtree import read_subtree
-from trio_bridge.testing import SimulatedPlugin, open_system
+from trio_bridge.testing import CallError, SimulatedPlugin, faults, open_system
 from trio_bridge.testing.model import VERSIONS
 
 
@@ -118,6 +118,14 @@ async def test_plugin_0_6_gives_text_alone_where_search_fails(autojump_clock):
     async with open_system(SimulatedPlugin("0.6.0", notes, search="any-word")) as system:
         found = [(level, n.rem_id, n.title) for level, n in (await read(system)).notes]
     assert found == [(0, "", "Note 0.0.0"), (1, "", "Note 1.0.0")]
+
+
+async def test_a_disconnect_fails_the_read_and_is_not_taken_for_slowness(autojump_clock):
+    async with open_system(SimulatedPlugin(notes=trees.bushy(2))) as system:
+        with system.fault(faults.Reset(action="read_note", nth=2)), pytest.raises(CallError):
+            await read(system)
+        await system.plugin.wait_connected()
+        assert ids(await read(system)) == trees.ids_under(system.notes)
 
 
 async def test_running_out_of_time_gives_the_first_notes(autojump_clock):
