@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 
 # Some clients give up at about 60 s, whatever progress they hear of.
 MAX_CALL_SECONDS = 50
@@ -12,6 +13,9 @@ MAX_RESULT_BYTES = 48_000
 
 Progress = Callable[[float, float | None, str], Awaitable[None]]
 """Reports (done, total, message) to whoever made the call."""
+
+CALLER_HAS_GONE: ContextVar[Callable[[], bool]] = ContextVar("has_gone", default=lambda: False)
+"""Set by a transport on which a call runs on although its answer can no longer be delivered."""
 
 
 class Failure(enum.StrEnum):

@@ -8,7 +8,7 @@ from typing import Any
 
 import trio
 
-from trio_bridge.calls import CallError, Failure, Progress
+from trio_bridge.calls import CALLER_HAS_GONE, CallError, Failure, Progress
 from trio_bridge.link.outcomes import Cause, NotSent
 from trio_bridge.link.protocol import Link
 from trio_bridge.remnote import report
@@ -73,6 +73,8 @@ class Notes:
         attempts: dict[str, Attempt] = {}
         try:
             result = await self._run(ticket, work, progress, force, attempts)
+            if CALLER_HAS_GONE.get()():  # As below: its retry must count as a repeat.
+                await self.journal.finish(ticket, None)
             await trio.lowlevel.checkpoint_if_cancelled()
         except CallError as error:
             raise await self._fail(ticket, error, attempts) from error

@@ -93,7 +93,7 @@ class _WatchedStream(trio.abc.HalfCloseableStream):
 
     async def close_when_cancelled(self) -> None:
         """Closing the socket is the one thing that interrupts a shielded write."""
-        with self.socket:
+        async with self._stream:
             await trio.sleep_forever()
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:

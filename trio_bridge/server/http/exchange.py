@@ -1,4 +1,4 @@
-"""One request and its response, as ASGI has them: the body within limits, and the client's going."""
+"""One ASGI request and its response: the body within limits, and the client's going."""
 
 import json
 import logging
@@ -15,6 +15,9 @@ from trio_bridge.server.http.guard import Refusal, values
 from trio_bridge.server.lines import MAX_LINE_BYTES
 
 logger = logging.getLogger(__name__)
+
+# The key, in a route's scope, of an event that is set once nothing more can reach the client.
+CLIENT_GONE = "trio_bridge.client_gone"
 
 MAX_BODY_BYTES = MAX_LINE_BYTES
 MAX_BODY_SECONDS = 30
@@ -39,18 +42,19 @@ class Exchanges:
             yield exchange
         finally:
             self.held_bytes -= exchange.size
+            exchange.over.set()
 
 
 class Exchange:
     def __init__(self, scope: Scope, receive: Receive, send: Send, others: Exchanges) -> None:
         self.size = 0
+        self.over = trio.Event()
         self._scope = scope
         self._receive = receive
         self._send = send
         self._others = others
         self._unread: list[Message] = []
         self._body_ended = trio.Event()
-        self._over = trio.Event()
 
     async def run(self, route: ASGIApp) -> None:
         """Read the whole body, and only then run the route. Either may raise `Refusal`.
@@ -63,7 +67,7 @@ class Exchange:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._watch)
             try:
-                await route(self._scope | {"client_gone": self._over}, self._replay, self._send)
+                await route({**self._scope, CLIENT_GONE: self.over}, self._replay, self._send)
             except Refusal as error:  # Raised below, where no group will wrap it.
                 refusal = error
             nursery.cancel_scope.cancel()
@@ -93,7 +97,7 @@ class Exchange:
                 parts.append(await self._next_part())
                 self._hold(len(parts[-1]))
             self._unread.append({"type": "http.request", "body": b"".join(parts)})
-            return not self._over.is_set()
+            return not self.over.is_set()
         raise Refusal(
             HTTPStatus.REQUEST_TIMEOUT,
             f"The body did not arrive within {MAX_BODY_SECONDS} s, and nothing was done.",
@@ -113,20 +117,20 @@ class Exchange:
     async def _next_part(self) -> bytes:
         message = await self._receive()
         if message["type"] == "http.disconnect":
-            self._over.set()
+            self.over.set()
         if not message.get("more_body"):
             self._body_ended.set()
         return bytes(message.get("body", b""))
 
     async def _watch(self) -> None:
         # Always listen: with its queue of events full, hypercorn could not even end a response.
-        while not self._over.is_set():
+        while not self.over.is_set():
             await self._next_part()
 
     async def _replay(self) -> Message:
         if self._unread:
             return self._unread.pop()
-        await self._over.wait()
+        await self.over.wait()
         return {"type": "http.disconnect"}
 
 

@@ -19,7 +19,8 @@ from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http import StreamableHTTPServerTransport
 from starlette.types import Message, Receive, Scope, Send
 
-from trio_bridge.server.http.exchange import MAX_BODY_BYTES
+from trio_bridge.calls import CALLER_HAS_GONE
+from trio_bridge.server.http.exchange import CLIENT_GONE, MAX_BODY_BYTES
 from trio_bridge.server.http.guard import Refusal, values
 
 logger = logging.getLogger(__name__)
@@ -76,11 +77,14 @@ class Sessions:
                 HTTPStatus.NOT_FOUND,
                 "The session has ended, and nothing was done. Send `initialize` for a new one.",
             )
+        # In this era a dropped request is not a cancellation (MCP 2025-11-25, "Sending Messages to
+        # the Server"). The SDK runs each call in the context of the request that brought it.
+        CALLER_HAS_GONE.set(scope[CLIENT_GONE].is_set)
         with session.in_use():
             await session.transport.handle_request(scope, receive, send)
 
     async def sse(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """The stream is the session. Cancelling ends it with its calls, as the client's going does."""
+        """The stream is the session: dropping or cancelling it ends the session's calls."""
         self._make_room()
         self._sse_count += 1
         try:
@@ -90,7 +94,7 @@ class Sessions:
             self._sse_count -= 1
 
     async def message(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Pass a message to an SSE session. Cancelling may lose it, even once it is acknowledged."""
+        """Pass a message to an SSE session. Cancelling may lose it, even if acknowledged."""
         await self._sse.handle_post_message(scope, receive, send)
 
     async def _open(self, scope: Scope, receive: Receive, send: Send) -> None:
