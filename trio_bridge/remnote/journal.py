@@ -134,6 +134,19 @@ class Journal:
 
         return await self._database.transact(work, durable=True)
 
+    async def save_facts(self, entry: int, facts: Mapping[str, Any]) -> None:
+        """Keep these for a repeat. Cancelling changes nothing."""
+        query, values = "UPDATE entries SET facts = ? WHERE id = ?", [rows.dump(facts), entry]
+        await self._database.transact(lambda db: db.execute(query, values).rowcount)
+
+    async def same_notes(self, entry: int) -> list[Attempt]:
+        """Every attempt of any entry on the notes that this one wrote to, oldest first.
+
+        Cancelling changes nothing.
+        """
+        where = "entry = ? OR target IN (SELECT target FROM attempts WHERE entry = ?)"
+        return await self._database.transact(lambda db: rows.read_attempts(db, where, entry, entry))
+
     async def record(self, request_id: str, outcome: Done | Refused | NotSent) -> None:
         """Settle an attempt, unless it is settled already. Cancelling changes nothing."""
         await self._database.transact(lambda db: rows.record(db, request_id, outcome))
@@ -159,6 +172,15 @@ class Journal:
             return next(iter(rows.read_attempts(db, "id = ?", attempt.id)), attempt)
 
         return await self._database.transact(work)
+
+    async def unanswered_lines(self) -> list[Attempt]:
+        """Any window's recent lines that may still be landing. Cancelling changes nothing."""
+        where = (
+            "kind = ? AND state = ? AND sent > ? "
+            "AND entry IN (SELECT id FROM entries WHERE NOT closed)"
+        )
+        values = (Kind.LINES, State.UNKNOWN, self._now() - REPEAT_SECONDS)
+        return await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
 
     async def made_tags(self, name: str) -> list[str]:
         """The ids of the tags that we made with this name. Cancelling changes nothing."""

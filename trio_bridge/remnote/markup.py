@@ -8,19 +8,27 @@ from attrs import frozen
 
 from trio_bridge.remnote.models import Item
 
-LIST_MARK = re.compile(r"(?:[-*+]|\d+\.)\s+")
+LIST_MARK = re.compile(r"(?:[-*+]|[0-9]+\.)\s+")
 ID_REFERENCE = re.compile(r"\[\[id:([^\[\]]+)\]\]")
 
+# No form may hold its own opener, which keeps matching linear on any text. Where code comes first,
+# it is so that the marks inside it are passed over.
+_CODE = r"`(?P<code>[^`]+)`"
 _HEADING_MARK = re.compile(r"#{1,6}\s+")
-# Code comes first, so that a mark inside it is passed over.
 _CARD_MARK = re.compile(
-    r"`[^`]*`|(?<=\s)(?P<mark>>>>|<<<|<><|>>1\.|>>A\)|>>|==|<<|<>|><|>-|::|:>|:<|:-|;;)(?=\s|$)"
+    _CODE + r"|(?<=\s)(?P<mark>>>>|<<<|<><|>>1\.|>>A\)|>>|==|<<|<>|><|>-|::|:>|:<|:-|;;)(?=\s|$)"
 )
-_CLOZE = re.compile(r"\{\{([^{}]+)\}\}(?:\{\(\{[^{}]*\}\)\})?")
-_TAG = re.compile(r"#\[\[[^\[\]]+\]\]")
-_REFERENCE = re.compile(r"\[\[([^\[\]]+)\]\]")
-_EMPHASIS = re.compile(r"(\*\*|\*|`|__|~~)([^\s*`](?:[^*`]{0,2000}?[^\s*`])??)\1")
-_UNDERSCORES = re.compile(r"(?<!\w)_([^\s_](?:[^_]*[^\s_])?)_(?!\w)")
+_CLOZE = re.compile(_CODE + r"|\{\{(?P<text>[^{}]+)\}\}(?:\{\(\{[^{}]*\}\)\})?")
+_MENTION = re.compile(_CODE + r"| ?#\[\[(?P<tag>[^\[\]]+)\]\]|\[\[(?P<text>[^\[\]]+)\]\]")
+# Within a word these are more likely arithmetic or a name, as in 2*3*4 and snake_case_name.
+_STARS = re.compile(
+    _CODE + r"|(?<![\w*])(?P<mark>\*{1,3})(?![\s*])(?P<text>[^*]++)(?<!\s)(?P=mark)(?![\w*])"
+)
+_UNDERSCORES = re.compile(
+    _CODE + r"|(?<!\w)(?P<mark>_{1,3})(?![\s_])(?P<text>[^_]++)(?<!\s)(?P=mark)(?!\w)"
+)
+# A reference reads back with its target's own references inside it.
+_MAX_NESTING = 8
 
 
 @frozen
@@ -64,15 +72,61 @@ def split_card(text: str) -> Card:
 
 
 def makes_card(text: str) -> bool:
-    return bool(split_card(text).mark or _CLOZE.search(text))
+    return bool(split_card(text).mark) or any(found["text"] for found in _CLOZE.finditer(text))
+
+
+def references(text: str) -> list[str]:
+    """The titles that `[[...]]` looks up."""
+    titles = (found["text"] for found in _MENTION.finditer(text))
+    return [title for title in titles if title]
+
+
+def tag_names(text: str) -> list[str]:
+    """The names that `#[[...]]` looks up."""
+    return [found["tag"] for found in _MENTION.finditer(text) if found["tag"]]
+
+
+def tidy(text: str) -> str:
+    """The text with one kind of space, and one way to encode an accent."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", " ").split())
+
+
+def shown(text: str) -> str:
+    """The text less what no read can be relied on to show: clozes, tags and reference marks."""
+    text = tidy(text)
+    for _ in range(_MAX_NESTING):
+        inner = tidy(_CLOZE.sub(_unwrap, text)) if "{{" in text else text
+        inner = tidy(_MENTION.sub(_unwrap, inner)) if "[[" in inner else inner
+        if inner == text:
+            break
+        text = inner
+    return text
+
+
+def _unwrap(found: re.Match[str]) -> str:
+    return found[0] if found["code"] else found["text"] or ""
+
+
+def starred(text: str) -> str:
+    """The text with `_emphasis_` spelled as the plugin renders it."""
+
+    def respell(found: re.Match[str]) -> str:
+        stars = "*" * len(found["mark"] or "")
+        return f"{stars}{found['text']}{stars}" if stars else found[0]
+
+    return _UNDERSCORES.sub(respell, text) if "_" in text else text
+
+
+def unstyled(text: str) -> str:
+    """The text less its stars of emphasis and its backticks."""
+    if "*" not in text and "`" not in text:
+        return text
+    return _STARS.sub(lambda found: found["code"] or found["text"], text)
 
 
 def bare(text: str) -> str:
     """The text less all that writing and reading back may drop or respell."""
-    text = _REFERENCE.sub(r"\1", _TAG.sub("", _CLOZE.sub(r"\1", text)))
-    for _ in range(2):  # Emphasis nests, as in ***both***.
-        text = _UNDERSCORES.sub(r"\1", _EMPHASIS.sub(r"\2", text))
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return unstyled(starred(shown(text)))
 
 
 def key_of_line(text: str) -> tuple[str, str]:

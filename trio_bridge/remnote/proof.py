@@ -65,7 +65,7 @@ async def expect(
 async def look_after(session: Session, parent_id: str, expected: Expected) -> list[Item]:
     """The children that are new since the look before. Cancelling changes nothing."""
     before = set(expected.before or ())
-    width = len(before) + len(expected.lines) + MAX_LOOK_CHILDREN
+    width = len(before) + expected.unlisted + len(expected.lines) + MAX_LOOK_CHILDREN
     parent = await session.tree(parent_id, 1, width)
     nested = {branch[0][1:] for branch in _branches(expected.lines) if len(branch) > 1}
     depth = max((level for level, _, _ in expected.lines), default=0)

@@ -54,9 +54,9 @@ def load(text: str | None) -> Any:
 
 
 def _expected(text: str) -> Expected:
-    before, lines, tags = json.loads(text)
+    before, lines, tags, *unlisted = json.loads(text)
     return Expected(
-        None if before is None else tuple(before), tuple(map(tuple, lines)), tuple(tags)
+        None if before is None else tuple(before), tuple(map(tuple, lines)), tuple(tags), *unlisted
     )
 
 
@@ -119,12 +119,13 @@ def record(db: sqlite3.Connection, request_id: str, outcome: Done | Refused | No
 
 
 def read_others(db: sqlite3.Connection, attempt: Attempt, now: float) -> Others:
-    # The look before sending came after the entry began, so it saw all that was settled by then.
+    # The look before sending came after the entry began, so it saw all that was settled by then,
+    # and all that a failed step of the same entry had left behind.
     found = db.execute(
         "SELECT kind, target, expected, state, rem_ids FROM attempts "
-        "WHERE NOT (entry = ? AND name = ?) AND state NOT IN (?, ?) "
+        "WHERE NOT (entry = ? AND (name = ? OR state = ?)) AND state NOT IN (?, ?) "
         "AND coalesce(settled_after >= ?, sent > ?)",
-        [attempt.entry, attempt.name, *HARMLESS, attempt.entry, now - REPEAT_SECONDS],
+        [attempt.entry, attempt.name, State.FAILED, *HARMLESS, attempt.entry, now - REPEAT_SECONDS],
     )
     claimed: set[str] = set()
     unplaced = []

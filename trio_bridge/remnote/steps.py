@@ -64,6 +64,7 @@ class Expected:
     before: tuple[str, ...] | None  # The parent's children, or None if they could not be had.
     lines: tuple[tuple[int, str, str], ...]  # Level, front and back, in document order.
     tags: tuple[str, ...] = ()  # Names on each line of the top level.
+    unlisted: int = 0  # Children left out of `before`, as none could be taken for these lines.
 
 
 @frozen(kw_only=True)
@@ -75,7 +76,14 @@ class Step:
     final: bool = False  # The call has nothing more to send after this.
     expected: Expected | None = None
     new_tags: tuple[str, ...] = ()  # Names of the tags that the request makes.
-    undo: dict[str, Any] | None = None  # What it takes to reverse the step, as JSON.
+    # What it takes to reverse the step, as JSON. This is part of the journal's format:
+    #   move      {"from": parent id or null, "to": parent id, "was": PLACE, "is": PLACE}
+    #   tags      {"added": [TAG], "removed": [TAG]}, or null if the plugin shows no tags
+    #   document  {"was": bool, "is": bool}
+    # A PLACE is [previous sibling's id or null, next sibling's id or null], or null if not known.
+    # "is" is known only for a move within one parent. A TAG is {"name"}, with "tagRemId" if known.
+    # A step of an undo also has "reverses": the id of the attempt that it takes back.
+    undo: dict[str, Any] | None = None
 
 
 @frozen(kw_only=True)

@@ -1,0 +1,161 @@
+"""Runs an import, or previews one.
+
+Every run plans from the notes as they are, never from what an earlier run sent. That is what lets a
+rerun finish any failed one, provided that no earlier chunk is still landing while it reads.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve
+
+from trio_bridge.calls import CallError, Failure
+from trio_bridge.link.outcomes import Cause
+from trio_bridge.remnote import names
+from trio_bridge.remnote.dialects import Feature
+from trio_bridge.remnote.jobs.importing import report
+from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, texts_of
+from trio_bridge.remnote.jobs.importing.report import Remark, Report
+from trio_bridge.remnote.jobs.importing.sending import Sender, made_by
+from trio_bridge.remnote.jobs.importing.source import Line, Source
+from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.steps import Attempt, State
+from trio_bridge.remnote.write import Write
+
+_PATIENCE_SECONDS = 25
+
+
+async def preview(session: Session, parent: str, source: Source, timed: bool = True) -> Report:
+    """Say what `merge` would do. Cancelling leaves nothing behind."""
+    comparison = await _begin(session, parent, source, timed)
+    plan = await comparison.plan()
+    missing = plan.missing()
+    remarks = await report.stubs(comparison, missing)
+    return evolve(_report(comparison, plan, missing, remarks), dry_run=True, would_add=len(missing))
+
+
+async def merge(write: Write, parent: str, source: Source, timed: bool = True) -> Report:
+    """Add what is missing. If `timed`, stop in time to answer a client, and say how to go on.
+
+    Cancelling keeps the chunks that were sent, and the same call finishes the rest.
+    """
+    comparison = await _begin(write.session, parent, source, timed)
+    # One turn for all imports: a parent may lie anywhere within another import's outline.
+    async with write.session.plugin.hold("import", _PATIENCE_SECONDS) as failure:
+        if failure and failure.cause is Cause.DEADLINE:
+            raise CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")
+        if failure:
+            raise RequestError(failure)
+        plan = await _plan_safely(write, comparison)
+        missing = plan.missing()
+        remarks = await report.stubs(comparison, missing)
+        sender = Sender(write, comparison)
+        await sender.send(plan)
+        remaining = len(missing) - len(sender.added)
+        if sender.added:
+            last = sender.added[-1].number
+            remarks = [remark for remark in remarks if remark.line <= last or not remaining]
+            remarks += await _read_back(write, comparison, sender)
+    write.unfinished = remaining > 0
+    return evolve(
+        _report(comparison, plan, sender.added, remarks),
+        added=len(sender.added),
+        remaining=remaining or None,
+        next="Time ran out. Repeat this exact call to go on." if remaining else None,
+    )
+
+
+async def _begin(session: Session, parent: str, source: Source, timed: bool) -> Comparison:
+    texts = await texts_of(session, source)
+    return Comparison(session, await names.note(session, parent), source, texts, timed)
+
+
+async def _plan_safely(write: Write, comparison: Comparison) -> Plan:
+    """Plan, having ruled out that some earlier write is about to add the same lines."""
+    # This comes before the read. A chunk that ended during it would be open in neither.
+    unanswered = await write.journal.unanswered_lines()
+    forced = write.facts.get("forced", [])
+    unanswered = [attempt for attempt in unanswered if attempt.id not in forced]
+    if write.force:
+        write.facts["forced"] = [*forced, *(attempt.id for attempt in unanswered)]
+        unanswered = []
+    own = [attempt for attempt in unanswered if attempt.entry == write.entry_id]
+    others = [attempt for attempt in unanswered if attempt.entry != write.entry_id]
+    for attempt in own:
+        await _wait_out(write, attempt)
+    for attempt in write.attempts.values():
+        comparison.made |= made_by(attempt)
+    while True:
+        plan = await comparison.plan()
+        rivals = _rivals(others, comparison, plan)
+        if not rivals:
+            return plan
+        for attempt in rivals:
+            await _wait_out(write, attempt)
+            others.remove(attempt)
+        comparison.children.clear()
+
+
+def _rivals(attempts: Sequence[Attempt], comparison: Comparison, plan: Plan) -> list[Attempt]:
+    """Other calls' writes that bring, to this part of the notes, a line that we would add too."""
+    wanted = {comparison.texts[line].key for line in plan.missing()} if attempts else set()
+    return [
+        attempt
+        for attempt in attempts
+        if attempt.target in comparison.children or attempt.target == comparison.root.parent_rem_id
+        if attempt.expected and not wanted.isdisjoint(line[1:] for line in attempt.expected.lines)
+    ]
+
+
+async def _wait_out(write: Write, attempt: Attempt) -> None:
+    """Return once the request has ended. How it ended is no matter, since we read what it left."""
+    try:
+        await write.resolve(attempt)
+    except CallError as error:
+        if (await write.journal.refresh(attempt)).state is State.UNKNOWN:
+            cause = f"{error.message} " if isinstance(error, RequestError) else ""
+            raise CallError(
+                Failure.UNKNOWN,
+                f"{cause}An earlier write under note {attempt.target} ({attempt.name}, history "
+                f"entry {attempt.entry}) was never answered, and may still be adding these lines. "
+                "Repeat this call shortly. If RemNote is idle, add force: true, which compares "
+                "afresh and adds only what is missing by then.",
+            ) from error
+
+
+async def _read_back(write: Write, comparison: Comparison, sender: Sender) -> Iterable[Remark]:
+    """Compare again as a new import would, reading afresh wherever we wrote."""
+    comparison.made.clear()
+    for parent_id in sender.gained:
+        comparison.children.pop(parent_id, None)
+    try:
+        plan = await comparison.plan()
+    except CallError as error:
+        reason = error.message if isinstance(error, RequestError) else "Time ran out."
+        write.session.warn(f"The plugin confirmed the new lines, but none was read back. {reason}")
+        return ()
+    absent = [line for line in sender.added if line not in plan.there]
+    return report.not_read_back(absent)
+
+
+def _report(
+    comparison: Comparison, plan: Plan, new: Sequence[Line], remarks: Iterable[Remark]
+) -> Report:
+    session, source = comparison.session, comparison.source
+    if source.front_matter:
+        session.warn(f"The {source.front_matter} lines of front matter are left out.")
+    firsts = {addition.lines[0] for addition in plan.additions if addition.before}
+    if not session.dialect.has(Feature.INSERT) and (early := [n for n in new if n in firsts]):
+        session.warn(
+            f"Plugin {session.dialect.version} can only append (0.15 inserts), so new lines go "
+            f"after the existing ones, out of the outline's order from line {early[0].number}."
+        )
+    listed, more = report.shortlist(
+        [*remarks, *report.on_existing(comparison, plan), *report.accidental_cards(new)]
+    )
+    return Report(
+        parent_rem_id=comparison.root.rem_id,
+        already_there=len(plan.there),
+        conflicts=len(plan.conflicts) or None,
+        exceptions=listed,
+        more_exceptions=more,
+    )

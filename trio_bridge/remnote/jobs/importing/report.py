@@ -1,0 +1,149 @@
+"""What an import says: counts, and the few lines that need a person's eye."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from attrs import frozen
+
+from trio_bridge.remnote import lookup, markup
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.dialects import Feature
+from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan
+from trio_bridge.remnote.jobs.importing.source import Line
+from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.session import RequestError
+from trio_bridge.results import clip
+
+MAX_LISTED_OF_A_KIND = 10
+MAX_LINK_SEARCHES = 40
+_MAX_QUOTED_BYTES = 120
+
+# A statement's end, or a shift or comparison of a variable with a number.
+_PROGRAM = re.compile(r"[;{]$|^(?:[a-z] (?:>>|<<|<>) [0-9]+|cout <<.*|cin >>.*)$")
+_DIRECTIONS = {
+    **dict.fromkeys((">>", "==", ":>", ";;"), "forward"),
+    **dict.fromkeys(("<<", ":<"), "reverse"),
+    **dict.fromkeys(("<>", "><", "::"), "bidirectional"),
+}
+
+
+@frozen
+class Remark:
+    kind: Literal["otherBack", "accidentalCard", "stub", "unchanged", "notReadBack"]
+    line: int
+    text: str
+    detail: str
+
+
+@frozen(kw_only=True)
+class Report:
+    """Every line is counted once: as added, there, in conflict or remaining."""
+
+    parent_rem_id: str
+    dry_run: bool | None = None
+    added: int | None = None
+    would_add: int | None = None
+    already_there: int
+    conflicts: int | None = None
+    remaining: int | None = None
+    next: str | None = None
+    exceptions: tuple[Remark, ...] = ()
+    more_exceptions: dict[str, int] | None = None
+
+
+def shortlist(remarks: Iterable[Remark]) -> tuple[tuple[Remark, ...], dict[str, int] | None]:
+    """The first few of each kind, and how many more there are."""
+    counts: Counter[str] = Counter()
+    listed = []
+    for remark in sorted(remarks, key=lambda remark: remark.line):
+        counts[remark.kind] += 1
+        if counts[remark.kind] <= MAX_LISTED_OF_A_KIND:
+            listed.append(remark)
+    counts.subtract(remark.kind for remark in listed)
+    return tuple(listed), dict(+counts) or None
+
+
+def _quote(text: str) -> str:
+    return clip(text, _MAX_QUOTED_BYTES)
+
+
+def on_existing(comparison: Comparison, plan: Plan) -> Iterator[Remark]:
+    for line, note in plan.conflicts.items():
+        back = f"the back {_quote(note.back)!r}" if note.back else "no back"
+        detail = f"Not added: note {note.rem_id} has this front and {back}."
+        yield Remark("otherBack", line.number, _quote(line.text), detail)
+    shows_tags = comparison.session.dialect.has(Feature.VISIBLE_TAGS)
+    for line, note in plan.there.items():
+        if difference := _difference(line, note, shows_tags):
+            detail = f"Note {note.rem_id} has this text, but {difference}. It was left as it is."
+            yield Remark("unchanged", line.number, _quote(line.text), detail)
+
+
+def _difference(line: Line, note: Item, shows_tags: bool) -> str | None:
+    if line.text == note.title:
+        return None
+    direction = _DIRECTIONS.get(markup.split_card(line.text).mark)
+    if direction and note.card_direction and direction != note.card_direction:
+        return f"is a {note.card_direction} card"
+    has = {*(tag.name for tag in note.tags), *markup.tag_names(note.headline)}
+    lacks = [name for name in markup.tag_names(line.text) if name not in has]
+    return f"not the tag {_quote(lacks[0])!r}" if lacks and shows_tags else None
+
+
+def accidental_cards(lines: Iterable[Line]) -> Iterator[Remark]:
+    for line in lines:
+        mark = markup.split_card(line.text).mark
+        if mark == "==" or (mark and _PROGRAM.search(line.text)):
+            detail = f"{mark} makes this a card. If it is code, put it in backticks."
+            yield Remark("accidentalCard", line.number, _quote(line.text), detail)
+
+
+def not_read_back(lines: Iterable[Line]) -> Iterator[Remark]:
+    detail = "Written, but no note there reads like it. Look: another import would add it again."
+    return (Remark("notReadBack", line.number, _quote(line.text), detail) for line in lines)
+
+
+async def stubs(comparison: Comparison, lines: Sequence[Line]) -> list[Remark]:
+    """The links and tags that name no note, before any is written. Cancelling changes nothing."""
+    session = comparison.session
+    if not session.dialect.has(Feature.MARKDOWN):
+        return []
+    unknown = _unknown_names(comparison, lines)
+    found: dict[str, bool] = {}
+
+    async def search(name: str) -> None:
+        if lookup.searchable(name) and not comparison.time_is_up:
+            try:
+                hits = await lookup.all_hits(session, name)
+            except RequestError:
+                return  # It is only advice, so it must not stop the import.
+            exists = any(markup.bare(hit.title) == markup.bare(name) for hit in hits.notes)
+            if exists or hits.complete:
+                found[name] = exists
+
+    await each(search, list(unknown)[:MAX_LINK_SEARCHES])
+    details = {
+        False: "Search finds no note with this title, so RemNote makes an empty one.",
+        None: "Not checked. If no note has this title, RemNote makes an empty one.",
+    }
+    return [
+        Remark("stub", line.number, f"[[{_quote(name)}]]", details[found.get(name)])
+        for name, line in unknown.items()
+        if not found.get(name)
+    ]
+
+
+def _unknown_names(comparison: Comparison, lines: Sequence[Line]) -> dict[str, Line]:
+    """Each name's first use, unless a note that was read, or a line above it, has that title."""
+    notes = [comparison.root, *(n for family in comparison.children.values() for n in family)]
+    known = {note.title for note in notes} | {tag.name for note in notes for tag in note.tags}
+    unknown: dict[str, Line] = {}
+    for line in lines:
+        for name in (*markup.references(line.text), *markup.tag_names(line.text)):
+            if name not in known and not name.startswith("id:"):
+                unknown.setdefault(name, line)
+        if "[[" not in markup.split_card(line.text).front:
+            known.add(comparison.texts[line].key[0])
+    return unknown
