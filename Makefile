@@ -27,6 +27,11 @@ format: $(READY)
 .PHONY: pictures
 pictures: $(READY)
 	$(BIN)/python docs/pictures/draw_demo.py
+	$(BIN)/python docs/pictures/draw_cancellation.py
+
+.PHONY: test-node
+test-node: $(READY)
+	$(BIN)/pytest tests/cancellation/javascript.py
 
 .PHONY: bench
 bench: $(READY)
