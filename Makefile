@@ -37,6 +37,10 @@ test-node: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks.jobs
 
+.PHONY: conformance
+conformance: $(READY)
+	$(BIN)/python -m tests.conformance
+
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
