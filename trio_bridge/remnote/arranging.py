@@ -8,16 +8,14 @@ from typing import Any
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote import lines, names, tags
+from trio_bridge.remnote import lines, names, places, tags
 from trio_bridge.remnote.dialects import Feature
-from trio_bridge.remnote.models import Children, convert
+from trio_bridge.remnote.places import Spot
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.steps import Kind, Step
 from trio_bridge.remnote.write import Write
 
-# Among more siblings than this, an undo puts a note back last, not where it was.
-MAX_REMEMBERED_SIBLINGS = 2000
-_PAGE = 250
+_MAX_TABLE_CHILDREN = 250
 
 
 @frozen(kw_only=True)
@@ -30,66 +28,55 @@ class Move:
     ancestor_depth: int
 
 
-async def child_ids(session: Session, parent_id: str) -> list[str]:
-    """A note's first children, hidden rows included. Cancelling leaves nothing behind."""
-    ids: list[str] = []
-    cursor = None
-    while len(ids) < MAX_REMEMBERED_SIBLINGS:
-        payload = {"parentRemId": parent_id, "limit": _PAGE, "cursor": cursor}
-        page = convert(await session.ask("list_children", payload), Children)
-        ids += [child.rem_id for child in page.children]
-        if (cursor := page.next_cursor) is None or not page.children:
-            break
-    return ids
-
-
-async def _move_payload(session: Session, move: Move) -> dict[str, Any]:
+async def _plan(session: Session, move: Move) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A move's payload, and the record that an undo needs."""
     session.dialect.require(Feature.MOVE)
     note = await names.note(session, move.note)
-    if note.parent_rem_id is None:
-        session.warn("This move cannot be undone: the plugin cannot move a note to the top level.")
-    payload = {
-        "remId": note.rem_id,
-        "newParentRemId": (await names.note(session, move.new_parent)).rem_id,
-        "position": move.position,
-        "siblingRemId": move.sibling_id,
-        "expectedOldParentRemId": move.expected_parent_id,
-        "ancestorDepth": move.ancestor_depth,
-    }
-    return {name: value for name, value in payload.items() if value}
+    parent = await names.note(session, move.new_parent)
+    spot = Spot(parent.rem_id, move.position, move.sibling_id)
+    siblings = None
+    if old_parent := note.parent_rem_id:
+        until = None if old_parent == spot.parent else note.rem_id
+        siblings = await places.child_ids(session, old_parent, until)
+    payload = spot.payload(note.rem_id) | {"ancestorDepth": move.ancestor_depth}
+    if move.expected_parent_id:
+        payload["expectedOldParentRemId"] = move.expected_parent_id
+    return payload, places.move_record(note.rem_id, old_parent, siblings, spot)
+
+
+def _warn_of_undo(session: Session, record: dict[str, Any]) -> None:
+    if caveat := places.undo_caveat(record):
+        session.warn(f"This move cannot be undone. {caveat}")
 
 
 async def preview_move(session: Session, move: Move) -> Any:
     """What a move would do. Cancelling leaves nothing behind."""
-    return await session.ask("move_note", await _move_payload(session, move) | {"dryRun": True})
+    payload, record = await _plan(session, move)
+    _warn_of_undo(session, record)
+    return await session.ask("move_note", payload | {"dryRun": True})
 
 
 async def move_note(write: Write, move: Move) -> Any:
     """Move a note. Cancelling leaves the move in doubt once it is sent."""
-    session = write.session
-    payload = await _move_payload(session, move)
-    rem_id, new_parent_id = payload["remId"], payload["newParentRemId"]
-    old_parent_id = (await session.note(rem_id)).parent_rem_id
-    if write.attempted("move") and old_parent_id == new_parent_id:
+    payload, record = await _plan(write.session, move)
+    if write.attempted("move") and record["from"] == record["to"]:
         payload.pop("expectedOldParentRemId", None)  # Our own first sending has outdated it.
-    siblings = await child_ids(session, old_parent_id) if old_parent_id else []
-    undo = move_undo(rem_id, old_parent_id, siblings, new_parent_id)
-    request = "move_note", payload | {"dryRun": False}
-    return await write.step(
-        Step(name="move", kind=Kind.MOVE, request=request, target=rem_id, final=True, undo=undo)
+    step = Step(
+        name="move",
+        kind=Kind.MOVE,
+        request=("move_note", payload | {"dryRun": False}),
+        target=payload["remId"],
+        final=True,
+        undo=record,
     )
-
-
-def move_undo(
-    rem_id: str, old_parent_id: str | None, siblings: list[str], new_parent_id: str
-) -> dict[str, Any]:
-    """Where a note was: under which parent, at which index, and between which siblings."""
-    undo: dict[str, Any] = {"from": old_parent_id, "to": new_parent_id}
-    if rem_id in siblings:
-        index = siblings.index(rem_id)
-        undo |= {"index": index, "after": siblings[index - 1] if index else None}
-        undo |= {"before": next(iter(siblings[index + 1 : index + 2]), None)}
-    return undo
+    result = await write.step(step)
+    first = write.attempts["move"].undo or record
+    _warn_of_undo(write.session, first)
+    if first["from"] == record["from"]:
+        return result
+    # A second sending finds the note moved already, and takes the new parent for the old.
+    result = {k: v for k, v in result.items() if not k.startswith(("oldParent", "ancestorsBefore"))}
+    return result | ({"oldParentRemId": first["from"]} if first["from"] else {})
 
 
 async def preview_document_status(
@@ -114,16 +101,23 @@ async def set_document_status(
     if write.attempted(name):
         expected_type = None  # Our own first sending may have outdated it.
     before = await preview_document_status(write.session, given, is_document, expected_type)
-    payload = {"remId": before["remId"], "isDocument": is_document, "dryRun": False}
-    step = Step(
-        name=name,
-        kind=Kind.DOCUMENT,
-        request=("set_document_status", payload),
-        target=before["remId"],
-        final=True,
-        undo={"was": before.get("oldIsDocument"), "is": is_document},
+    record = {"was": before["oldIsDocument"], "is": is_document}
+    result = await write.step(document_step(name, before["remId"], record, final=True))
+    was = (write.attempts[name].undo or record)["was"]
+    if was == result.get("oldIsDocument"):
+        return result
+    # A second sending finds the change made already, and says that nothing changed.
+    result = {key: value for key, value in result.items() if key != "oldRemType"}
+    changed = was != is_document
+    return result | {"oldIsDocument": was, "changed": changed, "wouldChange": changed}
+
+
+def document_step(name: str, rem_id: str, record: dict[str, Any], final: bool = False) -> Step:
+    payload = {"remId": rem_id, "isDocument": record["is"], "dryRun": False}
+    request = "set_document_status", payload
+    return Step(
+        name=name, kind=Kind.DOCUMENT, request=request, target=rem_id, final=final, undo=record
     )
-    return await write.step(step)
 
 
 async def set_property(
@@ -135,7 +129,9 @@ async def set_property(
     lines.check_text(session, value.get("text", ""))
     note = await names.note(session, given)
     tag = await tags.existing(session, table)
-    columns = (await session.tree(tag.tag_rem_id or table, 1, _PAGE)).content_structured
+    columns = (
+        await session.tree(tag.tag_rem_id or table, 1, _MAX_TABLE_CHILDREN)
+    ).content_structured
     by_title = [found.rem_id for found in columns if found.title == column]
     if len(by_title) > 1:
         raise refuse(f"Several columns are named {column!r}. Give an id: {', '.join(by_title)}.")

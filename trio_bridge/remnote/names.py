@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from trio_bridge.calls import CallError, refuse
+from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.remnote import lookup
 from trio_bridge.remnote.ancestors import Ancestry
 from trio_bridge.remnote.concurrency import each
@@ -20,6 +20,14 @@ SEPARATOR = " > "
 MAX_CANDIDATES = 10
 MAX_PATH_STARTS = 50
 MAX_PATH_SIBLINGS = 2000
+
+
+class UnknownNameError(CallError):
+    """No note has this id, title or path."""
+
+    def __init__(self, message: str, candidates: str) -> None:
+        super().__init__(Failure.REFUSED, message + candidates)
+        self.candidates = candidates
 
 
 @frozen
@@ -126,8 +134,8 @@ async def _no_single_note(ancestry: Ancestry, given: str, found: _Search) -> Cal
     if found.exact:
         count = len(found.exact)
         return refuse(f"{count} notes are named {name}.{cut} Give an id or a longer path:{listed}")
-    return refuse(
+    return UnknownNameError(
         f"Note not found: no note has the id, exact title or path {name}.{cut} RemNote's search "
-        "misses very new notes and titles of one or two letters; an id always works."
-        + (listed and f" Candidates:{listed}")
+        "misses very new notes and titles of one or two letters; an id always works.",
+        listed and f" Candidates:{listed}",
     )

@@ -1,6 +1,7 @@
 """Changes a note's tags, and checks that they changed: the plugin says done either way."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote import lookup
@@ -41,6 +42,7 @@ async def retag(
     name: str = "tags",
     new_tags: tuple[str, ...] = (),
     final: bool = True,
+    reverses: int | None = None,
 ) -> bool:
     """Add and remove tags on a note that was just read. Gives whether a read-back bore it out.
 
@@ -48,10 +50,11 @@ async def retag(
     """
     session = write.session
     visible = session.dialect.has(Feature.VISIBLE_TAGS)
-    undo = None
+    undo: dict[str, Any] | None = None
     if visible:
         remove = carried(note, remove)
         undo = {"added": plain(tuple(lacked(note, add))), "removed": plain(tuple(remove))}
+        undo |= {"reverses": reverses} if reverses else {}
     if not (add or remove):
         return True
     step = Step(

@@ -170,12 +170,17 @@ async def _made_by_us(session: Session, journal: Journal, name: str) -> Item | N
     return None
 
 
-async def _make(write: Write, name: str, step_name: str) -> Item:
+def check_new_name(name: str) -> None:
+    """Refuse a name that the bridge cannot give to a tag that it makes."""
     if _INLINE_MARKUP.search(name):
         raise refuse(
             f"There is no tag {name!r}, and RemNote would read that name as markup if it were "
             "made. Use a plain name."
         )
+
+
+async def _make(write: Write, name: str, step_name: str) -> Item:
+    check_new_name(name)
     # A new note's title is parsed, and "1. in >> out" would become a card. Retitling is not.
     parsed = markup.without_block_marks(name) != name or markup.makes_card(name)
     # An empty parentId overrides the user's default parent.

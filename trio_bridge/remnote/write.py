@@ -62,6 +62,7 @@ class Write:
         self.unfinished = False
         self._new_id = new_id
         self._saved_facts = entry.facts
+        self._resolved: list[Any] = []
         # A repeat must write to the same notes, even if a name has since become ambiguous.
         session.resolved.update(
             (found["given"], Resolved(found["given"], found["remId"], found["path"]))
@@ -115,6 +116,16 @@ class Write:
         running = [a for a in self.attempts.values() if a.state is State.UNKNOWN]
         await each(self.resolve, [a for a in running if a.kind not in IDEMPOTENT])
 
+    async def save_facts(self) -> None:
+        """Save the facts now, since no step follows. Cancelling leaves the earlier ones."""
+        await self.journal.save_facts(self.entry_id, self._all_facts())
+
+    def _all_facts(self) -> dict[str, Any]:
+        # Names are only ever added, so a job with many need not convert them all at each step.
+        if len(self._resolved) != len(self.session.resolved):
+            self._resolved = plain(tuple(self.session.resolved.values()))
+        return self.facts | {"resolved": self._resolved}
+
     async def _settle(self, attempt: Attempt) -> Attempt:
         attempt = await self._look(attempt)
         if attempt.state is not State.UNKNOWN:
@@ -148,7 +159,7 @@ class Write:
         return settled
 
     async def _begin(self, step: Step, earlier: Attempt | None) -> Attempt | None:
-        facts = self.facts | {"resolved": plain(tuple(self.session.resolved.values()))}
+        facts = self._all_facts()
         request_id = WRITE_ID_PREFIX + str(self._new_id())[len(WRITE_ID_PREFIX) :]
         changed = None if facts == self._saved_facts else facts
         attempt = await self.journal.begin(self.entry_id, step, request_id, earlier, changed)

@@ -6,6 +6,7 @@ from trio_bridge.server.tool import Tool
 from trio_bridge.server.tools import (
     arranging,
     importing,
+    organize,
     outline,
     playbook,
     reading,
@@ -19,6 +20,7 @@ REMNOTE_TOOLS: tuple[Tool[Any], ...] = (
     *writing.TOOLS,
     *arranging.TOOLS,
     *importing.TOOLS,
+    *organize.TOOLS,
     *status.TOOLS,
     *playbook.TOOLS,
 )

@@ -1,0 +1,97 @@
+"""Tools that rearrange many notes, and take that back."""
+
+from typing import Annotated, Any
+
+from attrs import frozen
+
+from trio_bridge.calls import refuse
+from trio_bridge.remnote import retagging, tags
+from trio_bridge.remnote.jobs import organize, undo
+from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.write import Write
+from trio_bridge.server.tool import About, Call, Tool
+from trio_bridge.server.tools.common import (
+    MAX_NAME_LENGTH,
+    DryRun,
+    OldTagNames,
+    TagNames,
+    WriteArguments,
+    writes,
+)
+
+_MAX_ENTRY = 2**53 - 1  # JSON carries no larger whole number safely.
+
+
+@frozen(kw_only=True)
+class Change:
+    rem_ids: Annotated[tuple[str, ...], About("Ids, titles or paths, in order.", 1)]
+    move_to: Annotated[str | None, About("New parent.")] = None
+    add_tags: TagNames = ()
+    remove_tags: OldTagNames = ()
+
+    def checked(self, number: int) -> organize.Change:
+        add, remove = tags.clean_names(self.add_tags), tags.clean_names(self.remove_tags)
+        retagging.check_no_overlap(add, remove)
+        names = [*self.rem_ids, *([] if self.move_to is None else [self.move_to])]
+        if any(not name.strip() or len(name) > MAX_NAME_LENGTH for name in names):
+            raise refuse(
+                f"Change {number}: each of remIds and moveTo is an id, title or path of 1 to "
+                f"{MAX_NAME_LENGTH} characters. The plugin cannot move a note to the top level."
+            )
+        if not (self.move_to or add or remove):
+            raise refuse(f"Change {number} does nothing. Give moveTo, addTags or removeTags.")
+        return organize.Change(
+            notes=self.rem_ids, move_to=self.move_to, add_tags=tuple(add), remove_tags=tuple(remove)
+        )
+
+
+@frozen(kw_only=True)
+class OrganizeArguments(WriteArguments):
+    changes: Annotated[tuple[Change, ...], About("Applied in order.", 1)]
+    dry_run: DryRun = True
+
+
+async def _organize(call: Call, args: OrganizeArguments) -> Any:
+    changes = [change.checked(number) for number, change in enumerate(args.changes, 1)]
+    organize.check_size(changes)
+
+    async def apply(write: Write, _: OrganizeArguments) -> organize.Report:
+        return await organize.apply(write, changes)
+
+    async def preview(session: Session, _: OrganizeArguments) -> organize.Report:
+        return await organize.preview(session, call.notes.journal, changes)
+
+    return await writes(apply, preview)(call, args)
+
+
+@frozen(kw_only=True)
+class UndoArguments(WriteArguments):
+    entry: Annotated[int, About("From a write's result or remnote_history.", 1, _MAX_ENTRY)]
+
+
+async def _undo(write: Write, args: UndoArguments) -> undo.Report:
+    return await undo.undo(write, args.entry)
+
+
+TOOLS: tuple[Tool[Any], ...] = (
+    Tool(
+        name="remnote_organize",
+        title="Move and tag many notes",
+        description=f"Move, tag and untag up to {organize.MAX_NOTES} notes. Previews unless "
+        "dryRun is false.",
+        arguments=OrganizeArguments,
+        run=_organize,
+        effect="overwrites",
+        idempotent=True,
+    ),
+    Tool(
+        name="remnote_undo",
+        title="Undo a write",
+        description="Take back a history entry's moves, tags and document status, where "
+        "unchanged since. Lists what it leaves.",
+        arguments=UndoArguments,
+        run=writes(_undo),
+        effect="overwrites",
+        idempotent=True,
+    ),
+)
