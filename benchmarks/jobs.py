@@ -5,6 +5,7 @@ Each job's end state is checked in the simulated plugin's notes, and a wrong one
 
 import json
 import re
+import statistics
 import tempfile
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -33,10 +34,13 @@ class Agent:
     def __init__(self, server):
         self.server = server
         self.rows = []
+        self.seconds = 0.0
         self._calls = self._characters = 0
 
     async def call(self, tool, **arguments):
+        started = trio.current_time()
         result = await self.server.call(f"remnote_{tool}", **arguments)
+        self.seconds += trio.current_time() - started
         text = text_of(result)
         check(not result.get("isError"), text)
         check(len(text.encode()) <= MAX_RESULT_BYTES, "a result passed the clients' limit")
@@ -151,17 +155,17 @@ def peak_megabytes(pid):
 
 
 async def measure_read(s: Student):
-    """The best time of three reads, the server's peak memory, and what one read added to it."""
+    """The median of seven reads, the server's peak memory, and what one read added to it."""
     async with open_agent(SimulatedPlugin(notes=s.notes)) as agent:
         await agent.outline(s.heading)  # The first call pays for imports.
         pid, times, peaks = agent.server.process.pid, [], []
         idle = peak_megabytes(pid)
-        for _ in range(3):
-            started = trio.current_time()
+        for _ in range(7):
+            agent.seconds = 0.0
             await read_course(agent, s)
-            times.append(trio.current_time() - started)
+            times.append(agent.seconds)
             peaks.append(peak_megabytes(pid))
-    return min(times), peaks[0], peaks[0] - idle
+    return statistics.median(times), peaks[0], peaks[0] - idle
 
 
 async def report(make_student=student):
