@@ -1,6 +1,7 @@
 """`trio-bridge` itself: it serves stdio, or hands over to a subcommand."""
 
 import importlib
+import keyword
 from collections.abc import Sequence
 
 import click
@@ -20,7 +21,8 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = importlib.import_module(f"trio_bridge.cli.{cmd_name}")
+        suffix = "_" if keyword.iskeyword(cmd_name) else ""
+        module = importlib.import_module(f"trio_bridge.cli.{cmd_name}{suffix}")
         return next(c for c in vars(module).values() if isinstance(c, click.Command))
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

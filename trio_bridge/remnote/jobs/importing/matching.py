@@ -13,47 +13,26 @@ from trio_bridge.remnote.models import Item
 
 Key = tuple[str, str]
 
-_MARKS = {
-    ("concept", "forward"): ":>",
-    ("concept", "reverse"): ":<",
-    ("concept", None): "::",
-    ("concept", "bidirectional"): "::",
-    ("text", "reverse"): "<<",
-    ("text", "bidirectional"): "<>",
-}
-
 
 @frozen
 class Text:
     """A line or a note, in the forms by which the two are compared."""
 
-    written: str
+    written: str  # For a note, as an export has it, where marks may only look like syntax.
     front: str  # As far as a read shows it, and so is the back.
     back: str
     key: Key  # As the journal has it. For a note that this import made, that of its line.
 
     @classmethod
-    def of_line(cls, written: str, card: markup.Card) -> "Text":
-        key = markup.bare(card.front), markup.bare(card.back)
-        return cls(written, markup.shown(card.front), markup.shown(card.back), key)
+    def of_line(cls, written: str, front: str, back: str) -> "Text":
+        key = markup.bare(front), markup.bare(back)
+        return cls(written, markup.shown(front), markup.shown(back), key)
 
     @classmethod
     def of_note(cls, note: Item, made_from: Key | None = None) -> "Text":
-        if made_from:
-            return cls(_written(note), *_shown(note), made_from)
-        return cls(_written(note), *_shown(note), markup.key_of_note(note))
-
-
-def _shown(note: Item) -> Key:
-    return markup.shown(note.title), markup.shown(note.back)
-
-
-def _written(note: Item) -> str:
-    """The line that an export makes of the note, marks that only look like syntax included."""
-    kind = note.rem_type if note.rem_type in ("concept", "descriptor") else "text"
-    mark = _MARKS.get((kind, note.card_direction))
-    line = f"{note.title} {mark} {note.back}" if mark and note.back else note.headline
-    return line.strip() or "…"
+        written = markup.line_of(note).strip() or markup.BLANK_PARENT
+        key = made_from or markup.key_of_note(note)
+        return cls(written, markup.shown(note.title), markup.shown(note.back), key)
 
 
 # From the strictest on, so that a loose likeness never takes a note from its own line.

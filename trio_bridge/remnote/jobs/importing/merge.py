@@ -13,7 +13,7 @@ from trio_bridge.link.outcomes import Cause
 from trio_bridge.remnote import names
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.jobs.importing import report
-from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, texts_of
+from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
 from trio_bridge.remnote.jobs.importing.report import Remark, Report
 from trio_bridge.remnote.jobs.importing.sending import Sender, made_by
 from trio_bridge.remnote.jobs.importing.source import Line, Source
@@ -21,14 +21,18 @@ from trio_bridge.remnote.session import RequestError, Session
 from trio_bridge.remnote.steps import Attempt, State
 from trio_bridge.remnote.write import Write
 
-_PATIENCE_SECONDS = 25
+# How long to wait for another import, with a client waiting and without.
+_TIMED_PATIENCE_SECONDS = 20
+_PATIENCE_SECONDS = 600
 
 
 async def preview(session: Session, parent: str, source: Source, timed: bool = True) -> Report:
     """Say what `merge` would do. Cancelling leaves nothing behind."""
     comparison = await _begin(session, parent, source, timed)
     plan = await comparison.plan()
+    await session.progress(source.count, source.count, "Compared")
     missing = plan.missing()
+    check_storable(comparison, missing)
     remarks = await report.stubs(comparison, missing)
     return evolve(_report(comparison, plan, missing, remarks), dry_run=True, would_add=len(missing))
 
@@ -40,13 +44,15 @@ async def merge(write: Write, parent: str, source: Source, timed: bool = True) -
     """
     comparison = await _begin(write.session, parent, source, timed)
     # One turn for all imports: a parent may lie anywhere within another import's outline.
-    async with write.session.plugin.hold("import", _PATIENCE_SECONDS) as failure:
+    patience = _TIMED_PATIENCE_SECONDS if timed else _PATIENCE_SECONDS
+    async with write.session.plugin.hold("import", patience) as failure:
         if failure and failure.cause is Cause.DEADLINE:
             raise CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")
         if failure:
             raise RequestError(failure)
         plan = await _plan_safely(write, comparison)
         missing = plan.missing()
+        check_storable(comparison, missing)
         remarks = await report.stubs(comparison, missing)
         sender = Sender(write, comparison)
         await sender.send(plan)
@@ -110,16 +116,17 @@ async def _wait_out(write: Write, attempt: Attempt) -> None:
     """Return once the request has ended. How it ended is no matter, since we read what it left."""
     try:
         await write.resolve(attempt)
+        return
     except CallError as error:
-        if (await write.journal.refresh(attempt)).state is State.UNKNOWN:
-            cause = f"{error.message} " if isinstance(error, RequestError) else ""
-            raise CallError(
-                Failure.UNKNOWN,
-                f"{cause}An earlier write under note {attempt.target} ({attempt.name}, history "
-                f"entry {attempt.entry}) was never answered, and may still be adding these lines. "
-                "Repeat this call shortly. If RemNote is idle, add force: true, which compares "
-                "afresh and adds only what is missing by then.",
-            ) from error
+        cause = f"{error.message} " if isinstance(error, RequestError) else ""
+    if (await write.journal.refresh(attempt)).state is State.UNKNOWN:
+        raise CallError(
+            Failure.UNKNOWN,
+            f"{cause}An earlier write under note {attempt.target} ({attempt.name}, history entry "
+            f"{attempt.entry}) was never answered, and may still be adding these lines. Repeat "
+            "this call shortly. If RemNote is idle, add force: true (in a shell, --force), which "
+            "compares afresh and adds only what is missing by then.",
+        )
 
 
 async def _read_back(write: Write, comparison: Comparison, sender: Sender) -> Iterable[Remark]:
@@ -131,7 +138,9 @@ async def _read_back(write: Write, comparison: Comparison, sender: Sender) -> It
         plan = await comparison.plan()
     except CallError as error:
         reason = error.message if isinstance(error, RequestError) else "Time ran out."
-        write.session.warn(f"The plugin confirmed the new lines, but none was read back. {reason}")
+        write.session.warn(
+            f"The plugin confirmed the new lines, but they were not all read back. {reason}"
+        )
         return ()
     absent = [line for line in sender.added if line not in plan.there]
     return report.not_read_back(absent)

@@ -1,8 +1,10 @@
 """Compares an outline with the notes, reading only under those that it has children for."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+import trio
 from attrs import Factory, define, frozen
 
 from trio_bridge.calls import refuse
@@ -51,11 +53,7 @@ class Comparison:
         self.children: dict[str, list[Item]] = {}
         # The line that each note was made from, should RemNote have respelled it.
         self.made: dict[str, Key] = {}
-        self._timed = timed
-
-    @property
-    def time_is_up(self) -> bool:
-        return self._timed and pace.time_is_up(self.session)
+        self.deadline = pace.stopping_time(session) if timed else math.inf
 
     async def plan(self) -> Plan:
         """Read what has not been read, and compare. Cancelling leaves nothing behind."""
@@ -71,15 +69,18 @@ class Comparison:
     async def _read(self, parent: Item) -> None:
         if parent.rem_id in self.children:
             return
+        if not parent.rem_id:
+            self.session.dialect.require(Feature.STRUCTURED_READ, "give a flat list")
         reading = Walk(parent, depth=1)
         children: list[Item] = []
-        while not reading.finished:
-            if self.time_is_up:
-                raise refuse(
-                    "Comparing this outline with the notes takes longer than one call may. Import "
-                    "it a heading at a time, or with `trio-bridge import`, which has no time limit."
-                )
-            children += [child for _, child in await reading.advance(self.session)]
+        with trio.move_on_at(self.deadline):
+            while not reading.finished:
+                children += [child for _, child in await reading.advance(self.session)]
+        if not reading.finished:
+            raise refuse(
+                "Time ran out while comparing this outline with the notes. Import it a heading at "
+                "a time, or with `trio-bridge import`, which has no time limit."
+            )
         self.children[parent.rem_id] = children
 
     def _alike(self, parent: Item, lines: Sequence[Line]) -> list[Item]:
@@ -155,37 +156,34 @@ def _additions(
 
 
 async def texts_of(session: Session, source: Source) -> dict[Line, Text]:
-    """What this plugin will make of each line. Cancelling leaves nothing behind.
-
-    Raises `CallError` for a line that it cannot store as it was meant.
-    """
-    lines = list(walk(source.lines))
-    if not session.dialect.has(Feature.MARKDOWN):
-        _require_plain_lines(session, lines)
-        return {line: Text.of_line(line.text, markup.Card(line.text)) for _, line in lines}
-    titles = await _referenced_titles(session, [line for _, line in lines])
+    """What this plugin will make of each line. Cancelling leaves nothing behind."""
+    lines = [line for _, line in walk(source.lines)]
+    titles = await _referenced_titles(session, lines)
 
     def resolved(text: str) -> str:
         return markup.ID_REFERENCE.sub(lambda found: f"[[{titles[found[1]]}]]", text)
 
-    texts = {}
-    for _, line in lines:
+    def text_of(line: Line) -> Text:
+        if not session.dialect.has(Feature.MARKDOWN):
+            return Text.of_line(line.text, line.text, "")
         card = markup.split_card(markup.without_block_marks(line.markdown))
-        text = Text.of_line(line.text, markup.Card(resolved(card.front), "", resolved(card.back)))
+        return Text.of_line(line.text, resolved(card.front), resolved(card.back))
+
+    return {line: text_of(line) for line in lines}
+
+
+def check_storable(comparison: Comparison, missing: Sequence[Line]) -> None:
+    """Raises `CallError` for a new line that this plugin cannot store as it was meant."""
+    dialect = comparison.session.dialect
+    top = set(comparison.source.lines)
+    for line in missing:
+        if not dialect.has(Feature.MARKDOWN) and (line not in top or markup.makes_card(line.text)):
+            problem = f"line {line.number} is {'a card' if line in top else 'nested'}"
+            dialect.require(Feature.MARKDOWN, f"give a flat list of plain lines: {problem}")
+        text = comparison.texts[line]
         if not (text.front or text.back or line.children):
             # The plugin hides a blank note, so every rerun would add it again.
             raise unclear(line.number, "would make a blank note. Put its tags after some text.")
-        texts[line] = text
-    return texts
-
-
-def _require_plain_lines(session: Session, lines: Sequence[tuple[int, Line]]) -> None:
-    for level, line in lines:
-        if level or markup.makes_card(line.text):
-            problem = f"line {line.number} is {'nested' if level else 'a card'}"
-            session.dialect.require(Feature.MARKDOWN, f"give a flat list of plain lines: {problem}")
-        if markup.ID_REFERENCE.search(line.text):
-            session.dialect.require(Feature.ID_REFERENCES, f"change line {line.number}")
 
 
 async def _referenced_titles(session: Session, lines: Sequence[Line]) -> dict[str, str]:

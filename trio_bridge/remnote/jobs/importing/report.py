@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+import trio
 from attrs import frozen
 
 from trio_bridge.remnote import lookup, markup
@@ -18,6 +19,7 @@ from trio_bridge.results import clip
 
 MAX_LISTED_OF_A_KIND = 10
 MAX_LINK_SEARCHES = 40
+_LINK_SEARCH_SECONDS = 10
 _MAX_QUOTED_BYTES = 120
 
 # A statement's end, or a shift or comparison of a variable with a number.
@@ -114,7 +116,7 @@ async def stubs(comparison: Comparison, lines: Sequence[Line]) -> list[Remark]:
     found: dict[str, bool] = {}
 
     async def search(name: str) -> None:
-        if lookup.searchable(name) and not comparison.time_is_up:
+        if lookup.searchable(name):
             try:
                 hits = await lookup.all_hits(session, name)
             except RequestError:
@@ -123,7 +125,8 @@ async def stubs(comparison: Comparison, lines: Sequence[Line]) -> list[Remark]:
             if exists or hits.complete:
                 found[name] = exists
 
-    await each(search, list(unknown)[:MAX_LINK_SEARCHES])
+    with trio.move_on_at(min(comparison.deadline, trio.current_time() + _LINK_SEARCH_SECONDS)):
+        await each(search, list(unknown)[:MAX_LINK_SEARCHES])
     details = {
         False: "Search finds no note with this title, so RemNote makes an empty one.",
         None: "Not checked. If no note has this title, RemNote makes an empty one.",

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+import trio
+
 from trio_bridge.calls import refuse
 from trio_bridge.remnote import markup
 from trio_bridge.remnote.dialects import Feature
@@ -62,10 +64,11 @@ class Sender:
         comparison = self._comparison
         total = comparison.source.count
         found = len(plan.there) + len(plan.conflicts)
+        await comparison.session.progress(found, total, "Compared")
         for addition in plan.additions:
             parents = {child: line for _, line in walk(addition.lines) for child in line.children}
             for chunk in chunks(addition.lines):
-                if self.added and comparison.time_is_up:
+                if self.added and trio.current_time() >= comparison.deadline:
                     return
                 await self._send(chunk, addition, parents.get(chunk[0][1]))
                 self.added += [line for _, line in chunk]

@@ -16,7 +16,6 @@ from trio_bridge.remnote import markup
 MAX_CHARACTERS = 2_000_000
 MAX_LINES = 20_000
 
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _INVISIBLE = "\ufeff\u200b\f\v"
 _BULLET = re.compile(r"(?:[-*+•◦▪‣]|[0-9]{1,9}[.)])\s+|[-*+•◦▪‣]$")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
@@ -94,9 +93,8 @@ def _rows(content: str) -> deque[_Row]:
         line = line.lstrip(_INVISIBLE)
         if not (text := line.strip()):
             continue
-        if control := _CONTROL.search(line):
-            code = f"U+{ord(control[0]):04X}"
-            raise unclear(number, f"holds the control character {code}. Give plain text.")
+        if "\0" in line:
+            raise unclear(number, "holds a NUL character, so this is not plain text. Remove it.")
         if len(rows) == MAX_LINES:
             raise _too_long(f"{MAX_LINES:,} lines")
         indent = re.sub(r"[^\t]", " ", line[: len(line) - len(line.lstrip())])
