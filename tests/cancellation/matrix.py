@@ -9,7 +9,7 @@ import trio.testing
 from attrs import frozen
 
 from tests.cancellation.clients import Http, ModernHttp, ModernStdio, Sse, Stdio
-from tests.cancellation.stage import LINE, TOOL, open_stage, tasks_in_a_call
+from tests.cancellation.stage import A_CALL, A_REQUEST, LINE, TOOL, open_stage, tasks_in
 from trio_bridge.link.heartbeat import PING_INTERVAL, SILENCE_LIMIT
 from trio_bridge.server.http.sessions import MAX_IDLE_SECONDS
 from trio_bridge.testing import (
@@ -107,6 +107,7 @@ class Cause:
     clients: tuple = (Stdio,)
     roles: tuple = ("owner", "guest")
     timeout: float = 5
+    may_go_on: bool = False  # Every other cause ends the call at once.
 
 
 async def reply_at_the_last_moment(stage):
@@ -160,9 +161,9 @@ CAUSES = {
     "Heartbeat": Cause(heartbeat, timeout=60),
     "Stdin ends": Cause(lambda stage: stage.client.end_stdin()),
     "Signal": Cause(send_signal),
-    "Owner dies": Cause(kill_the_owner, roles=("guest",)),
+    "Owner dies": Cause(kill_the_owner, roles=("guest",), may_go_on=True),
     "Dropped request, modern or SSE": Cause(drop, clients=(ModernHttp, Sse)),
-    "Dropped request, legacy": Cause(drop, clients=(Http,)),
+    "Dropped request, legacy": Cause(drop, clients=(Http,), may_go_on=True),
     "DELETE": Cause(lambda stage: stage.client.request("DELETE", "/mcp"), clients=(Http,)),
     "Idle session": Cause(
         time_out_the_session, stay_away, clients=(Http,), timeout=2 * MAX_IDLE_SECONDS
@@ -216,12 +217,13 @@ async def observe(cause, phase, client, role, sequel):
         await stage.client.call(TOOL, arguments)
         await cause.lead_up(stage)
         await phase(stage)
-        assert tasks_in_a_call() and not stage.client.replies()
+        assert tasks_in(A_CALL) and not stage.client.replies()
         await cause.apply(stage)
         await trio.sleep(0.5)
+        assert cause.may_go_on or not tasks_in(A_CALL)
         await sequel(stage)
         await trio.sleep(20)
-        assert tasks_in_a_call() == []
+        assert tasks_in(A_CALL) + tasks_in(A_REQUEST) == []
 
         window = await stage.system.open_window()
         [entry] = (await window.call("remnote_history"))["entries"]

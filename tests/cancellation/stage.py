@@ -16,6 +16,7 @@ TOOL = "remnote_update_note"
 SOCKET_BUFFER_BYTES = 1024
 LINE = "A line that is too long for the socket's buffers" + "." * 4 * SOCKET_BUFFER_BYTES
 DISK_SECONDS = 0.001
+A_CALL, A_REQUEST = "toolbox.py", "pending.py"
 
 
 class Disk:
@@ -102,12 +103,12 @@ async def open_stage(client_class, role="owner", timeout=5):
         nursery.cancel_scope.cancel()
 
 
-def tasks_in_a_call():
-    """The tasks, of any window, that are inside a tool call or waiting on a request."""
+def tasks_in(file):
+    """The tasks, of any window, that are waiting inside this file of the product."""
     return [
         task
         for task in descendants(trio.lowlevel.current_root_task())
         if task is not trio.lowlevel.current_task()
         for frame, _ in task.iter_await_frames()
-        if Path(frame.f_code.co_filename).name in ("toolbox.py", "pending.py")
+        if Path(frame.f_code.co_filename).name == file
     ]

@@ -4,7 +4,7 @@ import pytest
 import trio
 
 from tests.cancellation.clients import CALL_ID, Http, ModernStdio, Sse, Stdio
-from tests.cancellation.stage import open_stage, tasks_in_a_call
+from tests.cancellation.stage import A_CALL, open_stage, tasks_in
 
 SEARCH = "remnote_search", {"query": "planet"}
 
@@ -13,9 +13,9 @@ SEARCH = "remnote_search", {"query": "planet"}
 async def test_the_notification_cancels_over_legacy_http(client, errors, autojump_clock):
     async with open_stage(client) as stage:
         await stage.client.call(*SEARCH)
-        assert tasks_in_a_call()
+        assert tasks_in(A_CALL)
         await stage.client.cancel()
-        assert not tasks_in_a_call()
+        assert not tasks_in(A_CALL)
         await trio.sleep(60)
         assert [reply["error"]["code"] for reply in stage.client.replies()] == errors
 
