@@ -11,16 +11,6 @@ from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip
 
-# A headline's mark shows the kind of card. These show its direction too.
-_MARKS = {
-    (">>", "reverse"): "<<",
-    (">>", "bidirectional"): "<>",
-    ("::", "forward"): ":>",
-    ("::", "reverse"): ":<",
-}
-# An importer drops a blank line, which would hand its children to the note before.
-_BLANK_PARENT = "…"
-
 
 @frozen
 class Export:
@@ -49,17 +39,10 @@ def _lines_backwards(notes: Sequence[Placed]) -> Iterator[str]:
     """Going backwards, it is known by each note whether anything under it was written."""
     next_level = 0
     for level, note in reversed(notes):
-        if text := _text(note) or (_BLANK_PARENT if next_level > level else ""):
+        line = LINE_BREAK.sub(" ", markup.line_of(note)).strip()
+        if text := line or (markup.BLANK_PARENT if next_level > level else ""):
             yield f"{'  ' * level}- {text}\n"
             next_level = level
-
-
-def _text(note: Item) -> str:
-    text = note.title
-    if note.back:
-        mark = note.headline[len(note.title) :].split()[0]
-        text += f" {_MARKS.get((mark, note.card_direction or ''), mark)} {note.back}"
-    return LINE_BREAK.sub(" ", text).strip()
 
 
 def _reads_as_markup(note: Item) -> bool:
@@ -73,7 +56,7 @@ def _losses(notes: Sequence[Item]) -> Iterator[str]:
     """What this export, and not the plugin, loses."""
     kinds = {
         "Line breaks became spaces": [n for n in notes if LINE_BREAK.search(n.headline)],
-        f"Blank notes are left out, or if they have children written as {_BLANK_PARENT}": [
+        f"Blank notes are left out, or if they have children written as {markup.BLANK_PARENT}": [
             n for n in notes if not n.headline.strip()
         ],
         "Tags and aliases are left out": [n for n in notes if n.tags or n.aliases],
