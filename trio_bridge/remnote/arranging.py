@@ -46,7 +46,7 @@ async def _plan(session: Session, move: Move) -> tuple[dict[str, Any], dict[str,
 
 def _warn_of_undo(session: Session, record: dict[str, Any]) -> None:
     if caveat := places.undo_caveat(record):
-        session.warn(f"This move cannot be undone. {caveat}")
+        session.warn(caveat)
 
 
 async def preview_move(session: Session, move: Move) -> Any:

@@ -13,7 +13,7 @@ from trio_bridge.remnote.session import Session
 MAX_SIBLINGS = 10_000
 _PAGE = 250
 
-TOP_LEVEL = "The plugin cannot move a note back to the top level."
+TOP_LEVEL = "A move from the top level cannot be undone: the plugin cannot move a note there."
 PLACE_UNKNOWN = "It has too many siblings to list, so an undo puts it back last among them."
 
 

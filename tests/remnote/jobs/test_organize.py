@@ -107,13 +107,12 @@ async def test_titles_and_paths_are_echoed_within_a_bound(autojump_clock):
         assert "of the 201 names" in result["warnings"][0]
 
 
-async def test_a_thousand_failures_fit_one_result(autojump_clock):
+async def test_many_failures_fit_one_result_and_are_all_counted(autojump_clock):
     async with desk() as system:
-        result = await organize(
-            system, {"remIds": [f"{'無' * 90}{n}" for n in range(1000)], "moveTo": "p0"}
-        )
-        (group,) = result["failures"]
-        assert len(group["remIds"]) + group["more"] == result["failed"] == 1000
+        unknown = {"remIds": [f"{'無' * 90}{n}" for n in range(300)], "moveTo": "p0"}
+        result = await organize(system, unknown, move("i0", "i0"))
+        group, rest = result["failures"]
+        assert len(group["remIds"]) + group["more"] + rest["more"] == result["failed"] == 301
         assert size_of(result) < MAX_RESULT_BYTES
 
 
@@ -285,6 +284,7 @@ async def test_jobs_report_progress_and_keep_to_four_requests(autojump_clock):
 
         async def progress(done, total, message):
             reports.append((done, total))
+            await trio.lowlevel.checkpoint()
 
         toolbox = system.windows[0].bridge.toolbox
         change = {"remIds": items(120), "addTags": ["study"], "moveTo": "p0"}

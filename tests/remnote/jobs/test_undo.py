@@ -3,7 +3,7 @@ import contextlib
 import pytest
 import trio
 import trio.testing
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.remnote.jobs.desk import desk, items, move, named, organize, state, under, undo
@@ -68,6 +68,22 @@ def test_any_changes_are_applied_undone_and_redone_exactly(changes, first, secon
     run(scenario)
 
 
+@given(CHANGES, st.sampled_from([t.ReplyLost, t.NeverApplied]), st.integers(1, 4))
+@example([move("i1 i0 i2", "inbox")], t.NeverApplied, 2)
+@example([move("i3", "p0"), move("i2", "inbox")], t.NeverApplied, 2)
+def test_an_entry_that_stopped_midway_is_undone(changes, fault, nth):
+    async def scenario():
+        async with desk() as system:
+            before = state(system)
+            with contextlib.suppress(t.CallError), system.fault(fault(action="move_note", nth=nth)):
+                await organize(system, *changes)
+            undone = await undo(system, {"entry": 1})
+            assert state(system) == before
+            assert all("never answered" in group["reason"] for group in undone.get("left", ()))
+
+    run(scenario)
+
+
 @given(st.permutations(items(6)), st.integers(1, 6), st.sets(st.sampled_from(items(6))))
 def test_notes_moved_since_stay_and_the_rest_keep_their_order(order, count, taken):
     async def scenario():
@@ -79,9 +95,7 @@ def test_notes_moved_since_stay_and_the_rest_keep_their_order(order, count, take
             undone = await undo(system, result)
             assert under(system, "inbox").split() == [i for i in items(6) if i not in gone]
             assert undone["moved"] == count - len(gone)
-            assert [
-                group["remIds"] and sorted(group["remIds"]) for group in undone.get("left", ())
-            ] == [gone] * bool(gone)
+            assert (named(undone["left"], "moved") if "left" in undone else []) == gone
 
     run(scenario)
 
@@ -137,6 +151,23 @@ async def test_entries_are_undone_newest_first_or_not_at_all(autojump_clock):
         await undo(system, second)
         assert named((await undo(system, first))["left"], "earlier undo") == ["i2"]
         assert state(system) == before
+
+
+async def test_a_repeat_still_says_which_places_were_lost(autojump_clock):
+    async with desk() as system:
+        result = await organize(system, move("i0 i3", "p0"))
+        for rem_id in ("i2", "i4"):
+            system.notes.remove(rem_id)
+        fault = t.ReplyLost(action="move_note", nth=2)
+        undone = await despite(system, fault, lambda: undo(system, result))
+        assert named(undone["left"], "but last") == ["i3"]
+
+
+async def test_tags_that_the_plugin_made_are_listed_as_left(autojump_clock):
+    async with desk(version="0.14.0") as system:
+        result = await organize(system, {"remIds": items(2), "addTags": ["fresh"]})
+        undone = await undo(system, result)
+        assert (undone["tagged"], named(undone["left"], "made: fresh")) == (2, [])
 
 
 async def test_an_old_undo_does_not_take_back_the_same_change_made_anew(autojump_clock):

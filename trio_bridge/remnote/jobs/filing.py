@@ -134,10 +134,13 @@ async def send_move(
         await write.step(
             Step(name=name, kind=Kind.MOVE, request=request, target=rem_id, undo=record)
         )
-    except CallError:
-        # An error may come after the move itself, and the next notes must know where this one is.
+    except CallError as error:
         attempt = write.attempts.get(name)
         if not attempt or attempt.state is not State.FAILED or record["from"] == spot.parent:
             raise
-        if (await write.session.note(rem_id)).parent_rem_id != spot.parent:
-            raise
+        failure = error
+    else:
+        return
+    # The error may have come after the move itself, and the next notes must know where this one is.
+    if (await write.session.note(rem_id)).parent_rem_id != spot.parent:
+        raise failure

@@ -11,7 +11,7 @@ from trio_bridge.remnote.steps import Attempt
 from trio_bridge.remnote.write import Write
 
 MOVED_SINCE = "It has been moved or deleted since."
-ALREADY_BACK = "It is under its old parent already."
+ALREADY_BACK = "It is back under its old parent already."
 PARENT_GONE = "Its old parent no longer exists, or this is another knowledge base."
 PUT_LAST = "It is back under its old parent, but last: its old neighbours are gone or unknown."
 
@@ -25,7 +25,11 @@ class Returning:
         self._orders: dict[str, list[str] | None] = {}
         self._ghosts: set[tuple[str, str]] = set()
         self._gone: set[str] = set()
-        self.inexact: list[str] = []
+
+    @property
+    def inexact(self) -> list[str]:
+        """The notes that were to be put last for want of their old place, in any call."""
+        return list(self._write.facts.get("put last", ()))
 
     async def take_back(self, attempt: Attempt, name: str) -> str | None:
         """Reverse a move, or else say why not. Cancelling leaves it in doubt once it is sent."""
@@ -46,14 +50,14 @@ class Returning:
             spot = Spot.after(spot.parent, next(real, None))
         undo = await self._layout.record(rem_id, spot) | {"reverses": attempt.id}
         check_time(self._write.session)
+        if not exact:
+            self._write.facts["put last"] = [*self.inexact, rem_id]
         await send_move(self._write, name, rem_id, spot, undo)
         self._layout.move(rem_id, spot)
         self._ghosts.discard((spot.parent, rem_id))
         left = self._orders.get(record["to"])
         if left and left is not order and rem_id in left:
             left.remove(rem_id)
-        if not exact:
-            self.inexact.append(rem_id)
         return None
 
     async def leave(self, attempt: Attempt) -> None:
@@ -62,7 +66,8 @@ class Returning:
         if not (record["was"] and self._write.session.dialect.has(Feature.MOVE)):
             return
         order = await self._order(record["from"])
-        if order is not None and (record["from"] == record["to"] or rem_id not in order):
+        reordered = record["from"] == record["to"] and not attempt.in_doubt
+        if order is not None and (reordered or rem_id not in order):
             _restore(rem_id, record["was"], order)
             self._ghosts.add((record["from"], rem_id))
 
@@ -75,6 +80,8 @@ class Returning:
             return None
         if parent != record["to"]:
             return ALREADY_BACK if parent == source else MOVED_SINCE
+        if record["is"] and neighbours(rem_id, order) == record["was"]:
+            return ALREADY_BACK
         if record["is"] and order and not _still_between(rem_id, record["is"], order):
             return MOVED_SINCE
         return None

@@ -55,7 +55,8 @@ class Report:
 
 async def undo(write: Write, entry: int) -> Report:
     """Cancelling keeps what was already taken back, and a repeat takes back the rest."""
-    if entry == write.entry_id or await write.journal.entry(entry) is None:
+    found = await write.journal.entry(entry)
+    if found is None or entry == write.entry_id:
         raise refuse(
             f"There is no entry {entry} to undo. remnote_history lists the entries, which are "
             f"kept for {KEEP_SECONDS // 86400} days at most."
@@ -66,6 +67,10 @@ async def undo(write: Write, entry: int) -> Report:
         if not past.attempts:
             write.session.warn(f"Entry {entry} changed nothing, so there is nothing to undo.")
         job = _Job(write, past)
+        made = (found.result or {}).get("createdTags")
+        if made and not any(attempt.kind is Kind.NEW_TAG for attempt in past.attempts):
+            # Before 0.15 the plugin makes them itself, with no step of ours and no id.
+            job.left.add(f"The plugin cannot delete the tags that it made: {', '.join(made)}.")
         try:
             await job.run()
         except OutOfTimeError:
@@ -121,8 +126,8 @@ class _Job:
                     if not attempt.in_doubt:
                         staying[attempt.target] = reason
             await self.meter.advance("Undoing")
-        if self._returning.inexact:
-            self.left.add(returning.PUT_LAST, *self._returning.inexact)
+        if inexact := [n for n in self._returning.inexact if n in self.undone[Kind.MOVE]]:
+            self.left.add(returning.PUT_LAST, *inexact)
 
     async def _take_back_others(self, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts:
