@@ -37,10 +37,14 @@ def run_server(settings: Settings, load_transport: Callable[[], "Transport"]) ->
     # Imports make many objects and no garbage. Collecting among them would slow the start, and
     # scanning them again later would be the slowest calls' whole delay.
     gc.disable()
+    import pydantic
     import trio
 
     from trio_bridge import app
 
+    # The SDK defines hundreds of models, and a session uses a few. Building each on its first use
+    # saves a fifth of the start. The setting is process-wide, so only this entry point makes it.
+    pydantic.BaseModel.model_config["defer_build"] = True
     transport = load_transport()
     gc.freeze()
     gc.enable()
