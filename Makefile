@@ -35,7 +35,12 @@ test-node: $(READY)
 
 .PHONY: bench
 bench: $(READY)
+	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.jobs
+
+.PHONY: soak
+soak: $(READY)
+	$(BIN)/python -m benchmarks.soak
 
 .PHONY: conformance
 conformance: $(READY)

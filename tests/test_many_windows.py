@@ -5,39 +5,11 @@ import random
 
 import trio
 
-from tests.support.processes import free_port, open_server, text_of
+from tests.support.processes import free_port
+from tests.support.seats import Seat
 from trio_bridge.testing import Latency, SimulatedPlugin
 
 WINDOWS, NOTES, KILLS, TRIES = 5, 200, 10, 4
-
-
-class Seat:
-    """An agent's window, whose client starts a new server whenever the last one dies."""
-
-    def __init__(self):
-        self.server = None
-        self.ready = trio.Event()
-
-    async def run(self, port):
-        while True:
-            async with open_server("--timeout", "3", port=port) as self.server:
-                self.ready.set()
-                await self.server.process.wait()
-                self.ready = trio.Event()
-
-    async def call(self, tool, **arguments):
-        """The outcome and the result. "killed" means that no answer came."""
-        await self.ready.wait()
-        server = self.server
-        try:
-            result = await server.call(tool, **arguments)
-        except (EOFError, trio.BrokenResourceError, trio.ClosedResourceError):
-            await server.process.wait()
-            await trio.lowlevel.checkpoint()
-            return "killed", None
-        if result.get("isError"):
-            return text_of(result).partition(":")[0], text_of(result)
-        return "done", result["structuredContent"]
 
 
 def call_for(number):
@@ -76,15 +48,14 @@ async def kill_owner(seats):
         for seat in seats:
             _, status = await seat.call("remnote_status")
             if status and status["role"] == "owner" and status["connected"]:
-                seat.server.process.kill()
-                await seat.server.process.wait()
+                await seat.kill()
                 return
 
 
 async def test_no_write_is_lost_doubled_or_misreported(record_property):
     port, plugin, rng = free_port(), SimulatedPlugin(seed=1), random.Random(1)
     plugin.fault(Latency(0.02, 0.02))
-    seats = [Seat() for _ in range(WINDOWS)]
+    seats = [Seat("--timeout", "3") for _ in range(WINDOWS)]
     numbers, outcomes = iter(range(NOTES)), {}
     # Each kill comes a few notes into a batch, when every window has a write under way.
     kill_at = {batch * NOTES // KILLS + rng.randrange(8, 15) for batch in range(KILLS)}

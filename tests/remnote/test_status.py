@@ -21,6 +21,15 @@ async def test_status_names_what_the_version_cannot_do(autojump_clock):
     assert status["statistics"]["done"] == 1
 
 
+async def test_status_counts_the_tasks_of_the_process(autojump_clock):
+    async with system_on() as system, trio.open_nursery() as nursery:
+        await trio.sleep(1)
+        before = (await system.call("remnote_status"))["statistics"]["tasks"]
+        await trio.sleep(1)
+        nursery.start_soon(trio.sleep, 1)
+        assert (await system.call("remnote_status"))["statistics"]["tasks"] == before + 1
+
+
 async def test_status_answers_at_once_with_no_plugin(autojump_clock):
     async with system_on() as system:
         system.plugin.stop()

@@ -75,6 +75,7 @@ class Statistics:
     """This window's requests since it started. Latencies are of recent answered requests."""
 
     uptime_seconds: float
+    tasks: int  # All of the process's, so that a leak shows from outside.
     pending: int
     done: int
     refused: int

@@ -54,6 +54,7 @@ class Tally:
 
         return Statistics(
             uptime_seconds=round(trio.current_time() - self._started, 3),
+            tasks=trio.lowlevel.current_statistics().tasks_living,
             pending=self._pending,
             done=self._outcomes[Done],
             refused=self._outcomes[Refused],
