@@ -2,6 +2,7 @@ import pytest
 import trio
 
 from tests.support.notes import both_searches, error_of, every_dialect, system_on, writes_sent
+from trio_bridge.testing import SimulatedPlugin, open_system
 
 
 async def create_under(system, parent):
@@ -63,8 +64,8 @@ async def test_awkward_titles_are_found(autojump_clock, search, stored, given):
 @pytest.mark.parametrize("version", ["0.15.0", "0.17.0"])
 @both_searches
 async def test_a_search_that_was_cut_short_says_so(autojump_clock, version, search):
-    async with system_on(version, search) as system:
-        for number in range(1100):
+    async with open_system(SimulatedPlugin(version, search=search, note_cost=0.002)) as system:
+        for number in range(2500):
             system.notes.add(f"Cardiology {number}", "kitchen")
         wanted = system.notes.add("Basic Cardiology", document=True)
         await trio.sleep(5)

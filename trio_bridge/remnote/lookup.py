@@ -11,6 +11,8 @@ from trio_bridge.remnote.session import Session
 
 # The newest plugins never look at more hits than this.
 MAX_HITS = 1000
+# A plugin that cannot page touches three notes for each hit, and must do so within one deadline.
+MAX_UNPAGED_HITS = 650
 _FIRST_HITS = 100
 # RemNote's search is reported to drop shorter words.
 _SHORTEST_WORD = 3
@@ -37,11 +39,11 @@ def distinctive_word(text: str) -> str:
     return max(words, key=len) if searchable(text) else text
 
 
-async def all_hits(session: Session, query: str, unpaged_limit: int = MAX_HITS) -> Hits:
+async def all_hits(session: Session, query: str) -> Hits:
     """Every hit that the plugin will give, in its order. Cancelling leaves nothing behind."""
     payload = {"query": query, **session.dialect.content("none")}
     if not session.dialect.has(Feature.PAGING):
-        for limit in (_FIRST_HITS, unpaged_limit):
+        for limit in (_FIRST_HITS, MAX_UNPAGED_HITS):
             page = convert(await session.ask("search", payload | {"limit": limit}), Page)
             if len(page.results) < limit:
                 return Hits(page.results, complete=True)

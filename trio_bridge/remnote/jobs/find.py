@@ -13,7 +13,7 @@ from trio_bridge.remnote.ancestors import MAX_ANCESTORS, Ancestry
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.jobs import pace
-from trio_bridge.remnote.jobs.branches import LONG_READ_SECONDS, MAX_TOUCHED
+from trio_bridge.remnote.jobs.branches import LONG_READ_SECONDS
 from trio_bridge.remnote.jobs.matching import Wanted, fold
 from trio_bridge.remnote.jobs.subtree import Walk
 from trio_bridge.remnote.models import Item, Page, Tag, convert
@@ -23,8 +23,6 @@ from trio_bridge.results import clip, most_that_fit
 MAX_RESULTS = 500
 MAX_HEADLINE_BYTES = 2000
 _MAX_SEARCHED_WORDS = 3
-# A plugin that cannot page fetches twice the hits asked for, and the parent of each that it keeps.
-_MAX_UNPAGED_HITS = MAX_TOUCHED // 3
 _TAGGED_AT_ONCE = 500
 _SECONDS_FOR_PATHS = 5
 
@@ -149,7 +147,7 @@ class _Hunt:
             "notes and words of one or two letters. Give within to look at every note."
         )
         for query in _queries(text):
-            hits = await lookup.all_hits(self._session, query, _MAX_UNPAGED_HITS)
+            hits = await lookup.all_hits(self._session, query)
             if hits.notes:
                 self._check_backs(hits.notes[0])
             self._consider(hits.notes)
