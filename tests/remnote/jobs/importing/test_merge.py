@@ -121,6 +121,13 @@ async def test_new_lines_go_to_their_place(autojump_clock, there, outline):
         assert ids <= set(system.notes.notes)
 
 
+async def test_namesakes_are_told_apart_by_their_children_before_their_spelling(autojump_clock):
+    outline = "{{b}}\n  one\nb\nb\n  two"
+    async with home() as system:
+        await merge(system, outline)
+        assert counts(await merge(system, outline)) == (0, 5)
+
+
 async def test_a_plugin_that_can_only_append_says_so(autojump_clock):
     async with home("0.14.0") as system:
         await merge(system, "a\nc")

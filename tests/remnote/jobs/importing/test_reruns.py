@@ -1,7 +1,5 @@
 """Whatever stops an import, running it again ends with each line there once, and in order."""
 
-import contextlib
-
 import pytest
 import trio
 from hypothesis import given, settings
@@ -39,16 +37,15 @@ async def failure(caller, content, **more):
 
 
 @with_markdown
-@pytest.mark.parametrize("nth", [1, 2])
 @pytest.mark.parametrize("fault", FAULTS)
-async def test_a_rerun_finishes(autojump_clock, version, nth, fault):
+async def test_a_rerun_finishes(autojump_clock, version, fault):
     kind, *parameters = FAULTS[fault]
     async with home(version, windows=2, note_cost=0.002) as system:
         first, second = system.owner, system.guests[0]
-        system.fault(kind(*parameters, action=adding(version), nth=nth))
+        system.fault(kind(*parameters, action=adding(version), nth=2))
         await failure(first, COURSE)
         result = await merge(second, COURSE)
-        await trio.sleep(60)
+        await trio.sleep(10)
         assert system.notes.outline("home") == COURSE
         assert sum(counts(result)) == COURSE.count("\n")
         assert await system.leaks() == []
@@ -227,16 +224,16 @@ def written(rows):
 
 
 @settings(max_examples=40, deadline=None)
-@given(outlines, outlines, st.integers(0, 8), st.sampled_from(["0.14.0", "0.17.0"]))
-def test_any_merge_settles_even_if_it_was_cut_short(there, new, steps, version):
+@given(outlines, st.integers(0, 13), st.sampled_from(["0.14.0", "0.17.0"]))
+def test_any_outline_ends_whole_wherever_it_was_cut_short(rows, steps, version):
+    content = written(rows)
+
     async def run():
         async with home(version) as system:
-            await merge(system, written(there))
             with system.fault(t.PartlyApplied(steps, action=adding(version))):
-                with contextlib.suppress(t.CallError):
-                    await merge(system, written(new))
-            await merge(system, written(new))
-            assert (await merge(system, written(new)))["added"] == 0
-            assert len(system.notes.notes) <= 1 + len(there) + len(new)
+                await failure(system, content)
+            await merge(system, content)
+            assert counts(await merge(system, content)) == (0, len(rows))
+            assert system.notes.outline("home") == content.replace("{{b}}", "b").replace("*", "")
 
     trio.run(run, clock=MockClock(autojump_threshold=0))

@@ -12,6 +12,8 @@ from trio_bridge.remnote import markup
 from trio_bridge.remnote.models import Item
 
 Key = tuple[str, str]
+Spelling = Callable[["Text"], Hashable]
+Clues = Callable[[int], Iterable[Hashable]]
 
 
 @frozen
@@ -36,13 +38,14 @@ class Text:
 
 
 # From the strictest on, so that a loose likeness never takes a note from its own line.
-_SPELLINGS: Sequence[Callable[[Text], Hashable]] = (
+_SPELLINGS: Sequence[Spelling] = (
     lambda text: text.written,
     lambda text: markup.tidy(text.written),
     lambda text: (markup.starred(text.front), markup.starred(text.back)),
     # Someone may have made a word bold since. Underscores stay: __init__ is not init.
     lambda text: (markup.unstyled(text.front), markup.unstyled(text.back)),
 )
+_AS_WRITTEN = 2  # So many of those go by the text as written.
 
 
 @frozen
@@ -50,72 +53,96 @@ class Side:
     """Siblings in order, with the keys of the children of those that are hard to tell apart."""
 
     texts: Sequence[Text]
-    children: Mapping[int, tuple[Key, ...]]
+    children: Sequence[tuple[Key, ...]]
 
 
-def pair(lines: Side, notes: Side, made: Iterable[int] = ()) -> dict[int, int]:
-    """For each line that is there, its note, both by index. This import `made` some of them."""
-    pairs: dict[int, int] = {}
+def pair(lines: Side, notes: Side, made: Sequence[int] = ()) -> dict[int, int]:
+    """For each line that is there, its note, both by index. This import `made` some of them.
+
+    Where several read the same, it goes by their children, then by their place, then in order.
+    """
     everyone = range(len(notes.texts))
-    for spelling, among in [*((each, everyone) for each in _SPELLINGS), (_journal_key, made)]:
-        taken = set(pairs.values())
-        free_notes = _grouped(notes, spelling, (i for i in among if i not in taken))
-        if free_notes:
-            unpaired = (i for i in range(len(lines.texts)) if i not in pairs)
-            groups = _grouped(lines, spelling, unpaired).items()
-            alike = [(group, free_notes[key]) for key, group in groups if key in free_notes]
-            _pair_alike(alike, lines, notes, pairs)
-    return pairs
+    if len(notes.texts) <= len(lines.texts) and all(_begins(lines, notes, i) for i in everyone):
+        return {index: index for index in everyone}  # As an earlier run left them.
+    pairing = _Pairing(lines, notes)
+    passes: list[tuple[Spelling, Sequence[int]]] = [(each, everyone) for each in _SPELLINGS]
+    passes.append((lambda text: text.key, made))
+    for clues in (_all_children, _any_child) if any(notes.children) else ():
+        # Whether a line survives as written is chance, so that must not outweigh the order here.
+        for spelling, among in [*passes[_AS_WRITTEN:], *passes[:_AS_WRITTEN]]:
+            pairing.join(pairing.alike(spelling, among), clues(lines), clues(notes))
+    for spelling, among in passes:
+        alike = pairing.alike(spelling, among)
+        pairing.join([both for both in alike if len(both[0]) == len(both[1]) == 1], _any, _any)
+        taken = {note: note for note in pairing.taken}
+        pairing.join(alike, _place(lines, pairing.pairs), _place(notes, taken))
+        pairing.join(alike, _any, _any)
+    return pairing.pairs
 
 
-def _journal_key(text: Text) -> Hashable:
-    return text.key
+def _begins(lines: Side, notes: Side, index: int) -> bool:
+    """Whether this note is its line as an import writes it, perhaps cut short in its children."""
+    line, note, children = lines.texts[index], notes.texts[index], notes.children[index]
+    same_text = line.front == note.front and not (line.back or note.back)
+    same = same_text or line.written == note.written
+    return same and lines.children[index][: len(children)] == children
 
 
-def _grouped(
-    side: Side, spelling: Callable[[Text], Hashable], indexes: Iterable[int]
-) -> dict[Hashable, list[int]]:
-    groups = defaultdict(list)
-    for index in indexes:
-        groups[spelling(side.texts[index])].append(index)
-    return groups
+class _Pairing:
+    def __init__(self, lines: Side, notes: Side) -> None:
+        self._lines = lines.texts
+        self._notes = notes.texts
+        self.pairs: dict[int, int] = {}
+        self.taken: set[int] = set()
 
+    def alike(self, spelling: Spelling, among: Iterable[int]) -> list[tuple[list[int], list[int]]]:
+        """Groups of lines and notes, none paired yet, that are spelled the same."""
+        groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for note in among:
+            if note not in self.taken:
+                groups[spelling(self._notes[note])][1].append(note)
+        for line, text in enumerate(self._lines if groups else ()):
+            if line not in self.pairs:
+                groups[spelling(text)][0].append(line)
+        return [group for group in groups.values() if all(group)]
 
-def _pair_alike(
-    alike: Sequence[tuple[list[int], list[int]]], lines: Side, notes: Side, pairs: dict[int, int]
-) -> None:
-    """Where several read the same, go by their children, then by their place, then in order."""
-    pairs.update((ours[0], theirs[0]) for ours, theirs in alike if len(ours) == len(theirs) == 1)
-    taken = set(pairs.values())
-    line_clues = _clues(lines, pairs)
-    note_clues = _clues(notes, {index: index for index in taken})
-    for ours, theirs in alike:
-        for line_clue, note_clue in zip(line_clues, note_clues, strict=True):
+    def join(
+        self, alike: Iterable[tuple[list[int], list[int]]], line_clues: Clues, note_clues: Clues
+    ) -> None:
+        """Give each line the first free note of its group that shares a clue, the rarer first."""
+        for lines, notes in alike:
             waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-            for note in theirs:
-                for clue in () if note in taken else note_clue(note):
+            for note in notes:
+                for clue in () if note in self.taken else note_clues(note):
                     waiting[clue].append(note)
-            for line in ours:
-                for clue in () if line in pairs else line_clue(line):
-                    if (found := _first_free(waiting[clue], taken)) is not None:
-                        pairs[line] = found
-                        taken.add(found)
-                        break
+            for line in lines:
+                if line not in self.pairs:
+                    self._take(line, sorted((waiting[clue] for clue in line_clues(line)), key=len))
+
+    def _take(self, line: int, queues: Iterable[deque[int]]) -> None:
+        for queue in queues:
+            while queue:
+                if (note := queue.popleft()) not in self.taken:
+                    self.pairs[line] = note
+                    self.taken.add(note)
+                    return
 
 
-def _clues(side: Side, paired: Mapping[int, int]) -> list[Callable[[int], Iterable[Hashable]]]:
-    follows: list[int | None] = [None]  # For each, the last paired note before it.
+def _all_children(side: Side) -> Clues:
+    return lambda index: [side.children[index]] if side.children[index] else []
+
+
+def _any_child(side: Side) -> Clues:
+    return lambda index: dict.fromkeys(side.children[index])
+
+
+def _place(side: Side, paired: Mapping[int, int]) -> Clues:
+    """Each one's clue is the last paired note before it."""
+    follows: list[int | None] = [None]
     for index in range(len(side.texts)):
         follows.append(paired.get(index, follows[-1]))
-    return [
-        lambda index: [side.children[index]] if side.children.get(index) else [],
-        lambda index: side.children.get(index, ()),
-        lambda index: [follows[index]],
-        lambda index: [None],
-    ]
+    return lambda index: [follows[index]]
 
 
-def _first_free(notes: deque[int], taken: set[int]) -> int | None:
-    while notes and notes[0] in taken:
-        notes.popleft()
-    return notes[0] if notes else None
+def _any(index: int) -> Iterable[Hashable]:
+    return [None]

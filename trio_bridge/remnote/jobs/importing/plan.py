@@ -115,12 +115,12 @@ class Comparison:
 
     def _side_of_lines(self, lines: Sequence[Line]) -> Side:
         children = (tuple(self.texts[child].key for child in line.children) for line in lines)
-        return Side([self.texts[line] for line in lines], dict(enumerate(children)))
+        return Side([self.texts[line] for line in lines], list(children))
 
     def _side_of_notes(self, notes: Sequence[Item]) -> Side:
         children = (tuple(map(markup.key_of_note, self.children.get(n.rem_id, ()))) for n in notes)
         texts = [Text.of_note(note, self.made.get(note.rem_id)) for note in notes]
-        return Side(texts, dict(enumerate(children)))
+        return Side(texts, list(children))
 
 
 def _same_fronts(
