@@ -159,12 +159,12 @@ CAUSES = {
     "Client cancels": Cause(lambda stage: stage.client.cancel(), clients=(Stdio, ModernStdio)),
     "Disconnect": Cause(disconnect),
     "Heartbeat": Cause(heartbeat, timeout=60),
-    "Stdin ends": Cause(lambda stage: stage.client.end_stdin()),
+    "Stdin ends": Cause(lambda stage: stage.client.mcp.stream.send_eof()),
     "Signal": Cause(send_signal),
     "Owner dies": Cause(kill_the_owner, roles=("guest",), may_go_on=True),
     "Dropped request, modern or SSE": Cause(drop, clients=(ModernHttp, Sse)),
     "Dropped request, legacy": Cause(drop, clients=(Http,), may_go_on=True),
-    "DELETE": Cause(lambda stage: stage.client.request("DELETE", "/mcp"), clients=(Http,)),
+    "DELETE": Cause(lambda stage: stage.client.mcp.close(), clients=(Http,)),
     "Idle session": Cause(
         time_out_the_session, stay_away, clients=(Http,), timeout=2 * MAX_IDLE_SECONDS
     ),
@@ -217,7 +217,7 @@ async def observe(cause, phase, client, role, sequel):
         await stage.client.call(TOOL, arguments)
         await cause.lead_up(stage)
         await phase(stage)
-        assert tasks_in(A_CALL) and not stage.client.replies()
+        assert tasks_in(A_CALL) and stage.client.reply is None
         await cause.apply(stage)
         await trio.sleep(0.5)
         assert cause.may_go_on or not tasks_in(A_CALL)
@@ -227,22 +227,22 @@ async def observe(cause, phase, client, role, sequel):
 
         window = await stage.system.open_window()
         [entry] = (await window.call("remnote_history"))["entries"]
-        seen = _heard(stage.client), _applied(stage, arguments), entry["outcome"]
+        seen = _heard(stage.client.reply), _applied(stage, arguments), entry["outcome"]
         repeat = "" if seen[0] == "done" else await _repeat(window, arguments)
         return Run(*seen, repeat, _applied(stage, arguments))
 
 
-def _heard(client):
-    match client.replies():
-        case []:
+def _heard(reply):
+    match reply:
+        case None:
             return "no reply"
-        case [{"error": {"message": message}}]:
+        case {"error": {"message": message}}:
             return message
-        case [{"result": {"isError": True, "content": [{"text": text}]}}]:
+        case {"result": {"isError": True, "content": [{"text": text}]}}:
             return text.partition(":")[0]
-        case [{"result": {"structuredContent": {"remId": "inbox"}}}]:
+        case {"result": {"structuredContent": {"remId": "inbox"}}}:
             return "done"
-    raise AssertionError(client.replies())
+    raise AssertionError(reply)
 
 
 def _applied(stage, arguments):

@@ -66,7 +66,7 @@ class Stage:
         settings = Settings(timeout=self.timeout, tools="remnote")
         self.nursery.start_soon(app.serve, settings, world, self.client.transport, lambda: None)
         await trio.testing.wait_all_tasks_blocked()
-        await self.client.open()
+        await self.client.mcp.start()
 
     async def start_plugin(self):
         if not self._plugin_runs:

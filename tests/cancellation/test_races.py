@@ -20,12 +20,12 @@ async def test_whenever_the_client_cancels_its_retry_lands_once(role, autojump_c
             await window.link.attach()
             await stage.client.call(TOOL, ARGUMENTS)
             await trio.sleep((transactions + 0.5) * DISK_SECONDS)
-            if stage.client.replies():
+            if stage.client.reply:
                 break
             await stage.client.cancel()
             await trio.sleep(1)
             had_finished = stage.is_tagged()
 
             await window.call(TOOL, **ARGUMENTS)
-            assert (stage.copies(), stage.is_tagged(), stage.client.replies()) == (1, True, [])
+            assert (stage.copies(), stage.is_tagged(), stage.client.reply) == (1, True, None)
     assert had_finished, "the last cancellation came after the last step"
