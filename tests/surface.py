@@ -1,4 +1,4 @@
-"""Generates the tool reference and the snapshot of the public surface.
+"""Generates the reference of tools, resources and prompts, and the snapshot of the public surface.
 
 Run `python -m tests.surface` after a deliberate change, and review the difference.
 """
@@ -12,6 +12,8 @@ import click
 import trio_bridge.testing
 from trio_bridge.app import build_toolbox
 from trio_bridge.cli.root import root
+from trio_bridge.server.prompts import PROMPTS
+from trio_bridge.server.resources import RESOURCES
 from trio_bridge.server.schema import BOUND_KEYWORDS, describe
 from trio_bridge.settings import Settings
 
@@ -24,7 +26,8 @@ PREFACE = """\
 
 An argument that is `null` counts as left out. Lists, objects, numbers and booleans may also be sent
 as JSON inside a string. An error is text that starts with its outcome: `refused`, `not sent` or
-`unknown`. `--read-only` leaves only the tools that read.
+`unknown`. `--read-only` leaves only the tools that read. [Resources](#resources) and
+[prompts](#prompts) follow the tools.
 """
 EFFECTS = {"reads": "Reads", "adds": "Adds", "overwrites": "Overwrites"}
 UNITS = {"string": "length ", "array": "items: "}
@@ -64,6 +67,11 @@ def snapshot():
             }
             for entry in map(describe, tools())
         },
+        "resources": {resource.uri: resource.mime_type for resource in RESOURCES},
+        "prompts": {
+            prompt.name: {each.name: {"required": each.required} for each in prompt.arguments}
+            for prompt in PROMPTS
+        },
     }
     return json.dumps(surface, indent=1, ensure_ascii=False) + "\n"
 
@@ -83,7 +91,32 @@ def reference():
     index += [
         _row(f"[`{tool.name}`](#{tool.name})", tool.title, EFFECTS[tool.effect]) for tool in tools()
     ]
-    return "\n".join([PREFACE, *index, "", *map(_section, tools())])
+    return "\n".join([PREFACE, *index, "", *map(_section, tools()), _resources(), _prompts()])
+
+
+def _resources():
+    rows = [
+        _row(f"`{r.uri}`", f"`{r.mime_type}`", f"`{r.tool}`", _as_text(r.description))
+        for r in RESOURCES
+    ]
+    intro = "[Resources, prompts and logs](resources.md) covers paging, errors and subscriptions."
+    table = ["| URI | Type | Offered with | What it holds |", "|---|---|---|---|", *rows]
+    return "\n".join(["# Resources", "", intro, "", *table, ""])
+
+
+def _prompts():
+    return "\n".join(["# Prompts", "", *map(_prompt_section, PROMPTS)])
+
+
+def _prompt_section(prompt):
+    needs = ", ".join(f"`{name}`" for name in sorted(prompt.tools))
+    lines = [f"## {prompt.name}", "", f"{_as_text(prompt.description)} Offered with {needs}.", ""]
+    lines += ["| Argument | Default | Completes | Meaning |", "|---|---|---|---|"]
+    for each in prompt.arguments:
+        default = "required" if each.required else each.default and f"`{each.default}`"
+        completes = each.suggest.__name__.replace("_", " ") if each.suggest else ""
+        lines.append(_row(f"`{each.name}`", default, completes, _as_text(each.description)))
+    return "\n".join(lines) + "\n"
 
 
 def _section(tool):

@@ -2,7 +2,8 @@
 
 import contextlib
 import hashlib
-from collections.abc import Awaitable, Callable, Iterable, Set
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
+from typing import Any
 
 import trio
 from attrs import frozen
@@ -13,6 +14,7 @@ from trio_bridge.link.protocol import Link, Plugin
 from trio_bridge.remnote import names, reading, searching, tags
 from trio_bridge.remnote.ancestors import Ancestry
 from trio_bridge.remnote.dialects import Feature
+from trio_bridge.remnote.jobs.find import find
 from trio_bridge.remnote.jobs.subtree import Placed, Walk
 from trio_bridge.remnote.session import NoteNotFoundError, RequestError, Session
 from trio_bridge.remnote.views import View
@@ -62,16 +64,23 @@ async def of_note(session: Session, given: str, touched: Set[str]) -> Glimpse:
 async def of_tag(session: Session, given: str, touched: Set[str]) -> Glimpse:
     """The first of a tag's notes. Cancelling leaves nothing behind."""
     tag = await tags.existing(session, given)
+    rem_id, listed = tag.tag_rem_id or given, session.dialect.has(Feature.TAGGED_NOTES)
+    if session.dialect.has(Feature.VISIBLE_TAGS) and not listed:
+        # Such a plugin lists only the documents, which `find` then looks through.
+        found = await find(
+            session, "", as_phrase=False, within=None, tag=rem_id, cards_only=False, offset=0
+        )
+        return Glimpse(_digest((tag, found)), rem_id)
     page = await searching.search_by_tag(
         session,
-        tag.tag_rem_id or given,
-        result_mode="tagged" if session.dialect.has(Feature.TAGGED_NOTES) else "context",
+        rem_id,
+        result_mode="tagged" if listed else "context",
         limit=MAX_ROWS,
         cursor=None,
         view=View(mode="none", depth=0, child_limit=1, max_length=0),
         timeout=None,
     )
-    return Glimpse(_digest((tag, page.results, page.has_more)), tag.tag_rem_id)
+    return Glimpse(_digest((tag, page.results, page.has_more)), rem_id)
 
 
 async def of_table(session: Session, given: str, touched: Set[str]) -> Glimpse:
@@ -82,11 +91,23 @@ async def of_table(session: Session, given: str, touched: Set[str]) -> Glimpse:
     return Glimpse(_digest(table), table.table_id)
 
 
+class _CountingSession(Session):
+    requests = 0
+
+    async def ask(
+        self, action: str, payload: Mapping[str, Any], timeout: float | None = None
+    ) -> Any:
+        """Cancelling leaves nothing behind."""
+        self.requests += 1
+        return await super().ask(action, payload, timeout)
+
+
 class Observer:
     """Remembers the last look at one thing. A look that gets no answer shows no change."""
 
     def __init__(self, link: Link, look: Look, name: str) -> None:
         self.plugin_is_away = False
+        self.requests = 0  # Of the last look that was answered.
         # Someone now counts on hearing of changes. If nothing has been seen yet, the first sight
         # is news, since there is no telling what they read before.
         self.is_relied_on = False
@@ -121,8 +142,10 @@ class Observer:
     async def _try(self, plugin: Plugin, given: str, touched: Set[str]) -> Glimpse | None:
         with trio.move_on_after(MAX_CALL_SECONDS):
             try:
-                session = Session(plugin, _unheard, trio.current_time())
-                return await self._look(session, given, touched)
+                session = _CountingSession(plugin, _unheard, trio.current_time())
+                glimpse = await self._look(session, given, touched)
+                self.requests = session.requests
+                return glimpse
             except CallError as error:
                 # The plugin's other errors may be passing ones. Our own refusals are not.
                 passing = isinstance(error, RequestError) and not isinstance(

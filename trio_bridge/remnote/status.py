@@ -52,7 +52,8 @@ async def status(link: Link) -> Status:
         return evolve(found, problem=error.message)
     found = evolve(found, cannot=dialect.cannot())
     if dialect.release > NEWEST_KNOWN:
-        newer = "This plugin is newer than any that the bridge knows. It is spoken to as 0.17."
+        known = ".".join(map(str, NEWEST_KNOWN))
+        newer = f"This plugin is newer than any that the bridge knows. It is spoken to as {known}."
         found = evolve(found, problem=found.problem or newer)
     return await _with_settings(link, found)
 

@@ -25,10 +25,13 @@ MAX_BACKLOG = 256
 
 # A burst of writes brings one look in this time, not one each.
 _SETTLING_SECONDS = 0.5
-# Looks run on the thread that draws RemNote, so polling rests this many times as long as it works.
+# Looks run on the thread that draws RemNote, so they must leave it most of its time. A round of
+# them is repeated no sooner than this many times its length, or half of that after a write.
 _REST_FACTOR = 4
+# However quickly they are answered, polls average 50 requests a second at most.
+_LEAST_REQUEST_SECONDS = 0.005
 # A subscription is granted after this long even if its first look has not ended.
-_FIRST_LOOK_SECONDS = 2
+_FIRST_LOOK_SECONDS = 5
 
 
 @frozen
@@ -182,15 +185,16 @@ class Changes:
                     watch.stirred, started = trio.Event(), trio.current_time()
                     if await _has_changed(observer):
                         watch.publish()
-                    watch.cost = trio.current_time() - started
+                    took = trio.current_time() - started
+                    watch.cost = max(took, observer.requests * _LEAST_REQUEST_SECONDS)
                 watch.looked.set()
                 await self._rest(watch, until_stirred=observer.plugin_is_away)
 
     async def _rest(self, watch: _Watch, until_stirred: bool) -> None:
-        work = sum(other.cost for other in self._watches.values())
-        interval = math.inf if until_stirred else max(POLL_SECONDS, _REST_FACTOR * work)
+        rest = _REST_FACTOR * sum(other.cost for other in self._watches.values())
+        interval = math.inf if until_stirred else max(POLL_SECONDS, rest)
         with trio.move_on_after(interval):
-            await trio.sleep(max(_SETTLING_SECONDS, work))
+            await trio.sleep(max(_SETTLING_SECONDS, rest / 2))
             await watch.stirred.wait()
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from attrs import evolve, frozen
 
-from trio_bridge.calls import CallError, Failure
+from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.remnote import glimpses, suggestions
 from trio_bridge.remnote.glimpses import Look
 from trio_bridge.results import to_text
@@ -20,8 +20,9 @@ SCHEME = "remnote://"
 # It is repeated in a page that has more to come, where this much room is left.
 MAX_URI_LENGTH = 2000
 
-_TABLE_ROWS = 150
-_NOT_FOUND = re.compile(r"(The plugin answered: )?(Note|Table) not found|.* not a table")
+_PAGE_SIZE = 150
+_NOT_FOUND = re.compile(r"Note not found|The plugin answered: (\w+ not found|Rem .* not a table)")
+_TAGS_ARE_HIDDEN = re.compile(r"Plugin .* cannot show a note's tags")
 _LAST_LINE_CURSOR = re.compile(r"^cursor: (\S+)\n?\Z", re.MULTILINE)
 
 
@@ -134,22 +135,24 @@ async def _read_note(toolbox: Toolbox, address: Address) -> str:
 
 
 async def _read_tag(toolbox: Toolbox, address: Address) -> str:
-    arguments = {"tagRemId": address.name, "cursor": address.cursor, "limit": 150}
     try:
-        page = await _page(toolbox, address, **arguments, resultMode="tagged")
+        page = await _page(toolbox, address, tag=address.name, offset=address.cursor)
     except CallError as error:
-        if 'resultMode "context"' not in error.message:
+        if not _TAGS_ARE_HIDDEN.match(error.message):
             raise
-        page = await _page(toolbox, address, **arguments, resultMode="context")
+        arguments = {"tagRemId": address.name, "limit": _PAGE_SIZE}
+        page = (await toolbox.answer("remnote_search_by_tag", arguments)).structured or {}
         caveat = "This plugin gives the documents around the tagged notes, not those notes."
         page["warnings"] = [caveat, *page.get("warnings", ())]
-    return _with_next(page, address, page.get("nextCursor"))
+    return _with_next(page, address, page.get("nextOffset"))
 
 
 async def _read_table(toolbox: Toolbox, address: Address) -> str:
     offset = address.cursor or "0"
-    page = await _page(toolbox, address, tableRemId=address.name, offset=offset, limit=_TABLE_ROWS)
-    seen = int(float(offset)) + len(page["rows"])
+    if not offset.isdecimal():
+        raise refuse("This is not a table's cursor. Follow nextUri, or start again without one.")
+    page = await _page(toolbox, address, tableRemId=address.name, offset=offset, limit=_PAGE_SIZE)
+    seen = int(offset) + len(page["rows"])
     return _with_next(page, address, seen if page["rows"] and seen < page["totalRows"] else None)
 
 
@@ -199,7 +202,7 @@ RESOURCES = (
         name="tag",
         title="A tag's notes",
         description="The notes that carry a tag. Give its id or name, percent-encoded.",
-        tool="remnote_search_by_tag",
+        tool="remnote_find",
         read=_read_tag,
         suggest=suggestions.tag_names,
         changes=glimpses.of_tag,
