@@ -47,6 +47,11 @@ def expected_outline(notes, changes):
 
 
 @given(CHANGES, FAULT, FAULT)
+@example(
+    [move("p1", "i0"), move("i0", "p1"), move("p1 i1", "inbox")],
+    t.ReplyLost(action="move_note", nth=3),
+    None,
+)
 def test_any_changes_are_applied_undone_and_redone_exactly(changes, first, second):
     async def scenario():
         async with desk() as system:

@@ -92,8 +92,7 @@ class Filing:
 
     async def _move(self, batch: Batch, rem_id: str, arrived: list[str], in_doubt: bool) -> None:
         check_time(self._session)
-        if rem_id in await self._layout.lineage(batch.parent):
-            raise refuse("A note cannot go under itself or one of its own descendants.")
+        await self._check_no_cycle(batch, rem_id)
         spot = self._next_spot(batch, await self._layout.children(batch.parent), arrived)
         record = await self._layout.record(rem_id, spot)
         if record["is"] and record["is"] == record["was"] and not in_doubt:
@@ -105,6 +104,14 @@ class Filing:
             record = self._write.attempts[name].undo or record
         self._layout.move(rem_id, spot)
         self._count(rem_id, undo_caveat(record))
+
+    async def _check_no_cycle(self, batch: Batch, rem_id: str) -> None:
+        # A later change may open the cycle, and a repeat must not then make this move after all.
+        facts = self._write.facts if self._write else {}
+        fact = f"cycle in {batch.step_name(rem_id)}"
+        if fact in facts or rem_id in await self._layout.lineage(batch.parent):
+            facts[fact] = True
+            raise refuse("A note cannot go under itself or one of its own descendants.")
 
     def _next_spot(self, batch: Batch, siblings: list[str] | None, arrived: list[str]) -> Spot:
         """Behind the batch's latest arrival, or else behind the last child that is to stay put."""
