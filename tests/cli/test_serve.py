@@ -76,6 +76,11 @@ def test_a_mistake_gets_one_line(start, arguments, variables, named):
     assert named in error and error.count("\n") == 1 and "s3cret" not in error
 
 
+def test_a_flag_of_serve_says_where_it_belongs(capfd):
+    assert root.run(["--http-port", "3001"]) == 2
+    assert "trio-bridge serve" in capfd.readouterr().err
+
+
 def test_a_taken_port_gets_one_line(start):
     port = free_port()
     with socket.create_server(("127.0.0.1", port)):
@@ -120,6 +125,8 @@ async def test_a_whole_life_with_a_token(tmp_path, nursery, number):
 
         async with wire.open("GET", "/sse", token) as deaf:
             endpoint = (await anext(deaf.chunks)).split(b"data: ")[1].strip().decode()
+            garbled = await fetch(wire, "POST", endpoint, POST_HEADERS | token, b'{"private words')
+            assert garbled[0] == 400
             for request_id in range(20):  # Each reply repeats its long id, so they pile up.
                 request = {"jsonrpc": "2.0", "id": f"{request_id:1000000}", "method": "ping"}
                 body = json.dumps(request).encode()
@@ -131,7 +138,7 @@ async def test_a_whole_life_with_a_token(tmp_path, nursery, number):
     assert code == 0 or sys.platform == "win32"
     log = "".join(servers.log)
     assert "Refused an HTTP request with 401" in log
-    assert "s3cre" not in log and "Traceback" not in log
+    assert "s3cre" not in log and "private words" not in log and "Traceback" not in log
 
 
 async def test_stdio_loads_none_of_this():

@@ -31,7 +31,7 @@ class Servers:
         self.log = []
         self._processes = []
         self._spare = {"legacy": [], "modern": []}
-        self.serve = self._start("serve", *flags, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        self.serve = self.start("serve", *flags, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
         for line in self.serve.stderr:
             self.log.append(line.decode())
             if b"Listening for the RemNote plugin" in line:
@@ -52,12 +52,12 @@ class Servers:
     def borrow_window(self, era):
         if self._spare[era]:
             return self._spare[era].pop()
-        return Window(self._start(stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        return Window(self.start(stdin=subprocess.PIPE, stdout=subprocess.PIPE))
 
     def give_back(self, era, window):
         self._spare[era].append(window)
 
-    def _start(self, *arguments, **pipes):
+    def start(self, *arguments, **pipes):
         self._processes.append(subprocess.Popen([*COMMAND, *arguments], env=self.env, **pipes))
         return self._processes[-1]
 

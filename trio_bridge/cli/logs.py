@@ -37,6 +37,8 @@ def start_logging(level: int, file: Path | None) -> None:
     # Below a warning, libraries log URLs and headers: the pairing secret, and Kagi's token.
     logging.basicConfig(level=max(level, logging.WARNING), handlers=handlers, force=True)
     logging.getLogger("trio_bridge").setLevel(level)
+    # As an error, this one quotes any message that it cannot parse, and so perhaps a note.
+    logging.getLogger("mcp.server.sse").setLevel(logging.CRITICAL)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from trio_bridge.cli.options import LOGGING, SETTINGS, accept, read_settings, se
 from trio_bridge.cli.terminal import say
 
 INTERRUPTED = 130
+_SERVE_FLAGS = ("--http-port", "--http-host", "--allow-host")
 
 
 class _LazyGroup(click.Group):
@@ -54,7 +55,11 @@ def run(arguments: Sequence[str]) -> int:
     try:
         code = root.main(arguments, prog_name="trio-bridge", standalone_mode=False)
     except click.ClickException as error:
-        say(f"Error: {error.format_message()}", err=True)
+        message = error.format_message()
+        # The Node server that people switch from takes these with no command.
+        if isinstance(error, click.NoSuchOption) and error.option_name in _SERVE_FLAGS:
+            message = f"{error.option_name} is for HTTP. Put it after `trio-bridge serve`."
+        say(f"Error: {message}", err=True)
         return error.exit_code
     except click.Abort:
         return INTERRUPTED

@@ -127,6 +127,14 @@ async def test_a_request_or_an_open_stream_keeps_a_session_alive(remnote_bridge)
         assert await is_alive(listening)
 
 
+async def test_a_request_to_resume_a_stream_gets_a_fresh_one(remnote_bridge):
+    async with open_http(remnote_bridge) as http:
+        client = await http.connect(listen=False)
+        headers = POST_HEADERS | client.headers | {"last-event-id": "7"}
+        async with http.wire.open("GET", "/mcp", headers) as response:
+            assert response.status == 200
+
+
 async def test_sessions_of_both_kinds_share_a_limit_and_the_idlest_gives_way(
     remnote_bridge, monkeypatch
 ):

@@ -8,10 +8,11 @@ import logging
 import math
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from typing import Any
 
+import anyio
 import trio
 from attrs import Factory, define
 from mcp.server.lowlevel import Server
@@ -60,6 +61,7 @@ class Sessions:
 
     def __init__(self, server: Server[Any], nursery: trio.Nursery) -> None:
         self._server = server
+        self._options = server.create_initialization_options()
         self._nursery = nursery
         self._by_id: dict[str, _Session] = {}
         self._sse = SseServerTransport("/message", max_request_body_size=MAX_BODY_BYTES)
@@ -80,22 +82,25 @@ class Sessions:
         # In this era a dropped request is not a cancellation (MCP 2025-11-25, "Sending Messages to
         # the Server"). The SDK runs each call in the context of the request that brought it.
         CALLER_HAS_GONE.set(scope[CLIENT_GONE].is_set)
+        # Streams are not resumed, and the SDK would leave a request to resume one unanswered.
+        headers = [header for header in scope["headers"] if header[0] != b"last-event-id"]
         with session.in_use():
-            await session.transport.handle_request(scope, receive, send)
+            await session.transport.handle_request({**scope, "headers": headers}, receive, send)
 
     async def sse(self, scope: Scope, receive: Receive, send: Send) -> None:
         """The stream is the session: dropping or cancelling it ends the session's calls."""
         self._make_room()
         self._sse_count += 1
         try:
-            async with self._sse.connect_sse(scope, receive, send) as streams:
-                await self._server.run(*streams, self._server.create_initialization_options())
+            async with self._sse.connect_sse(scope, receive, send) as (read, write):
+                await self._server.run(read, write, self._options)
         finally:
             self._sse_count -= 1
 
     async def message(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Pass a message to an SSE session. Cancelling may lose it, even if acknowledged."""
-        await self._sse.handle_post_message(scope, receive, send)
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):  # It has just ended.
+            await self._sse.handle_post_message(scope, receive, send)
 
     async def _open(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._make_room()
@@ -120,10 +125,10 @@ class Sessions:
         self, session_id: str, session: _Session, *, task_status: trio.TaskStatus[None]
     ) -> None:
         try:
-            async with session.transport.connect() as streams:
+            async with session.transport.connect() as (read, write):
                 task_status.started()
                 with session.life:
-                    await self._server.run(*streams, self._server.create_initialization_options())
+                    await self._server.run(read, write, self._options)
                 self._end(session_id)
         except Exception:
             logger.exception("An HTTP session met a bug, and was ended.")
