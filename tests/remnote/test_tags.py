@@ -172,3 +172,18 @@ async def test_an_unknown_tag_id_writes_nothing(autojump_clock):
         error = await error_of(system, "remnote_append_journal", content="x", tagRemIds=["nope"])
         assert "nope" in error.message
         assert writes_sent(system) == []
+
+
+async def test_many_look_ups_at_once_outlive_the_plugins_cursors(autojump_clock):
+    async def create(title):
+        await system.call("remnote_create_note", title=title, tags=["urgent"])
+
+    async with system_on() as system:
+        for number in range(150):
+            system.notes.add(f"urgent matter {number}", document=True)
+        urgent = system.notes.add("urgent")
+        with system.fault(t.ReplyLate(1, action="search")):
+            async with trio.open_nursery() as nursery:
+                for number in range(25):
+                    nursery.start_soon(create, f"Note {number}")
+        assert len(system.notes.tagged(urgent.id)) == 25

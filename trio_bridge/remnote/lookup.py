@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from typing import Any
 
 from attrs import frozen
 
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.models import Item, Page, convert
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.session import RequestError, Session
 
 # The newest plugins never look at more hits than this.
 MAX_HITS = 1000
@@ -48,9 +49,19 @@ async def all_hits(session: Session, query: str) -> Hits:
             if len(page.results) < limit:
                 return Hits(page.results, complete=True)
         return Hits(page.results, complete=False)
+    try:
+        return await _paged(session, payload, _FIRST_HITS)
+    except RequestError as error:
+        if "cursor expired" not in error.message:
+            raise
+    # The plugin keeps 20 searches, so other calls can push ours out. One page needs no cursor.
+    return await _paged(session, payload, MAX_HITS)
+
+
+async def _paged(session: Session, asked: dict[str, Any], size: int) -> Hits:
     notes: tuple[Item, ...] = ()
-    payload |= {"limit": _FIRST_HITS, "view": "compact"}
-    for _ in range(MAX_HITS // _FIRST_HITS):
+    payload = asked | {"limit": size, "view": "compact"}
+    for _ in range(MAX_HITS // size):
         page = convert(await session.ask("search", payload), Page)
         notes += page.results
         if page.next_cursor is None:
