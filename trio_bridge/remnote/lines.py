@@ -68,7 +68,8 @@ async def read_back(session: Session, parent_id: str, expected: Expected) -> Wri
     if expected.before is not None and session.dialect.has(Feature.STRUCTURED_READ):
         with contextlib.suppress(RequestError):
             new = await proof.look_after(session, parent_id, expected)
-            found = proof.find(new, expected, Others(frozenset(), ()))
+            if not proof.has_doubles(new, expected):
+                found = proof.find(new, expected, Others(frozenset(), ()))
     if found is None:
         session.warn("The lines were added, but their ids could not be read back.")
     found = found or ()

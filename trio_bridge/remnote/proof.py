@@ -83,6 +83,7 @@ async def look_after(session: Session, parent_id: str, expected: Expected) -> li
 def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] | None:
     """The notes that the expected lines became, in document order, if every one is there."""
     free = [child for child in new if child.rem_id not in others.claimed]
+    free.sort(key=lambda child: is_contested(child, others))
     # Another step whose ids we lack may have sent the same line. It must have its copy too.
     spare = Counter(markup.key_of_note(child) for child in free)
     for rival in (expected, *others.unplaced):
@@ -99,6 +100,21 @@ def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] 
         else:
             return None
     return found
+
+
+def is_contested(child: Item, others: Others) -> bool:
+    """Whether this could as well be the copy of another step, whose ids we lack."""
+    return any(
+        child.rem_id not in (rival.before or ()) and (0, *markup.key_of_note(child)) in rival.lines
+        for rival in others.unplaced
+    )
+
+
+def has_doubles(new: Sequence[Item], expected: Expected) -> bool:
+    """Whether someone else has added one of these lines too, so that no id is surely ours."""
+    found = Counter(map(markup.key_of_note, new))
+    ours = Counter(branch[0][1:] for branch in _branches(expected.lines))
+    return any(found[key] > count for key, count in ours.items())
 
 
 def _branches(lines: Lines) -> list[Lines]:

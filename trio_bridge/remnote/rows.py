@@ -54,9 +54,9 @@ def load(text: str | None) -> Any:
 
 
 def _expected(text: str) -> Expected:
-    before, lines, tags, *unlisted = json.loads(text)
+    before, lines, tags, *rest = json.loads(text)
     return Expected(
-        None if before is None else tuple(before), tuple(map(tuple, lines)), tuple(tags), *unlisted
+        None if before is None else tuple(before), tuple(map(tuple, lines)), tuple(tags), *rest
     )
 
 

@@ -65,6 +65,7 @@ class Expected:
     lines: tuple[tuple[int, str, str], ...]  # Level, front and back, in document order.
     tags: tuple[str, ...] = ()  # Names on each line of the top level.
     unlisted: int = 0  # Children left out of `before`, as none could be taken for these lines.
+    filed_last: bool = False  # They are made at the top level, where a failure leaves them.
 
 
 @frozen(kw_only=True)

@@ -147,6 +147,8 @@ class Write:
             nonlocal untouched
             untouched = all(child.rem_id in others.claimed for child in new)
             found = proof.find(new, expected, others)
+            if found and any(proof.is_contested(note, others) for note in found):
+                return {"remIds": []}  # Both have landed, but which is whose cannot be told.
             return found and {
                 "remIds": [note.rem_id for note in found],
                 "titles": [note.title for note in found],
@@ -154,7 +156,7 @@ class Write:
 
         settled = await self.journal.claim(attempt, choose)
         # Here absence does prove something, since the request had ended before we looked.
-        if untouched and attempt.state is State.FAILED:
+        if untouched and attempt.state is State.FAILED and not expected.filed_last:
             return evolve(settled, state=State.REFUSED)
         return settled
 

@@ -69,7 +69,8 @@ async def create_note(
     if title is None and under and not session.dialect.has(Feature.MARKDOWN):
         if tag_names or tag_ids:
             session.dialect.require(Feature.MARKDOWN, "give a title to carry the tags")
-        return receipt(session, await lines.add_lines(write, under, content))
+        # The step has one name on every version, for a repeat may meet an updated plugin.
+        return receipt(session, await lines.add_lines(write, under, content, name="note"))
     expected = await proof.expect(session, title, content)
     known = await tags.by_id(session, tag_ids)
     lost_mark = title is not None and _loses_list_mark(session, title)
@@ -90,10 +91,17 @@ async def create_note(
             request=("create_note", {name: value for name, value in payload.items() if value}),
             target=under.note.rem_id if under else None,
             final=not lost_mark,
-            expected=Expected(under.children if under else None, expected, _tag_names(shown_tags)),
+            expected=Expected(
+                under.children if under else None,
+                expected,
+                _tag_names(shown_tags),
+                filed_last=not session.dialect.has(Feature.MARKDOWN),
+            ),
             new_tags=named.missing,
         )
         made = written(await write.step(step))
+    if under and not made.rem_ids and (sent := write.attempts[step.name].expected):
+        made = await lines.read_back(session, under.note.rem_id, sent)
     if title and lost_mark and made.rem_ids:
         await _retitle(write, made.rem_ids[0], title, final=True)
     if len(made.rem_ids) == 1 and len(expected) > 1:
