@@ -15,12 +15,15 @@ import attrs
 import cattrs
 from cattrs.gen import make_dict_structure_fn, override
 
-from trio_bridge.calls import refuse
+from trio_bridge.calls import CallError, refuse
 from trio_bridge.results import wire_name
 from trio_bridge.server.schema import BOUND_KEYWORDS, Schema, object_schema
 from trio_bridge.server.tool import Arguments, Tool
 
 MAX_TEXT_BYTES = 1_000_000
+# Each line and each item costs work of its own, during which every other call has to wait.
+MAX_TEXT_LINES = 50_000
+MAX_LIST_ITEMS = 20_000
 
 _MAX_QUOTED_CHARACTERS = 60
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -64,9 +67,10 @@ def abridge(text: str) -> str:
 
 @attrs.define
 class _Checker:
-    """Walks one call's arguments, and counts their text as it goes."""
+    """Walks one call's arguments, and counts their size as it goes."""
 
     text_bytes: int = 0
+    list_items: int = 0
 
     def check(self, value: Any, schema: Schema, path: str) -> Any:
         kind = schema["type"]
@@ -81,6 +85,9 @@ class _Checker:
         if kind == "object":
             return self._check_members(value, schema, f"{path}." if path else "")
         if kind == "array":
+            self.list_items += len(value)
+            if self.list_items > MAX_LIST_ITEMS:
+                raise _too_much(path, f"{MAX_LIST_ITEMS:,} list items")
             return [self.check(v, schema["items"], f"{path}[{n}]") for n, v in enumerate(value)]
         if kind == "string":
             self._count(value, path)
@@ -107,18 +114,22 @@ class _Checker:
 
     def _count(self, text: str, path: str) -> None:
         try:
-            # Even empty text counts for something, which bounds the length of every list.
-            self.text_bytes += len(text.encode()) or 1
+            self.text_bytes += len(text.encode())
         except UnicodeEncodeError as error:
             raise refuse(
                 f"`{path}` is not valid Unicode: character {error.start + 1} is a lone surrogate "
                 "(half of an emoji, or a byte that is not UTF-8). Send whole characters, in UTF-8."
             ) from None
         if self.text_bytes > MAX_TEXT_BYTES:
-            raise refuse(
-                f"`{path}` takes this call past the limit of 1 MB ({MAX_TEXT_BYTES:,} bytes) of "
-                "text. Split the work into several calls."
-            )
+            raise _too_much(path, f"1 MB ({MAX_TEXT_BYTES:,} bytes) of text")
+        if text.count("\n") > MAX_TEXT_LINES:
+            raise _too_much(path, f"{MAX_TEXT_LINES:,} lines in one text")
+
+
+def _too_much(path: str, limit: str) -> CallError:
+    return refuse(
+        f"`{path}` takes this call past the limit of {limit}. Split the work into several calls."
+    )
 
 
 def _unwrap(value: Any) -> Any:
