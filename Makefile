@@ -1,52 +1,71 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+SCRIPTS := Scripts
+else
 PYTHON ?= python3
-BIN := .venv/bin
-READY := .venv/.ready
+SCRIPTS := bin
+endif
+BIN := .venv/$(SCRIPTS)
+SOURCES := trio_bridge tests benchmarks docs scripts
+PREPARE := "$(PYTHON)" scripts/prepare.py
 
-.PHONY: demo test check format
+.PHONY: demo setup test check format
 
-demo: $(READY)
+demo:
+	@$(PREPARE)
 	@$(BIN)/trio-bridge demo
 
-test: $(READY)
+setup:
+	@$(PREPARE) dev
+
+test: setup
 	$(BIN)/coverage erase
 	$(BIN)/coverage run -m pytest -n auto
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 
-check: $(READY)
+check: setup
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
-	$(BIN)/flake8-async --disable=ASYNC109,ASYNC114,ASYNC9 $$(git ls-files '*.py')
+	$(BIN)/flake8-async --disable=ASYNC109,ASYNC114,ASYNC9 $$(find $(SOURCES) -name '*.py')
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-format: $(READY)
+format: setup
 	$(BIN)/ruff check --fix --select I
 	$(BIN)/ruff format
 
 .PHONY: pictures
-pictures: $(READY)
+pictures: setup
 	$(BIN)/python docs/pictures/draw_demo.py
 	$(BIN)/python docs/pictures/draw_cancellation.py
 
 .PHONY: test-node
-test-node: $(READY)
+test-node: setup
 	$(BIN)/pytest tests/cancellation/javascript.py
 
 .PHONY: bench
-bench: $(READY)
+bench: setup
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.jobs
 
 .PHONY: soak
-soak: $(READY)
+soak: setup
 	$(BIN)/python -m benchmarks.soak
 
 .PHONY: conformance
-conformance: $(READY)
+conformance: setup
 	$(BIN)/python -m tests.conformance
 
-$(READY): pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	@touch $@
+.PHONY: installs
+installs:
+	@$(PREPARE) dev installers
+	$(BIN)/pytest tests/installs.py
+
+.PHONY: test-lowest
+test-lowest:
+	@$(PREPARE) dev installers
+	$(BIN)/uv venv --quiet --clear --python .venv .tools/lowest
+	$(BIN)/uv pip install --quiet --python .tools/lowest --resolution lowest-direct --editable ".[dev]"
+	.tools/lowest/$(SCRIPTS)/pytest tests/lowest.py
+	.tools/lowest/$(SCRIPTS)/pytest -n auto

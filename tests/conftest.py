@@ -37,3 +37,10 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped although the recordings are present: {report.longrepr}"
     return report
+
+
+def pytest_collection_modifyitems(config, items):
+    """Deselect rather than skip, so that a skip always means missing recordings."""
+    if os.name != "posix":
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("posix")])
+        items[:] = [item for item in items if not item.get_closest_marker("posix")]

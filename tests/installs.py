@@ -1,0 +1,147 @@
+"""Installs the project in each way that a user might, and uses it from outside the checkout.
+
+`make installs` runs this. It downloads packages, so `make test` leaves it out. The installs from
+git take the last commit; the others take the files as they are.
+"""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import attrs
+import pytest
+
+from tests.support.processes import HELLO, open_server, text_of
+from tests.support.project import ROOT
+from trio_bridge import __version__
+from trio_bridge.testing import SimulatedPlugin
+
+pytestmark = pytest.mark.timeout(900)  # A first download may be slow.
+
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+UV = (sys.executable, "-m", "uv")
+
+USERS_TEST = """
+async def test_a_write(remnote_bridge):
+    await remnote_bridge.call("remnote_create_note", title="Installed")
+    assert len(remnote_bridge.notes.titled("Installed")) == 1
+"""
+UNRELATED_TEST = """
+import sys
+
+def test_little_is_loaded():
+    ours = {name for name in sys.modules if name.startswith(("trio_bridge", "mcp"))}
+    assert ours == {"trio_bridge", "trio_bridge.pytest_plugin"}
+"""
+
+
+def run(*command, **variables):
+    env = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"}
+    env |= {name: str(value) for name, value in variables.items()}
+    done = subprocess.run(command, env=env, capture_output=True, encoding="utf-8", errors="replace")
+    assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+    return done.stdout
+
+
+@attrs.frozen
+class Install:
+    folder: Path
+
+    def __getitem__(self, command):
+        return str(self.folder / SCRIPTS / command)
+
+    def pip_install(self, *wanted):
+        run(self["python"], "-m", "pip", "install", *wanted)
+
+
+def with_pip(folder, *wanted):
+    run(sys.executable, "-m", "venv", folder)
+    Install(folder).pip_install(*wanted)
+    return Install(folder)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    """By default uv builds the sdist, and then the wheel from that."""
+    folder = tmp_path_factory.mktemp("dist")
+    run(*UV, "build", "--python", sys.executable, "--out-dir", folder, ROOT)
+    [built] = folder.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="module", params=["wheel", "git", "pipx", "uv tool"])
+def install(request, tmp_path_factory, wheel):
+    folder = tmp_path_factory.mktemp("install") / "a folder"
+    commands = folder / SCRIPTS
+    match request.param:
+        case "wheel":
+            with_pip(folder, wheel)
+        case "git":
+            with_pip(folder, f"git+{ROOT.as_uri()}")
+        case "pipx":
+            places = {"PIPX_HOME": folder.with_name("pipx"), "PIPX_MAN_DIR": folder / "man"}
+            run(sys.executable, "-m", "pipx", "install", ROOT, PIPX_BIN_DIR=commands, **places)
+        case "uv tool":
+            places = {"UV_TOOL_DIR": folder / "tools", "UV_TOOL_BIN_DIR": commands}
+            run(*UV, "tool", "install", "--python", sys.executable, ROOT, **places)
+    return Install(folder)
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def with_test_extra(request, tmp_path_factory, wheel):
+    """pipx and uv tool install only commands, so the pytest plugin is not for them."""
+    url = wheel.as_uri() if request.param == "wheel" else f"git+{ROOT.as_uri()}"
+    return with_pip(tmp_path_factory.mktemp("extra"), f"trio-bridge[test] @ {url}")
+
+
+@pytest.fixture(autouse=True)
+def outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
+def files_in(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_both_routes_to_a_wheel_ship_the_whole_package_and_nothing_else(wheel, tmp_path):
+    run(*UV, "build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, ROOT)
+    assert files_in(tmp_path / wheel.name) == files_in(wheel)
+    shipped = {name for name in files_in(wheel) if ".dist-info/" not in name}
+    source = (ROOT / "trio_bridge").rglob("*")
+    kept = [path for path in source if path.is_file() and path.suffix != ".pyc"]
+    assert shipped == {path.relative_to(ROOT).as_posix() for path in kept}
+    assert "trio_bridge/py.typed" in shipped
+
+
+def test_the_demo(install):
+    assert "remnote_create_note" in run(install["trio-bridge"], "demo")
+
+
+@pytest.mark.parametrize("command", ["trio-bridge", "remnote-mcp-server"])
+async def test_stdio_with_its_markdown(install, command, nursery):
+    plugin = SimulatedPlugin()
+    async with open_server(command=[install[command]], initialize=False) as server:
+        hello = (await server.request("initialize", HELLO))["result"]
+        await server.notify("notifications/initialized")
+        nursery.start_soon(plugin.run, server.url)
+        await plugin.wait_connected()
+        await server.call("remnote_create_note", title="Installed")
+        playbook = text_of(await server.call("remnote_get_playbook"))
+    assert hello["serverInfo"]["version"] == __version__
+    assert "remnote_" in hello["instructions"] and "remnote_search" in playbook
+    assert len(plugin.notes.titled("Installed")) == 1
+
+
+def test_a_seeded_run_with_its_page(install):
+    run(install["trio-bridge"], "chaos", "--seed", "0", "--timeline", "run.html")
+    assert "<style>" in Path("run.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("suite", [USERS_TEST, UNRELATED_TEST], ids=["ours", "unrelated"])
+def test_the_pytest_plugin(with_test_extra, suite):
+    Path("test_it.py").write_text(suite, "utf-8")
+    assert "1 passed" in run(with_test_extra["pytest"], "-W", "error")

@@ -1,0 +1,14 @@
+"""`make test-lowest` runs this first: a bound that the resolver had to pass over is not tested."""
+
+from importlib.metadata import version
+
+import pytest
+from packaging.version import Version
+
+from tests.support.project import requirements
+
+
+@pytest.mark.parametrize("requirement", requirements("test", "dev"), ids=str)
+def test_the_lower_bound_itself_is_installed(requirement):
+    [bound] = [each.version for each in requirement.specifier if each.operator == ">="]
+    assert Version(version(requirement.name)) == Version(bound)
