@@ -19,6 +19,7 @@ import trio
 from tests.transports.clients import SseClient, StreamableClient
 from tests.transports.servers import Servers
 from tests.transports.wires import Response
+from trio_bridge.server.http.connections import KEEP_ALIVE_SECONDS
 from trio_bridge.server.http.listening import allow_many_sockets
 from trio_bridge.testing import SimulatedPlugin
 
@@ -45,8 +46,11 @@ class KeepAliveWire:
 
     @asynccontextmanager
     async def open(self, method, path, headers, body=b""):
+        # Like any client's pool, drop a connection well before the server would.
+        while self._spare and self._spare[0][0] < trio.current_time() - KEEP_ALIVE_SECONDS / 4:
+            await self._spare.pop(0)[1].aclose()
         if self._spare:
-            stream, http = self._spare.pop()
+            _, stream, http = self._spare.pop()
         else:
             stream = await trio.open_tcp_stream("127.0.0.1", self._port)
             http = h11.Connection(h11.CLIENT)
@@ -62,7 +66,7 @@ class KeepAliveWire:
         finally:
             if http.our_state is http.their_state is h11.DONE:
                 http.start_next_cycle()
-                self._spare.append((stream, http))
+                self._spare.append((trio.current_time(), stream, http))
             else:
                 stream.socket.close()
 

@@ -2,7 +2,9 @@
 
 import json
 
+import pytest
 import trio
+import trio.testing
 
 from tests.support.processes import PATIENCE, text_of
 from tests.surface import tools
@@ -109,5 +111,19 @@ async def test_a_session_that_ends_takes_its_calls_and_no_others(client, connect
         await client.close()
         await wait_until_nothing_is_pending(other)
     again = await other.call("remnote_create_note", title=title)
+    assert again["structuredContent"]["replayed"]
+    assert len(plugin.notes.titled(title)) == 1
+
+
+@pytest.mark.parametrize("transport", ["http"])
+async def test_the_retry_of_a_dropped_request_lands_once(client, plugin, title):
+    with plugin.fault(StillRunning(action="create_note")) as held:
+        request_id = await client.begin_call("remnote_create_note", title=title)
+        await held.wait_fired()
+        client.drop(request_id)
+        await trio.testing.wait_all_tasks_blocked()
+        await client.call("remnote_status")  # By now the server has seen the connection close.
+    await wait_until_nothing_is_pending(client)
+    again = await client.call("remnote_create_note", title=title)
     assert again["structuredContent"]["replayed"]
     assert len(plugin.notes.titled(title)) == 1

@@ -65,8 +65,10 @@ class Journal:
 
         return await self._database.transact(work)
 
-    async def finish(self, ticket: Ticket, outcome: str | None, result: object = None) -> None:
-        """Record how a call ended, with None if it was cancelled.
+    async def finish(
+        self, ticket: Ticket, outcome: str | None, result: object = None, heard: bool = True
+    ) -> None:
+        """Record how a call ended, with None if it was cancelled. Unless `heard`, it stays open.
 
         Cancelling leaves the entry open to a repeat.
         """
@@ -74,10 +76,11 @@ class Journal:
         def work(db: sqlite3.Connection) -> None:
             # While a later call is waiting for this result, the entry stays open for it.
             db.execute(
-                "UPDATE entries SET closed = (:done AND (closed OR calls = :number)), "
+                "UPDATE entries SET closed = (:done AND :heard AND (closed OR calls = :number)), "
                 "outcome = CASE WHEN result IS NULL OR :done THEN :outcome ELSE outcome END, "
                 "result = coalesce(:result, result) WHERE id = :entry",
                 attrs.asdict(ticket)
+                | {"heard": heard}
                 | {"done": outcome == State.DONE, "outcome": outcome, "result": rows.dump(result)},
             )
 

@@ -73,7 +73,7 @@ class Notes:
         attempts: dict[str, Attempt] = {}
         try:
             result = await self._run(ticket, work, progress, force, attempts)
-            if CALLER_HAS_GONE.get()():  # As below: its retry must count as a repeat.
+            if CALLER_HAS_GONE.get()():  # Perhaps just as the entry closed: see below.
                 await self.journal.finish(ticket, None)
             await trio.lowlevel.checkpoint_if_cancelled()
         except CallError as error:
@@ -152,7 +152,7 @@ class Notes:
     async def _close(self, ticket: Ticket, result: dict[str, Any], done: bool) -> dict[str, Any]:
         try:
             if done:
-                await self.journal.finish(ticket, State.DONE, result)
+                await self.journal.finish(ticket, State.DONE, result, not CALLER_HAS_GONE.get()())
             else:
                 await self.journal.finish(ticket, "unfinished")
         except JournalError as error:

@@ -11,6 +11,7 @@ from tests.transports.clients import POST_HEADERS
 from tests.transports.memory import open_http
 from tests.transports.wires import fetch
 from trio_bridge.server.http import sessions
+from trio_bridge.server.http.backlog import MAX_BACKLOG
 from trio_bridge.server.http.sessions import GIVE_WAY_SECONDS, MAX_IDLE_SECONDS
 from trio_bridge.testing.faults import ReplyLate, StillRunning
 
@@ -178,6 +179,37 @@ async def test_only_initialize_leaves_a_session_behind(remnote_bridge, request_)
         await wait_all_tasks_blocked()
         assert 400 <= status < 500
         assert http.tasks() == before
+
+
+async def test_an_sse_client_that_asks_without_reading_is_made_to_wait(remnote_bridge):
+    ping, accepted, statuses = b'{"jsonrpc": "2.0", "id": %d, "method": "ping"}', 0, []
+
+    async def keep_asking(endpoint):
+        nonlocal accepted
+        for number in range(10 * MAX_BACKLOG):
+            status, _, _ = await fetch(http.wire, "POST", endpoint, POST_HEADERS, ping % number)
+            if status != 202:
+                statuses.append(status)
+                return
+            accepted += 1
+
+    async with open_http(remnote_bridge) as http:
+        before = http.tasks()
+        async with trio.open_nursery() as nursery, http.wire.open("GET", "/sse", {}) as deaf:
+            endpoint = (await anext(deaf.chunks)).split(b"data: ")[1].strip().decode()
+            nursery.start_soon(keep_asking, endpoint)
+            await wait_all_tasks_blocked()
+            stalled_at = accepted
+            assert MAX_BACKLOG <= stalled_at < MAX_BACKLOG + 10
+            other = await http.connect(transport="sse")
+            assert await is_alive(other)
+            await other.close()
+            for _ in range(20):
+                await anext(deaf.chunks)
+            await wait_all_tasks_blocked()
+            assert stalled_at + 10 < accepted < stalled_at + 30
+        await wait_all_tasks_blocked()
+        assert (statuses, http.tasks()) == ([404], before)
 
 
 async def test_a_bug_in_one_session_ends_no_other(remnote_bridge, monkeypatch, caplog):

@@ -8,7 +8,7 @@ import logging
 import math
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
@@ -21,6 +21,7 @@ from mcp.server.streamable_http import StreamableHTTPServerTransport
 from starlette.types import Message, Receive, Scope, Send
 
 from trio_bridge.calls import CALLER_HAS_GONE
+from trio_bridge.server.http.backlog import Inbox, Outbox
 from trio_bridge.server.http.exchange import CLIENT_GONE, MAX_BODY_BYTES
 from trio_bridge.server.http.guard import Refusal, values
 
@@ -75,10 +76,7 @@ class Sessions:
             return
         session = self._by_id.get(ids[0])
         if session is None or session.life.cancel_called:
-            raise Refusal(
-                HTTPStatus.NOT_FOUND,
-                "The session has ended, and nothing was done. Send `initialize` for a new one.",
-            )
+            raise _ended()
         # In this era a dropped request is not a cancellation (MCP 2025-11-25, "Sending Messages to
         # the Server"). The SDK runs each call in the context of the request that brought it.
         CALLER_HAS_GONE.set(scope[CLIENT_GONE].is_set)
@@ -93,14 +91,26 @@ class Sessions:
         self._sse_count += 1
         try:
             async with self._sse.connect_sse(scope, receive, send) as (read, write):
-                await self._server.run(read, write, self._options)
+                outbox = Outbox(write)
+                await self._server.run(Inbox(read, outbox), outbox, self._options)
         finally:
             self._sse_count -= 1
 
     async def message(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Pass a message to an SSE session. Cancelling may lose it, even if acknowledged."""
-        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):  # It has just ended.
-            await self._sse.handle_post_message(scope, receive, send)
+        """Pass a message to an SSE session. Cancelling may deliver it unacknowledged."""
+        # The SDK acknowledges first. Holding that back makes the client wait for its session.
+        response: list[Message] = []
+
+        async def hold(part: Message) -> None:
+            response.append(part)
+            await trio.lowlevel.checkpoint()
+
+        try:
+            await self._sse.handle_post_message(scope, receive, hold)
+        except (anyio.BrokenResourceError, anyio.ClosedResourceError):
+            raise _ended() from None
+        for part in response:
+            await send(part)
 
     async def _open(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._make_room()
@@ -151,3 +161,8 @@ class Sessions:
                 {"Retry-After": str(GIVE_WAY_SECONDS)},
             )
         self._end(idlest)
+
+
+def _ended() -> Refusal:
+    reason = "The session has ended, and nothing was done. Connect again, and send `initialize`."
+    return Refusal(HTTPStatus.NOT_FOUND, reason)
