@@ -187,3 +187,38 @@ async def test_many_look_ups_at_once_outlive_the_plugins_cursors(autojump_clock)
                 for number in range(25):
                     nursery.start_soon(create, f"Note {number}")
         assert len(system.notes.tagged(urgent.id)) == 25
+
+
+@with_tag_ids
+async def test_a_tag_that_search_misses_is_found_on_the_notes_nearby(autojump_clock, version):
+    async with system_on(version, "any-word") as system:
+        short = system.notes.add("AI")
+        system.notes.tag("pancakes", short.id)
+        again = await tag(system, "pancakes", "AI")
+        made = await system.call("remnote_create_note", title="x", parentId="kitchen", tags=["AI"])
+        assert "createdTags" not in again | made
+        assert system.notes.titled("AI") == [short]
+        assert list(system.notes.notes[made["remId"]].tags) == [short.id]
+
+
+@pytest.mark.parametrize("version", ["0.6.0", "0.14.0"])
+async def test_a_tag_is_called_new_just_when_the_plugin_makes_it(autojump_clock, version):
+    async with system_on(version, "any-word") as system:
+        system.notes.tag("pancakes", system.notes.add("AI").id)
+        system.notes.add("spaced ")
+        await trio.sleep(5)
+        assert "createdTags" not in await tag(system, "inbox", "AI")
+        for rem_id in ("inbox", "trips"):
+            assert (await tag(system, rem_id, "spaced"))["createdTags"] == ["spaced"]
+            system.notes.remove(system.notes.notes[rem_id].tags[-1])
+
+
+@with_tag_ids
+async def test_a_repeat_leaves_an_older_tag_of_the_users_as_it_is(autojump_clock, version):
+    async with system_on(version, "any-word") as system:
+        theirs = system.notes.add("fresh")
+        system.notes.tag(theirs.id, "tag-todo")
+        with system.fault(t.ReplyLost(action="update_tags")):
+            await error_of(system, "remnote_update_note", remId="inbox", addTags=["fresh"])
+        await tag(system, "inbox", "fresh")
+        assert own_tags(system, theirs.id) == ["todo"]

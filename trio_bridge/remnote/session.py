@@ -58,6 +58,8 @@ class Session:
         self.progress = progress
         self.warnings: list[str] = []
         self.resolved: dict[str, Resolved] = {}
+        # Names by id. A tag that search misses can still be found on the notes that carry it.
+        self.tags_seen: dict[str, str] = {}
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
@@ -81,7 +83,7 @@ class Session:
     async def note(self, rem_id: str) -> Item:
         """Read a note without its children. Cancelling leaves nothing behind."""
         payload = {"remId": rem_id, "depth": 0, **self.dialect.content("none")}
-        return convert(await self.ask("read_note", payload), Item)
+        return self._see(convert(await self.ask("read_note", payload), Item))
 
     async def tree(self, rem_id: str, depth: int, child_limit: int) -> Item:
         """Read a note with its descendants' ids. Cancelling leaves nothing behind.
@@ -91,4 +93,9 @@ class Session:
         self.dialect.require(Feature.STRUCTURED_READ)
         payload = {"remId": rem_id, "depth": depth, "childLimit": child_limit}
         raw = await self.ask("read_note", payload | self.dialect.content("structured"))
-        return convert(raw, Item)
+        return self._see(convert(raw, Item))
+
+    def _see(self, item: Item) -> Item:
+        for note in (item, *item.content_structured):
+            self.tags_seen.update((t.tag_rem_id, t.name) for t in note.tags if t.tag_rem_id)
+        return item

@@ -14,8 +14,8 @@ from trio_bridge.remnote import lookup, markup, names
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.journal import Journal
-from trio_bridge.remnote.models import Item, Tag, written
-from trio_bridge.remnote.session import NoteNotFoundError, RequestError, Session
+from trio_bridge.remnote.models import Item, Page, Tag, convert, written
+from trio_bridge.remnote.session import NoteNotFoundError, Session
 from trio_bridge.remnote.steps import Kind, State, Step
 from trio_bridge.remnote.write import Write, turn
 
@@ -48,7 +48,7 @@ async def search(session: Session, name: str) -> list[Item]:
 async def find(session: Session, journal: Journal, name: str) -> Item | None:
     """The tag with this name, even if search is late to show it. Cancelling changes nothing."""
     found = await search(session, name)
-    return found[0] if found else await _made_by_us(session, journal, name)
+    return found[0] if found else await _known_by_id(session, journal, name)
 
 
 async def existing(session: Session, given: str) -> Tag:
@@ -90,9 +90,9 @@ class Named:
         """Once the tags are applied, the names that were new. Cancelling changes nothing."""
         session = self._write.session
         made = [*self._made, *self.missing]
-        with contextlib.suppress(RequestError):  # The write is done, whatever this finds.
+        with contextlib.suppress(CallError):  # The write is done, whatever this finds.
             for name, before in self._maybe_nested.items():
-                if len(await search(session, name)) > len(before):
+                if len(await _as_the_plugin_finds(session, name)) > len(before):
                     made.append(name)
         for name in made:
             if not lookup.searchable(name):
@@ -105,13 +105,13 @@ class Named:
     async def _leave_to_plugin(self, name: str, turns: contextlib.AsyncExitStack) -> None:
         write = self._write
         self.tags.append(Tag(name=name))
-        found = await search(write.session, name)
+        found = await _as_the_plugin_finds(write.session, name)
         if not (found and write.session.dialect.has(Feature.PARENTS)):
             # Two requests at once would each make the tag.
             await turns.enter_async_context(_turn_for(write, name))
             if found:
                 self._maybe_nested[name] = found
-            elif not await write.journal.made_tags(name):
+            elif not await _exists_unseen(write.session, write.journal, name):
                 write.facts[f"new tag {name}"] = True
         if write.facts.get(f"new tag {name}"):
             self.missing += (name,)
@@ -124,11 +124,15 @@ class Named:
             async with _turn_for(write, name):
                 if doubtful := await write.journal.doubtful_tag(name):
                     await write.resolve(doubtful)
-                note = await _made_by_us(write.session, write.journal, name)
+                note = await _known_by_id(write.session, write.journal, name)
                 note = note or await _make(write, name, step_name)
-        if write.attempted(step_name) or note.title == _placeholder(name):
+        # By the time of a repeat, search may show an older tag, which is the user's own.
+        ours = write.attempted(step_name) and (
+            written(write.attempts[step_name].answer).rem_ids[:1] in ((), (note.rem_id,))
+        )
+        if ours or note.title == _placeholder(name):
             await _tidy(write, note, name)
-        if write.attempted(step_name):
+        if ours:
             self._made.append(name)
         self.tags.append(Tag(tag_rem_id=note.rem_id, name=name))
 
@@ -159,15 +163,33 @@ def _placeholder(name: str) -> str:
     return f"New tag {hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
-async def _made_by_us(session: Session, journal: Journal, name: str) -> Item | None:
-    for rem_id in filter(None, await journal.made_tags(name)):
+async def _known_by_id(session: Session, journal: Journal, name: str) -> Item | None:
+    """A tag that we made, or else one that is on a note which this call has read."""
+    seen = [rem_id for rem_id, title in session.tags_seen.items() if lookup.same_title(title, name)]
+    for rem_id in filter(None, [*await journal.made_tags(name), *seen]):
         # It may have been deleted, renamed or moved, or belong to another knowledge base.
         with contextlib.suppress(NoteNotFoundError):
             note = await session.note(rem_id)
-            ours = note.title == _placeholder(name) or lookup.same_title(note.title, name)
-            if ours and not note.parent_rem_id:
+            fits = note.title == _placeholder(name) or lookup.same_title(note.title, name)
+            if fits and not note.parent_rem_id:
                 return note
     return None
+
+
+async def _as_the_plugin_finds(session: Session, name: str) -> list[Item]:
+    """Its own look-up goes by the exact characters, spaces and accents' encoding included."""
+    return [note for note in await search(session, name) if note.title == name]
+
+
+async def _exists_unseen(session: Session, journal: Journal, name: str) -> bool:
+    """Whether a plugin that looks names up itself will find a tag that search did not show."""
+    made = bool(await journal.made_tags(name))
+    if session.dialect.has(Feature.SEARCH_BY_TAG) and (made or not lookup.searchable(name)):
+        # This needs no index, and unlike the journal it knows of a tag that has been deleted.
+        payload = session.dialect.tagged(Tag(name=name)) | {"limit": 1}
+        with contextlib.suppress(CallError):
+            return bool(convert(await session.ask("search_by_tag", payload), Page).results)
+    return made
 
 
 def check_new_name(name: str) -> None:
