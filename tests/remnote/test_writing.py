@@ -147,6 +147,8 @@ async def test_what_a_plugin_would_ignore_is_refused(
         ("update_note", {"remId": "inbox"}, "appendContent"),
         ("update_note", {"remId": "inbox", "title": ""}, "title"),
         ("update_note", {"remId": "inbox", "addTags": ["a"], "removeTags": ["a"]}, "both"),
+        ("update_note", {"remId": "inbox", "replaceContent": ""}, "remnote_replace_children"),
+        ("update_note", {"remId": "inbox", "addTagRemIds": ["tag-todo"]}, "remnote_update_tags"),
         ("update_tags", {"remId": "inbox"}, "addTagRemIds"),
         ("append_journal", {"content": "\n"}, "content"),
         (

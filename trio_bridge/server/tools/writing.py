@@ -177,7 +177,14 @@ TOOLS: tuple[Tool[Any], ...] = (
         arguments=UpdateNoteArguments,
         run=writes(_update_note),
         effect="overwrites",
-        unsupported={"addAliases": NO_ALIASES, "removeAliases": NO_ALIASES},
+        unsupported={
+            "addAliases": NO_ALIASES,
+            "removeAliases": NO_ALIASES,
+            # The nearest names to these would do something else, and report success.
+            "replaceContent": "Use remnote_replace_children.",
+            "addTagRemIds": "Use remnote_update_tags, or give names in addTags.",
+            "removeTagRemIds": "Use remnote_update_tags, or give names in removeTags.",
+        },
     ),
     Tool(
         name="remnote_append_journal",
