@@ -3,12 +3,13 @@
 import contextlib
 from collections.abc import Sequence
 
+from trio_bridge.calls import CallError
 from trio_bridge.remnote import markup, proof
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.models import Item, Written, written
 from trio_bridge.remnote.proof import Parent
 from trio_bridge.remnote.rows import Others
-from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.steps import Expected, Kind, Step
 from trio_bridge.remnote.write import Write
 
@@ -66,7 +67,7 @@ async def read_back(session: Session, parent_id: str, expected: Expected) -> Wri
     """
     found: Sequence[Item] | None = None
     if expected.before is not None and session.dialect.has(Feature.STRUCTURED_READ):
-        with contextlib.suppress(RequestError):
+        with contextlib.suppress(CallError):
             new = await proof.look_after(session, parent_id, expected)
             if not proof.has_doubles(new, expected):
                 found = proof.find(new, expected, Others(frozenset(), ()))

@@ -26,21 +26,21 @@ class Tag:
 class Reference:
     text: str
     target_rem_id: str
-    kind: str
+    kind: str = "rem"
 
 
 @frozen
 class Ancestor:
     rem_id: str
     title: str
-    rem_type: str
+    rem_type: str = "unknown"
 
 
 @frozen
 class ContentProperties:
-    children_rendered: int
-    children_total: int
-    content_truncated: bool
+    children_rendered: int = 0
+    children_total: int = 0
+    content_truncated: bool = False
 
 
 @frozen
@@ -140,7 +140,7 @@ def walk(notes: Sequence[Item]) -> Iterator[tuple[int, Item]]:
 
 def convert(raw: object, cls: type[T]) -> T:
     try:
-        return _converter.structure(raw, cls)
+        return _converter.structure(_old_tree(raw) if cls is Item else raw, cls)
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise CallError(
             Failure.UNKNOWN,
@@ -163,17 +163,20 @@ def written(raw: object) -> Written:
     return Written((), ())
 
 
+def _old_tree(raw: Any) -> Any:
+    """Before 0.6 a read has its tree in `children`, and a `content` that only repeats the title."""
+    if "headline" in raw or not isinstance(raw.get("children"), list):
+        return raw
+    return {**raw, "contentStructured": raw["children"], "children": (), "content": None}
+
+
 def _modernise(raw: dict[str, Any]) -> dict[str, Any]:
     """Fill in a note from a plugin before 0.6, which has no headline and may have no type."""
-    title = raw["text"] if "text" in raw else raw["title"]
+    title = raw["title"] if "title" in raw else raw["text"]
     rem_type = raw.get("remType", "unknown")
     mark = {"concept": "::", "descriptor": ";;"}.get(rem_type, ">>")
     headline = f"{title} {mark} {raw['detail']}" if raw.get("detail") else title
-    note = {**raw, "title": title, "headline": headline, "remType": rem_type}
-    if "text" not in raw and "children" in raw:
-        note["contentStructured"] = note.pop("children")
-        note.pop("content", None)  # It only repeats the title.
-    return note
+    return {"title": title, "headline": headline, "remType": rem_type} | raw
 
 
 _converter = cattrs.Converter(detailed_validation=False)
@@ -183,8 +186,14 @@ _converter = cattrs.Converter(detailed_validation=False)
 def _structure_attrs(cls: type[Any]) -> Callable[[Any, Any], Any]:
     members: dict[str, Any] = {f.name: override(rename=wire_name(f)) for f in attrs.fields(cls)}
     structure = make_dict_structure_fn(cls, _converter, **members)
-    if cls is Tag:
-        return lambda raw, _: Tag(name=raw) if isinstance(raw, str) else structure(raw, cls)
-    if cls is Item:
-        return lambda raw, _: structure(raw if "headline" in raw else _modernise(raw), cls)
-    return structure
+
+    def hook(raw: Any, _: Any) -> Any:
+        if cls is Tag and isinstance(raw, str):
+            return Tag(name=raw)
+        if None in raw.values():  # The official plugin leaves absent members out; a fork may not.
+            raw = {name: value for name, value in raw.items() if value is not None}
+        if cls is Item and not ("headline" in raw and "remType" in raw):
+            raw = _modernise(raw)
+        return structure(raw, cls)
+
+    return hook

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from trio_bridge.calls import CallError
 from trio_bridge.remnote import content, names
 from trio_bridge.remnote.content import Line
 from trio_bridge.remnote.dialects import Feature
@@ -46,7 +47,7 @@ async def _goes_deeper(session: Session, item: Item, view: View) -> bool | None:
     """The plugin cuts at `depth` silently, so look one level further. None if that fails."""
     try:
         further = await fetch(session, item.rem_id, evolve(view, depth=view.depth + 1))
-    except RequestError:
+    except CallError:
         return None
     lines: Sequence[Line] = content.lines_of(further)
     if any(line.level == view.depth for line in lines):

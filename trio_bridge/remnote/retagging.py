@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trio_bridge.calls import refuse
+from trio_bridge.calls import CallError, refuse
 from trio_bridge.remnote import lookup
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.models import Item, Tag
-from trio_bridge.remnote.session import RequestError
+from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.steps import Kind, Step
 from trio_bridge.remnote.write import Write
 from trio_bridge.results import plain
@@ -73,18 +73,23 @@ async def retag(
             "(0.13 does). It cannot remove a nested tag, or the second of two with one name."
         )
         return False
+    return await verify(session, note.rem_id, add, remove)
+
+
+async def verify(session: Session, rem_id: str, add: Sequence[Tag], remove: Sequence[Tag]) -> bool:
+    """Read tags back, or give False if that fails. Cancelling leaves nothing behind."""
     try:
-        after = await session.note(note.rem_id)
-    except RequestError:
+        after = await session.note(rem_id)
+    except CallError:
         session.warn("The tags were sent and accepted, but could not be read back.")
         return False
     if stuck := carried(after, remove):
         raise refuse(
-            f"The plugin said done, yet {_names(stuck)} is still on {note.rem_id}. Removing a "
+            f"The plugin said done, yet {_names(stuck)} is still on {rem_id}. Removing a "
             "nested tag, or the second with one name, needs plugin 0.15. Remove it in RemNote."
         )
     if dropped := lacked(after, add):
-        raise refuse(f"The plugin said done, yet {_names(dropped)} is not on {note.rem_id}.")
+        raise refuse(f"The plugin said done, yet {_names(dropped)} is not on {rem_id}.")
     return True
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from trio_bridge.remnote import lines, markup, names, proof, retagging, tags
-from trio_bridge.remnote.dialects import Feature
+from trio_bridge.remnote.dialects import NEWEST_KNOWN, Feature
 from trio_bridge.remnote.models import Tag, Written, written
 from trio_bridge.remnote.proof import Parent
 from trio_bridge.remnote.session import Session
@@ -107,7 +107,15 @@ async def create_note(
     if len(made.rem_ids) == 1 and len(expected) > 1:
         children = Expected((), await proof.expect(session, None, content))
         made += await lines.read_back(session, made.rem_ids[0], children)
-    return receipt(session, made, await named.created())
+    verified = await _verify_tags(session, made, all_tags)
+    return receipt(session, made, await named.created(), verified)
+
+
+async def _verify_tags(session: Session, made: Written, sent: Sequence[Tag]) -> bool:
+    """A version that we do not know may have renamed the member again, and still say done."""
+    if not (sent and made.rem_ids and session.dialect.release > NEWEST_KNOWN):
+        return True
+    return await retagging.verify(session, made.rem_ids[0], sent, ())
 
 
 def _tag_names(tags: Sequence[Tag]) -> tuple[str, ...]:
@@ -195,14 +203,16 @@ async def append_journal(
     if tag_ids:
         session.dialect.require(Feature.TAG_IDS, "leave out tagRemIds")
     payload = {"content": content, "timestamp": timestamp}
-    payload |= session.dialect.tags(await tags.by_id(session, tag_ids))
+    known = await tags.by_id(session, tag_ids)
+    payload |= session.dialect.tags(known)
     step = Step(
         name="entry in today's daily document",
         kind=Kind.NOTE,
         request=("append_journal", payload),
         final=True,
     )
-    return receipt(session, written(await write.step(step)))
+    made = written(await write.step(step))
+    return receipt(session, made, verified=await _verify_tags(session, made, known))
 
 
 async def insert_children(
