@@ -8,10 +8,10 @@ import trio
 from trio_bridge.testing import KnowledgeBase
 
 PARENTS = 40
-WRITE_SHARE = 0.15
+WRITE_SHARE = 0.1
 CANCEL_SHARE = 0.01
 # Each agent's pace, which bounds the number of calls in a run.
-SECONDS_A_CALL = 0.05
+SECONDS_A_CALL = 0.04
 MAX_TRIES = 6
 # The slowest honest call is a repeat: a few deadlines, after a wait for its window to restart.
 HANG_SECONDS = 30
@@ -44,13 +44,14 @@ class Agents:
     async def _read(self, seat):
         number = self._chance.randrange(PARENTS)
         fact, topic = f"Fact {number:02}", f"topic{number}"
-        tool, arguments = self._chance.choice(
+        [(tool, arguments)] = self._chance.choices(
             [
                 ("remnote_search", {"query": fact}),
                 ("remnote_read_note", {"remId": f"fact{number}"}),
                 ("remnote_list_children", {"parentRemId": topic, "limit": 5}),
                 ("remnote_read_outline", {"remId": topic}),
-            ]
+            ],
+            weights=(3, 4, 2, 1),
         )
         outcome, result = await self._call(seat, tool, arguments)
         if outcome == "done" and fact not in str(result):
