@@ -39,6 +39,11 @@ def test_main_results_come_first_and_once_and_the_limit_counts_only_readable_one
     assert [each.title for each in read(html, 2)] == ["One", "Two"]
 
 
+def test_a_stray_end_tag_loses_no_result():
+    html = page(result("One"), "</div>", result("Two"))
+    assert [each.title for each in read(html)] == ["One", "Two"]
+
+
 def test_text_is_decoded_once_and_cleaned():
     url = "https://example.com/?a=1&copy=2"
     snippet = "Sum<b>marize</b>\n &amp;lt;p&amp;gt;<br>日本語<script>x()</script>"
@@ -62,6 +67,8 @@ def test_a_page_is_judged_by_structure_and_not_by_words():
         page(result("A").replace("search-result", "search-result-2")),
         page(result("A").replace("__sri_title_link", "link"), '<p class="not-found-box">'),
         page(result("A", url="/out?to=somewhere")),
+        page(result("A").replace("__sri_title_link", "link"), sub_result("Still readable")),
+        page(result("A").replace("search-result", "hit"), sub_result("Still readable")),
     ],
 )
 def test_a_changed_layout_never_passes_as_no_results(html):

@@ -37,7 +37,7 @@ FAILURES = {
     "odd rate limit": (replying(status=429, retry_after=TOKEN), "Wait a minute"),
     "503": (replying(status=503, reason=TOKEN), "HTTP 503: Service Unavailable"),
     "599": (replying(status=599), "HTTP 599: Unknown Status"),
-    "bang within Kagi": (redirect("/images?q=a"), "its /images page, as it does for a bang"),
+    "bang within Kagi": (redirect("/images?q=a"), "its /images page"),
     "bad redirect": (redirect(f"http://127.0.0.1:{TOKEN}/"), "no valid address"),
     "redirect loop": (redirect(f"/again?token={TOKEN}"), f"more than {MAX_REDIRECTS} times"),
     "cut": (replying(page(result("A")), content_length=9999), "cut off"),
@@ -53,6 +53,29 @@ async def test_each_failure_has_its_own_error_in_both_tools(site, caller, name):
     site.answer, message = FAILURES[name]
     assert message in await caller.failure(caller.search, "a")
     assert message in await caller.failure(caller.summarize)
+
+
+@pytest.mark.parametrize(
+    ("status", "failure", "step"),
+    [(502, "unknown", "Try again in a minute"), (402, "refused", "the plan is not used up")],
+)
+async def test_a_call_that_fails_on_a_bare_status_gives_a_next_step(
+    site, caller, status, failure, step
+):
+    site.answer = replying(status=status)
+    with pytest.raises(CallError, match=f"^{failure}: .*{step}"):
+        await caller.search("a", "b")
+    with pytest.raises(CallError, match=f"^{failure}: .*{step}"):
+        await caller.summarize()
+
+
+@pytest.mark.parametrize("location", ["/images", "http://127.0.0.1:0/"])
+async def test_only_a_search_blames_a_bang_for_a_redirect(site, caller, location):
+    site.answer = redirect(location)
+    assert "Leave the bang out" in await caller.failure(caller.search, "a")
+    message = await caller.failure(caller.summarize)
+    assert "Check that Kagi works in a browser" in message
+    assert "bang" not in message
 
 
 async def test_a_changed_layout_is_an_error(site, caller):

@@ -8,9 +8,26 @@ from http import HTTPStatus
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.kagi.token import HOW_TO_SET
 
+_CHECK_KAGI = (
+    "Check that Kagi works in a browser and the plan is not used up, then update trio-bridge."
+)
+
 
 class BlockedError(CallError):
     """Kagi turned the session away, so the next request will probably fare no better."""
+
+
+class StockError(CallError):
+    """A list of results shows its `words` alone, exactly as kagi-ken-mcp does."""
+
+    def __init__(self, failure: Failure, words: str, next_step: str) -> None:
+        super().__init__(failure, f"{words}. {next_step}")
+        self.words = words
+        self.next_step = next_step
+
+
+def search_timeout() -> CallError:
+    return StockError(Failure.UNKNOWN, "Search timeout", "Try again, or check the network.")
 
 
 def _blocked(message: str) -> BlockedError:
@@ -37,16 +54,21 @@ def bad_status(status: int, retry_after: str) -> CallError:
         return expired_token()
     # The standard phrase, since the server's own could say anything.
     phrase = next((known.phrase for known in HTTPStatus if known == status), "Unknown Status")
+    words = f"HTTP {status}: {phrase}"
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        return StockError(Failure.UNKNOWN, words, "The fault is at Kagi. Try again in a minute.")
     if status != HTTPStatus.TOO_MANY_REQUESTS:
-        return refuse(f"HTTP {status}: {phrase}")
+        return StockError(Failure.REFUSED, words, _CHECK_KAGI)
     wait = f"{retry_after} s" if retry_after.isdecimal() and len(retry_after) < 7 else "a minute"
     return _blocked(
-        f"HTTP {status}: {phrase}. Kagi's rate limit was reached. Wait {wait}, then ask for less "
-        "at once. If it lasts, check the plan's usage in Kagi's settings."
+        f"{words}. Kagi's rate limit was reached. Wait {wait}, then ask for less at once. If it "
+        "lasts, check the plan's usage in Kagi's settings."
     )
 
 
-def redirected(place: str) -> CallError:
+def redirected(place: str, *, searching: bool) -> CallError:
+    if not searching:
+        return refuse(f"Kagi redirected the request to {place}, with no summary. {_CHECK_KAGI}")
     return refuse(
         f"Kagi redirected the request to {place}, as it does for a bang (such as !w, a lone ! or "
         "a leading backslash). Leave the bang out, or use site: instead."
@@ -55,8 +77,7 @@ def redirected(place: str) -> CallError:
 
 def changed_layout(detail: str) -> CallError:
     return refuse(
-        f"Kagi's reply could not be read ({detail}); its layout may have changed. Check that "
-        "Kagi works in a browser and the plan is not used up, then update trio-bridge."
+        f"Kagi's reply could not be read ({detail}); its layout may have changed. {_CHECK_KAGI}"
     )
 
 

@@ -1,7 +1,8 @@
 """Reading Kagi's HTML. A page is judged by its structure, since a snippet can say anything."""
 
 import re
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from attrs import frozen
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _RESULTS = "._0_main-search-results"
-# Each kind of result and its link, in the order that kagi-ken-mcp lists them.
-_KINDS = (("div.search-result", "a.__sri_title_link"), (".sr-group .__srgi", ".__srgi-title a"))
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
@@ -31,13 +30,15 @@ def read_results(html: bytes, limit: int) -> list[Result]:
     page = _parse(html)
     if page.css_first(_RESULTS) is None:
         raise _obstacle(page) or failures.changed_layout("it is not a results page")
-    blocks = [(block, link) for kind, link in _KINDS for block in page.css(f"{_RESULTS} {kind}")]
-    if not blocks and page.css_first(".not-found-box") is not None:
+    main, same_site = page.css("div.search-result"), page.css(".sr-group .__srgi")
+    if not (main or same_site) and page.css_first(".not-found-box") is not None:
         return []
-    results = list(islice(filter(None, (_result(block, link) for block, link in blocks)), limit))
+    results = list(islice(_results(main, "a.__sri_title_link"), limit))
+    # Same-site results only ever follow a main one, so alone they show that those were missed.
     if not results:
-        raise failures.changed_layout("no result on the page has the known form")
-    return results
+        raise failures.changed_layout("no main result on the page has the known form")
+    # This is the order that kagi-ken-mcp lists them in.
+    return list(islice(chain(results, _results(same_site, ".__srgi-title a")), limit))
 
 
 def find_obstacle(html: bytes) -> CallError | None:
@@ -70,6 +71,10 @@ def _obstacle(page: "LexborHTMLParser") -> CallError | None:
     if page.css_first(".cf-turnstile") is not None:
         return failures.captcha()
     return None
+
+
+def _results(blocks: "list[LexborNode]", link_selector: str) -> Iterator[Result]:
+    return filter(None, (_result(block, link_selector) for block in blocks))
 
 
 def _result(block: "LexborNode", link_selector: str) -> Result | None:

@@ -7,7 +7,7 @@ import trio
 from attrs import astuple, define, field
 
 from trio_bridge.calls import CallError, Failure, refuse
-from trio_bridge.kagi.failures import BlockedError
+from trio_bridge.kagi.failures import BlockedError, StockError, search_timeout
 from trio_bridge.kagi.listing import Section, listing
 from trio_bridge.kagi.page import Result, read_results
 from trio_bridge.kagi.steps import Steps
@@ -72,7 +72,7 @@ class Search:
             await self._steps.report("Searching Kagi")
 
     async def _ask(self, index: int) -> None:
-        self._outcomes[index] = CallError(Failure.UNKNOWN, "Search timeout")
+        self._outcomes[index] = search_timeout()
         with trio.move_on_after(QUERY_SECONDS):
             try:
                 self._outcomes[index] = await self._fetch(self._queries[index].strip())
@@ -106,17 +106,22 @@ class Search:
     def _conclude(self) -> str:
         why = "Kagi turned the others away" if self._blocked() else "the call ran out of time"
         unsent = CallError(Failure.NOT_SENT, f"Not searched, as {why}. Ask for it again later.")
-        sections, errors = [], []
-        for index, query in enumerate(map(self._session.token.hide, self._queries)):
-            outcome = self._outcomes.get(index, unsent)
-            if isinstance(outcome, CallError):
-                errors.append(outcome)
-                sections.append(Section(query, error=outcome.message))
-            else:
-                sections.append(Section(query, outcome))
-        if len(errors) == len(sections):
-            raise CallError(errors[0].failure, f"Every query failed.\n\n{listing(sections)}")
-        return listing(sections)
+        outcomes = [self._outcomes.get(index, unsent) for index in range(len(self._queries))]
+        text = listing(list(map(_section, map(self._session.token.hide, self._queries), outcomes)))
+        errors = [outcome for outcome in outcomes if isinstance(outcome, CallError)]
+        if len(errors) < len(outcomes):
+            return text
+        steps = dict.fromkeys(error.next_step for error in errors if isinstance(error, StockError))
+        heading = " ".join(["Every query failed.", *steps])
+        raise CallError(errors[0].failure, f"{heading}\n\n{text}")
+
+
+def _section(query: str, outcome: Outcome) -> Section:
+    if isinstance(outcome, StockError):
+        return Section(query, error=outcome.words)
+    if isinstance(outcome, CallError):
+        return Section(query, error=outcome.message)
+    return Section(query, outcome)
 
 
 def _safe_results(page: bytes, limit: int, token: Token) -> list[Result]:

@@ -70,7 +70,7 @@ class Session:
                     async with aclosing(response):
                         if not response.has_redirect_location:
                             return await _read(response, max_bytes, receive)
-                    url = self._follow(url, response.headers["location"])
+                    url = self._follow(url, response.headers["location"], "q" in parameters)
         except (httpx2.RequestError, ssl.SSLError) as error:
             # The library's own text may quote the reply, so it is not chained.
             raise self._explain(error) from None
@@ -88,7 +88,7 @@ class Session:
         extensions = {"trace": _keep_replies_out_of_logs}
         return httpx2.Request("GET", url, headers={**always, **headers}, extensions=extensions)
 
-    def _follow(self, url: httpx2.URL, location: str) -> httpx2.URL:
+    def _follow(self, url: httpx2.URL, location: str, searching: bool) -> httpx2.URL:
         """The next URL to ask for. It is always on Kagi's origin: nothing is sent anywhere else."""
         try:
             target = url.join(location)
@@ -98,12 +98,13 @@ class Session:
         if host == "account.kagi.com" or path.startswith("/loginname"):
             raise failures.sign_in()
         if not origin.same_origin(target, self._base):
-            raise failures.redirected(f"another site ({clip(self.token.hide(host), 60)})")
+            site = clip(self.token.hide(host), 60)
+            raise failures.redirected(f"another site ({site})", searching=searching)
         section = path.removeprefix(self._base.path).strip("/").partition("/")[0]
         if gate := _GATES.get(section):
             raise gate()
         if section in _OTHER_SEARCHES:
-            raise failures.redirected(f"its /{section} page")
+            raise failures.redirected(f"its /{section} page", searching=searching)
         return target
 
     def _explain(self, error: BaseException) -> CallError:
