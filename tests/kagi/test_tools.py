@@ -10,6 +10,7 @@ from tests.kagi.stand_in import Exchange, replying
 from tests.kagi.synthetic import CAPTCHA, TOKEN, page, result, snapshots
 from tests.support.processes import open_server, text_of
 from trio_bridge.calls import CallError
+from trio_bridge.server.schema import describe
 from trio_bridge.server.toolbox import Toolbox
 from trio_bridge.server.tools.kagi import TOOLS
 
@@ -33,6 +34,13 @@ async def test_defaults_and_argument_names_are_the_reference_servers(site):
         assert await toolbox.call("kagi_summarizer", {"url": URL, **arguments}) == "Text"
         parameters = site.requests[-1].parameters
         assert (parameters["summary_type"], parameters["target_language"]) == sent
+
+
+def test_the_schemas_are_as_strict_as_the_reference_servers():
+    search, summarizer = (describe(tool)["inputSchema"] for tool in TOOLS)
+    assert (search["required"], summarizer["required"]) == (["queries"], ["url"])
+    assert search["additionalProperties"] is summarizer["additionalProperties"] is False
+    assert summarizer["properties"]["url"]["format"] == "uri"
 
 
 async def test_listing_the_tools_loads_neither_the_http_client_nor_the_parser():

@@ -28,11 +28,13 @@ BOUND_KEYWORDS = {
 def describe(tool: Tool[Any]) -> dict[str, Any]:
     """The tool's entry in `tools/list`."""
     arguments: type = tool.arguments
+    # Other arguments are always refused, except an unsupported one that asks for nothing.
+    closed = {} if tool.unsupported else {"additionalProperties": False}
     return {
         "name": tool.name,
         "title": tool.title,
         "description": tool.description,
-        "inputSchema": object_schema(arguments),
+        "inputSchema": object_schema(arguments) | closed,
         "annotations": {
             "readOnlyHint": not tool.writes,
             "destructiveHint": tool.effect == "overwrites",
@@ -80,4 +82,5 @@ def _annotate(schema: Schema, about: About) -> Schema:
     keywords = BOUND_KEYWORDS.get(schema["type"], ())
     bounds = zip(keywords, (about.minimum, about.maximum), strict=False)
     described = {"description": about.description} if about.description else {}
-    return schema | described | {keyword: bound for keyword, bound in bounds if bound is not None}
+    limits = [*bounds, ("format", about.format)]
+    return schema | described | {keyword: limit for keyword, limit in limits if limit is not None}

@@ -24,6 +24,7 @@ class About:
     description: str
     minimum: int | None = None
     maximum: int | None = None
+    format: str | None = None  # JSON Schema's, such as "uri". The tool itself must check it.
 
 
 @frozen

@@ -19,7 +19,7 @@ class SearchArguments:
 
 @frozen
 class SummaryArguments:
-    url: Annotated[str, About("The document's http(s) address.")]
+    url: Annotated[str, About("The document's http(s) address.", format="uri")]
     summary_type: Annotated[
         Literal["summary", "takeaway"], About("summary is prose; takeaway is bullet points.")
     ] = field(default="summary", metadata={"name": "summary_type"})
