@@ -10,7 +10,6 @@ import sys
 import zipfile
 from pathlib import Path
 
-import attrs
 import pytest
 
 from tests.support.processes import HELLO, open_server, text_of
@@ -45,23 +44,6 @@ def run(*command, **variables):
     return done.stdout
 
 
-@attrs.frozen
-class Install:
-    folder: Path
-
-    def __getitem__(self, command):
-        return str(self.folder / SCRIPTS / command)
-
-    def pip_install(self, *wanted):
-        run(self["python"], "-m", "pip", "install", *wanted)
-
-
-def with_pip(folder, *wanted):
-    run(sys.executable, "-m", "venv", folder)
-    Install(folder).pip_install(*wanted)
-    return Install(folder)
-
-
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     """By default uv builds the sdist, and then the wheel from that."""
@@ -72,28 +54,28 @@ def wheel(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["wheel", "git", "pipx", "uv tool"])
-def install(request, tmp_path_factory, wheel):
+def commands(request, tmp_path_factory, wheel):
+    """The folder that holds the installed commands."""
     folder = tmp_path_factory.mktemp("install") / "a folder"
     commands = folder / SCRIPTS
-    match request.param:
-        case "wheel":
-            with_pip(folder, wheel)
-        case "git":
-            with_pip(folder, f"git+{ROOT.as_uri()}")
-        case "pipx":
-            places = {"PIPX_HOME": folder.with_name("pipx"), "PIPX_MAN_DIR": folder / "man"}
-            run(sys.executable, "-m", "pipx", "install", ROOT, PIPX_BIN_DIR=commands, **places)
-        case "uv tool":
-            places = {"UV_TOOL_DIR": folder / "tools", "UV_TOOL_BIN_DIR": commands}
-            run(*UV, "tool", "install", "--python", sys.executable, ROOT, **places)
-    return Install(folder)
+    if request.param == "pipx":
+        places = {"PIPX_HOME": folder.with_name("pipx"), "PIPX_MAN_DIR": folder / "man"}
+        run(sys.executable, "-m", "pipx", "install", ROOT, PIPX_BIN_DIR=commands, **places)
+    elif request.param == "uv tool":
+        places = {"UV_TOOL_DIR": folder / "tools", "UV_TOOL_BIN_DIR": commands}
+        run(*UV, "tool", "install", "--python", sys.executable, ROOT, **places)
+    else:
+        source = wheel if request.param == "wheel" else f"git+{ROOT.as_uri()}"
+        run(sys.executable, "-m", "venv", folder)
+        run(commands / "pip", "install", source)
+    return commands
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def with_test_extra(request, tmp_path_factory, wheel):
-    """pipx and uv tool install only commands, so the pytest plugin is not for them."""
-    url = wheel.as_uri() if request.param == "wheel" else f"git+{ROOT.as_uri()}"
-    return with_pip(tmp_path_factory.mktemp("extra"), f"trio-bridge[test] @ {url}")
+@pytest.fixture(scope="module")
+def their_pytest(commands):
+    """pip takes the project that is already there, and adds what its extra lists."""
+    run(commands / "pip", "install", "trio-bridge[test]")
+    return commands / "pytest"
 
 
 @pytest.fixture(autouse=True)
@@ -117,14 +99,14 @@ def test_both_routes_to_a_wheel_ship_the_whole_package_and_nothing_else(wheel, t
     assert "trio_bridge/py.typed" in shipped
 
 
-def test_the_demo(install):
-    assert "remnote_create_note" in run(install["trio-bridge"], "demo")
+def test_the_demo(commands):
+    assert "remnote_create_note" in run(commands / "trio-bridge", "demo")
 
 
 @pytest.mark.parametrize("command", ["trio-bridge", "remnote-mcp-server"])
-async def test_stdio_with_its_markdown(install, command, nursery):
+async def test_stdio_with_its_markdown(commands, command, nursery):
     plugin = SimulatedPlugin()
-    async with open_server(command=[install[command]], initialize=False) as server:
+    async with open_server(command=[commands / command], initialize=False) as server:
         hello = (await server.request("initialize", HELLO))["result"]
         await server.notify("notifications/initialized")
         nursery.start_soon(plugin.run, server.url)
@@ -136,12 +118,14 @@ async def test_stdio_with_its_markdown(install, command, nursery):
     assert len(plugin.notes.titled("Installed")) == 1
 
 
-def test_a_seeded_run_with_its_page(install):
-    run(install["trio-bridge"], "chaos", "--seed", "0", "--timeline", "run.html")
+def test_a_seeded_run_with_its_page(commands):
+    run(commands / "trio-bridge", "chaos", "--seed", "0", "--timeline", "run.html")
     assert "<style>" in Path("run.html").read_text("utf-8")
 
 
+# pipx and uv tool install only commands, so the plugin is not for them.
+@pytest.mark.parametrize("commands", ["wheel", "git"], indirect=True)
 @pytest.mark.parametrize("suite", [USERS_TEST, UNRELATED_TEST], ids=["ours", "unrelated"])
-def test_the_pytest_plugin(with_test_extra, suite):
+def test_the_pytest_plugin(their_pytest, suite):
     Path("test_it.py").write_text(suite, "utf-8")
-    assert "1 passed" in run(with_test_extra["pytest"], "-W", "error")
+    assert "1 passed" in run(their_pytest, "-W", "error")
