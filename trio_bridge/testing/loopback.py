@@ -3,7 +3,6 @@
 import operator
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 
 import trio
 from trio.lowlevel import ParkingLot
@@ -102,22 +101,26 @@ class LoopbackStream(trio.abc.Stream):
         pipe, rest = self._outgoing, memoryview(data)
         with self._sending:
             while True:
-                await self._wait_writable()
+                # As a real socket does, write first if there is room, and yield afterwards.
+                at_once = pipe.writable() and not self._activity.frozen
+                if at_once:
+                    await trio.lowlevel.checkpoint_if_cancelled()
+                else:
+                    await self._activity.wait(pipe.writable, pipe.writers)
+                self._check(broken=pipe.reader_gone or pipe.writer_gone)
                 room = BUFFER_BYTES - len(pipe.data)
                 pipe.data += rest[:room]
-                pipe.readers.unpark_all()
+                pipe.readers.unpark()
+                if at_once:
+                    await trio.lowlevel.cancel_shielded_checkpoint()
                 if not (rest := rest[room:]):
                     return
 
     async def wait_send_all_might_not_block(self) -> None:
         """Cancelling leaves nothing behind."""
-        with self._sending, suppress(trio.BrokenResourceError):
-            await self._wait_writable()
-
-    async def _wait_writable(self) -> None:
-        pipe = self._outgoing
-        await self._activity.wait(pipe.writable, pipe.writers)
-        self._check(broken=pipe.reader_gone or pipe.writer_gone)
+        with self._sending:
+            await self._activity.wait(self._outgoing.writable, self._outgoing.writers)
+        self._check(broken=False)
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes:
         """Cancelling loses nothing."""
@@ -129,7 +132,8 @@ class LoopbackStream(trio.abc.Stream):
         self._check(broken=pipe.reader_gone or pipe.was_reset)
         data = bytes(pipe.data[:max_bytes])
         del pipe.data[:max_bytes]
-        pipe.writers.unpark_all()
+        if pipe.writers:
+            pipe.writers.unpark()
         return data
 
     async def aclose(self) -> None:

@@ -42,7 +42,8 @@ class Agent:
                 # Once a call's answer is on its way, the same call again is a deliberate second.
                 if not any(call.closing and call.outcome in (None, DONE) for call in self.calls):
                     self._begin(nursery, window, force=retry.force)
-        if self.job.then and (done := self.done):
+        doubled = any(call.fell_in_the_gap for call in self.calls)  # Then no one entry has it all.
+        if self.job.then and (done := self.done) and not doubled:
             then = self.job.then
             entry = {"entry": done.result["entry"]} if "entry" in then.arguments else {}
             job = evolve(then, arguments=then.arguments | entry)

@@ -1,6 +1,7 @@
 """Checks a history: what each caller was told, against what crossed the wire."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from attrs import Factory, define
@@ -17,6 +18,7 @@ GRACE_SECONDS = 0.25
 _ROUNDING = 1e-6
 # While one of these lasts, the bridge may hear late that the plugin has hung up.
 _HIDE_A_DISCONNECT = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
+_NEEDS_FORCE = re.compile("It was not sent again|may still be adding these lines")
 _READS = ("get_status", "search", "search_by_tag", "read_note", "read_table", "list_children")
 
 
@@ -120,20 +122,28 @@ def _plain_hang_ups(history: History) -> dict[tuple[bool, int], float]:
                 hiding.discard(event.fault)
         if hiding:
             hidden.add(connection)
-        if event.kind == "disconnected" and connection not in hidden:
+        if event.kind == "disconnected":
             hang_ups[connection] = event.time
-    return hang_ups
+    return {connection: time for connection, time in hang_ups.items() if connection not in hidden}
 
 
 def _may_end_so(call: Call, history: History) -> bool:
     """After healing a call is done, unless the plugin is too old or only `force` can settle it."""
     if call.outcome == DONE:
         return call.is_done
-    if call.outcome == Failure.REFUSED and "(needs plugin 0." in call.result:
+    if call.outcome != Failure.NOT_SENT and "(needs plugin 0." in call.result:
         return True
-    return "It was not sent again" in call.result and any(
-        _left_in_doubt(request) for request in history.requests
+    return bool(_NEEDS_FORCE.search(call.result)) and any(
+        _left_in_doubt(request)
+        for request in history.requests
+        if request.call.job is call.job or _made_for_all(request.call) & _made_for_all(call)
     )
+
+
+def _made_for_all(call: Call) -> set[str | None]:
+    """The tags and lines that are made once, so that one job's doubt holds up the others."""
+    tags = {fact.value for fact in call.job.facts if fact.kind == "tag"}
+    return tags | {fact.note for fact in call.job.facts if fact.kind == "merged"}
 
 
 def _left_in_doubt(request: Request) -> bool:

@@ -6,21 +6,29 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from trio_bridge.calls import Failure
+from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS
 from trio_bridge.testing.chaos.history import Call, History
 from trio_bridge.testing.chaos.schedule import Fact
-from trio_bridge.testing.chaos.workload import MARK, NEW_TAGS
 from trio_bridge.testing.model import KnowledgeBase, Note
 
 
 def check_answer(history: History, call: Call) -> None:
     """At the instant that a job is done, all that it asked for is so."""
-    for fact in call.job.facts:
+    for fact in _promised(call):
         if fact.kind == "shown":
             holds = fact.note in json.dumps(call.result)
         else:
             holds = _holds(history.notes, fact)
         if not holds:
             history.violate("notes", f"{call.name} was done, yet {_denial(fact)}")
+
+
+def _promised(call: Call) -> list[Fact]:
+    """A job over many notes is done even if some failed, so long as its answer names them."""
+    result = call.result if isinstance(call.result, dict) else {}
+    groups = [*result.get("failures", ()), *result.get("left", ())]
+    excepted = {name.split()[0] for group in groups for name in group.get("remIds", ())}
+    return [fact for fact in call.job.facts if excepted.isdisjoint((fact.note, fact.value))]
 
 
 def check_notes(history: History) -> None:
@@ -50,14 +58,18 @@ def _most_copies(calls: list[Call]) -> int:
 
 def _miscounted(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[str]:
     copies = Counter(mark for note in notes.notes.values() for mark in MARK.findall(note.name))
-    adders: dict[str, list[list[Call]]] = {}
+    adders: dict[tuple[str, str], list[list[Call]]] = {}
     for calls in jobs:
         for fact in calls[0].job.facts:
-            if fact.kind == "added":
-                adders.setdefault(fact.note, []).append(calls)
-    for mark, its_jobs in adders.items():
+            if fact.kind in ("added", "merged"):
+                adders.setdefault((fact.kind, fact.note), []).append(calls)
+    for (kind, mark), its_jobs in adders.items():
         least = sum(any(call.is_done for call in calls) for calls in its_jobs)
-        if not least <= copies[mark] <= sum(map(_most_copies, its_jobs)):
+        most = sum(map(_most_copies, its_jobs))
+        if kind == "merged":
+            forced = sum("force" in call.arguments for calls in its_jobs for call in calls)
+            least, most = min(least, 1), 1 + forced
+        if not least <= copies[mark] <= most:
             story = ", ".join(f"{call.name} {call.outcome}" for calls in its_jobs for call in calls)
             yield f"{mark} exists {copies[mark]} time(s) after {story}"
 
@@ -85,11 +97,11 @@ def _shared_ids(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[str]:
 
 
 def _untrue(notes: KnowledgeBase, calls: list[Call]) -> Iterator[str]:
-    job = calls[0].job
-    if any(call.is_done for call in calls) and job.then is None:
-        for fact in job.facts:
+    done = next((call for call in calls if call.is_done), None)
+    if done and (done.after_healing or done.job.then is None):
+        for fact in _promised(done):
             if not _holds(notes, fact):
-                yield f"{job.name} was done, yet in the end {_denial(fact)}"
+                yield f"{done.name} was done, yet in the end {_denial(fact)}"
 
 
 def _holds(notes: KnowledgeBase, fact: Fact) -> bool:
@@ -107,7 +119,7 @@ def _marked(notes: KnowledgeBase, mark: str) -> Iterator[Note]:
 def _is_so(notes: KnowledgeBase, note: Note, fact: Fact) -> bool:
     value = fact.value
     match fact.kind:
-        case "added":
+        case "added" | "merged":
             above = notes.ancestors(note.id)
             return value is None or any(value == n.id or value in n.name for n in above)
         case "title":
@@ -119,21 +131,23 @@ def _is_so(notes: KnowledgeBase, note: Note, fact: Fact) -> bool:
         case "after":
             ids = [None, *(sibling.id for sibling in notes.children(note.parent))]
             return ids[ids.index(note.id) - 1] == value
-        case "document":
-            return note.document
+        case "document" | "no document":
+            return note.document == (fact.kind == "document")
     return (value,) in note.values.values()
 
 
 def _denial(fact: Fact) -> str:
     denials = {
         "added": f"is not under {fact.value}" if fact.value else "does not exist",
+        "merged": f"is not under {fact.value}",
         "gone": "still exists",
         "title": f"is not titled {fact.value!r}",
         "tag": f"lacks the tag {fact.value!r}",
         "no tag": f"has the tag {fact.value!r}",
         "parent": f"is not a child of {fact.value}",
-        "after": f"does not follow {fact.value}" if fact.value else "does not come first",
+        "after": f"does not follow {fact.value}",
         "document": "is no document",
+        "no document": "is a document",
         "cell": f"has no cell {fact.value!r}",
         "shown": "is not in the result",
     }

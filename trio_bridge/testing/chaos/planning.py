@@ -10,12 +10,13 @@ from attrs import evolve
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.chaos import workload
+from trio_bridge.testing.chaos.drafting import Draft
 from trio_bridge.testing.chaos.schedule import Job, Retry, Schedule, Strike
-from trio_bridge.testing.chaos.workload import KINDS, Draft, Kind
+from trio_bridge.testing.chaos.workload import KINDS, Kind
 from trio_bridge.testing.model import VERSIONS, SearchKind
 from trio_bridge.testing.model.versions import Version
 
-JOBS = 27  # With those after healing, a run has 30 calls before any retry.
+MIN_CALLS = 30  # With those after healing, and before any retry.
 SECONDS = 40
 _BURSTS = 9
 
@@ -31,7 +32,12 @@ def plan(seed: int) -> Schedule:
     minor = Version.parse(version).minor
     windows = chance.randint(2, 4)
     searches: tuple[SearchKind, ...] = ("all-words", "any-word")
-    aimed = sorted(_jobs(chance, minor, windows), key=lambda pair: pair[0].at)
+    # The version that a fault may bring in its place.
+    other = chance.choice(VERSIONS if chance.random() < 0.3 else VERSIONS[-7:])
+    draft = partial(
+        Draft, chance=chance, minor=minor, nests=min(minor, Version.parse(other).minor) >= 9
+    )
+    aimed = sorted(_jobs(chance, draft, minor, windows), key=lambda pair: pair[0].at)
     targets = [(job.at, action) for job, action in aimed for _ in range(4 if job.writes else 1)]
     return Schedule(
         seed=seed,
@@ -41,19 +47,21 @@ def plan(seed: int) -> Schedule:
         note_cost=chance.choice((0, 0, 0, 0, 0.002, 0.05)),
         journal_cost=chance.choice((0, 0, 0, 0, 0.005, 0.1)),
         jobs=tuple(job for job, _ in aimed),
-        strikes=tuple(_strikes(chance, targets)),
+        strikes=tuple(_strikes(chance, targets, other)),
     )
 
 
-def _jobs(chance: random.Random, minor: int, windows: int) -> Iterator[tuple[Job, str]]:
+def _jobs(
+    chance: random.Random, new_draft: Callable[[str], Draft], minor: int, windows: int
+) -> Iterator[tuple[Job, str]]:
     """Each job, with the action that a fault must be aimed at to strike it."""
     bursts = [round(chance.uniform(1, SECONDS), 1) for _ in range(_BURSTS)]
     # Now and then an agent asks for what its plugin cannot do.
     weights = [kind.weight * (1 if minor >= kind.since else 0.05) for kind in KINDS]
     by_tool = {kind.tool: kind for kind in KINDS}
     alike = chance.sample(range(3), chance.choice((0, 2, 3)))
-    for number in range(1, JOBS + 1):
-        draft = Draft(f"j{number}", chance, minor)
+    for number in range(1, MIN_CALLS - windows):
+        draft = new_draft(f"j{number}")
         if alike:
             tool, arguments = workload.same_line(draft, alike.pop())
             kind, burst = by_tool[tool], bursts[0]
@@ -72,7 +80,8 @@ def _jobs(chance: random.Random, minor: int, windows: int) -> Iterator[tuple[Job
             retries=tuple(_retries(chance, kind, windows)),
             then=draft.then,
         )
-        yield job, _BEFORE_0_15.get(kind.action, kind.action) if minor < 15 else kind.action
+        action = "move_note" if "moveTo" in str(arguments) else kind.action
+        yield job, _BEFORE_0_15.get(action, action) if minor < 15 else action
 
 
 def _retries(chance: random.Random, kind: Kind, windows: int) -> Iterator[Retry]:
@@ -86,17 +95,19 @@ def _retries(chance: random.Random, kind: Kind, windows: int) -> Iterator[Retry]
             yield Retry(chance.choice((0, 0, 0.3, 1.5, 6)), window, force=force)
 
 
-def _strikes(chance: random.Random, targets: list[tuple[float, str]]) -> Iterator[Strike]:
-    makers = _fault_makers(chance)
+def _strikes(
+    chance: random.Random, targets: list[tuple[float, str]], version: str
+) -> Iterator[Strike]:
+    makers = _fault_makers(chance, version)
     number = 0
     for _ in range(chance.randint(2, 6)):
         at, action = chance.choice(targets)
-        style = chance.random()
+        style, nth = chance.random(), chance.choice((1, 1, 1, 2))
         # Bugs hide where two faults meet, so several often strike one request.
         for _ in range(chance.choice((1, 1, 2, 3)) if style < 0.6 else 1):
             fault = chance.choice(makers)()
             if style < 0.6:
-                fault = evolve(fault, action=action, nth=1)
+                fault = evolve(fault, action=action, nth=nth)
             elif style < 0.75:
                 fault = evolve(fault, nth=chance.randint(1, 12))
             elif style < 0.9:
@@ -106,14 +117,21 @@ def _strikes(chance: random.Random, targets: list[tuple[float, str]]) -> Iterato
             yield Strike(name=f"f{number}", at=round(at - 0.01, 3), lasts=lasts, fault=fault)
 
 
-def _fault_makers(chance: random.Random) -> list[Callable[[], Fault]]:
+def _fault_makers(chance: random.Random, version: str) -> list[Callable[[], Fault]]:
     def pick(*choices: Any) -> Any:
         return chance.choice(choices)
 
     def striking(kind: type[f.ProcessFault]) -> Fault:
         return kind(pick(0, 0, 0, 0.003, 0.05, 0.15, 0.25, 1, 5))
 
+    # A huge reply that trickles in takes long to simulate, so a run has one kind or the other.
+    # Passing the bridge's limit, as the default size does, costs as much as ten whole runs.
+    bytewise: list[Callable[[], Fault]] = pick(
+        [lambda: f.Oversized() if chance.random() < 0.01 else f.Oversized(pick(70_000, 300_000))],
+        [lambda: f.Sliced(pick(100, 300), pick(0, 0.05, 1)), lambda: f.Throttled(pick(3000, 20_000))],
+    )
     return [
+        *bytewise * 2,
         lambda: f.Latency(pick(0.05, 1, 4), pick(0, 0.5, 3)),
         *[lambda: f.AppliedLate(pick(*_DELAYS))] * 2,
         *[lambda: f.ReplyLate(pick(*_DELAYS))] * 2,
@@ -124,15 +142,11 @@ def _fault_makers(chance: random.Random) -> list[Callable[[], Fault]]:
         lambda: f.ReplyReordered(pick(0.5, 6)),
         lambda: f.IndexLag(pick(5, 60)),
         lambda: f.Malformed(pick(*f.MALFORMATIONS)),
-        # Passing the bridge's limit, as the default size does, costs as much as ten whole runs.
-        lambda: f.Oversized() if chance.random() < 0.01 else f.Oversized(pick(70_000, 300_000)),
         lambda: f.CleanClose(pick(1000, 1001, 1011), after_reply=pick(False, True)),
         lambda: f.Reset(after_reply=pick(False, True)),
         lambda: f.HalfOpen(redial=pick(False, True)),
-        lambda: f.Sliced(pick(40, 200), pick(0, 0.05, 1)),
-        lambda: f.Throttled(pick(2000, 20_000)),
         lambda: f.Flapping(pick(0.1, 1, 4)),
-        lambda: f.VersionChange(pick(*VERSIONS)),
+        lambda: f.VersionChange(version),
         *(f.StopReading, f.StalledHandshake, f.Rival),
         *[partial(striking, f.ClientCancels), partial(striking, f.OwnerDies)] * 2,
         *(partial(striking, f.StdinEnds), partial(striking, f.GuestDies)),

@@ -29,20 +29,31 @@ class Given:
 class Fact:
     """What is true once a job is done, of the note with the id or the mark `note`.
 
-    added     it exists, somewhere under `value` if that is given
-    gone      it does not exist
-    title     its title is `value`
-    tag       it has a tag named `value`
-    no tag    it has none
-    parent    it is a child of `value`
-    after     it directly follows `value`, or with no value comes first
-    document  it is a document
-    cell      one of its cells holds `value`
-    shown     the call's result mentions it
+    added           it exists, somewhere under `value` if that is given
+    merged          so too, but once for all the jobs that bring it
+    gone            it does not exist
+    title           its title is `value`
+    (no) tag        it has a tag named `value`, or has none
+    parent          it is a child of `value`
+    after           it comes directly after `value`
+    (no) document   it is a document, or is none
+    cell            one of its cells holds `value`
+    shown           the call's result mentions it
     """
 
     kind: Literal[
-        "added", "gone", "title", "tag", "no tag", "parent", "after", "document", "cell", "shown"
+        "added",
+        "merged",
+        "gone",
+        "title",
+        "tag",
+        "no tag",
+        "parent",
+        "after",
+        "document",
+        "no document",
+        "cell",
+        "shown",
     ]
     note: str
     value: str | None = None

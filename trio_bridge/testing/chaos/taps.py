@@ -90,11 +90,11 @@ class _TappedJournal:
         CALLER.get().entry = ticket.entry
         return ticket
 
-    async def finish(self, ticket: Ticket, outcome: str | None, result: object = None) -> None:
+    async def finish(self, ticket: Ticket, outcome: str | None, *rest: Any, **options: Any) -> None:
         """Cancelling changes nothing."""
         call = CALLER.get()
         call.closing = call.closing or outcome == DONE
-        await self._journal.finish(ticket, outcome, result)
+        await self._journal.finish(ticket, outcome, *rest, **options)
         call.closed = outcome == DONE
 
 

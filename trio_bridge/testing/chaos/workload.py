@@ -1,82 +1,13 @@
-"""The calls that agents make, each with what must be true of the notes once it is done.
+"""The calls that agents make, each with what must be true of the notes once it is done."""
 
-Every piece of text carries a mark such as `j7b`, which no other job uses, so that its copies can
-be counted. Jobs share parents and tags, but each overwrites only notes of its own.
-"""
-
-import random
-import re
-import string
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from attrs import frozen
 
-from trio_bridge.testing.chaos.schedule import Fact, Given, Job
-
-MARK = re.compile(r"\b[jh]\d+[a-z]\b")
-
-# The last two can be made only under a placeholder, and found only through the journal.
-NEW_TAGS = ("urgent", "cardiology", "exam prep", "1. first", "AI")
-_PARENTS = {"inbox": "Inbox", "kitchen": "Kitchen", "tromso": "Trips > Tromsø in February"}
-_WORDS = ("renal", "Tromsø", "心不全", "<b>x</b> & co", "</script>", "beta blocker", "it's")
-
-
-class Draft:
-    """A job in the making. `minor` is that of the plugin's version, as far as its agent knows."""
-
-    def __init__(self, name: str, chance: random.Random, minor: int) -> None:
-        self.name = name
-        self.chance = chance
-        self.minor = minor
-        self.given: list[Given] = []
-        self.facts: list[Fact] = []
-        self.then: Job | None = None
-        self._letters = iter(string.ascii_lowercase)
-
-    def sometimes(self, share: float = 0.5, since: int = 0) -> bool:
-        return self.minor >= since and self.chance.random() < share
-
-    def expect(self, *fact: Any) -> None:
-        self.facts.append(Fact(*fact))
-
-    def mark(self) -> str:
-        return self.name + next(self._letters)
-
-    def note(self, parent: str = "watched", *tags: str) -> str:
-        self.given.append(Given(self.mark(), parent, tags))
-        return self.given[-1].id
-
-    def parent(self) -> str:
-        return self.chance.choice(list(_PARENTS))
-
-    def spell(self, note: str) -> str:
-        """The id, or now and then the title or path."""
-        if not self.sometimes(0.2, since=7):
-            return note
-        return _PARENTS.get(note) or Given(note, None).title
-
-    def line(self, under: str | None) -> tuple[str, str]:
-        mark = self.mark()
-        self.expect("added", mark, under)
-        return mark, f"{mark} {self.chance.choice(_WORDS)}"
-
-    def content(self, under: str | None, most: int = 3) -> str:
-        lines: list[str] = []
-        above = None
-        for _ in range(self.chance.randint(1, most)):
-            nested = above is not None and self.sometimes(0.4, since=9)
-            mark, text = self.line(above if nested else under)
-            above = above if nested else mark
-            lines.append("  " * nested + text + " >> back" * self.sometimes(0.2, since=9))
-        return "\n".join(lines)
-
-    def tags(self, note: str) -> list[str]:
-        names = self.chance.sample((*NEW_TAGS, "study", "todo"), self.chance.randint(1, 2))
-        for name in names:
-            self.expect("tag", note, name)
-        return names
-
+from trio_bridge.testing.chaos.drafting import NEW_TAGS, Draft
+from trio_bridge.testing.chaos.schedule import Fact, Job
 
 Arguments = dict[str, Any]
 
@@ -142,6 +73,8 @@ def _update_tags(job: Draft) -> Arguments:
     note = job.note("watched", "tag-todo")
     job.expect("tag", note, "study")
     job.expect("no tag", note, "todo")
+    if job.sometimes(0.3, since=13):
+        job.undo(Fact("no tag", note, "study"), Fact("tag", note, "todo"))
     return {
         "remId": job.spell(note),
         "addTagRemIds": ["tag-study"],
@@ -152,6 +85,8 @@ def _update_tags(job: Draft) -> Arguments:
 def _move_note(job: Draft) -> Arguments:
     note, parent = job.note(), job.parent()
     job.expect("parent", note, parent)
+    if job.sometimes(0.3):
+        job.undo(Fact("parent", note, "watched"))
     arguments = {"remId": job.spell(note), "newParentRemId": job.spell(parent), "dryRun": False}
     return arguments | ({"expectedOldParentRemId": "watched"} if job.sometimes() else {})
 
@@ -159,6 +94,8 @@ def _move_note(job: Draft) -> Arguments:
 def _set_document_status(job: Draft) -> Arguments:
     note = job.note()
     job.expect("document", note)
+    if job.sometimes(0.3):
+        job.undo(Fact("no document", note))
     arguments = {"remId": job.spell(note), "isDocument": True, "dryRun": False}
     return arguments | ({"expectedOldRemType": "text"} if job.sometimes() else {})
 
@@ -170,10 +107,46 @@ def _set_property(job: Draft) -> Arguments:
     return {"remId": job.spell(note), **cell, "value": {"kind": "text", "text": text}}
 
 
-def _shown(job: Draft, *tags: str) -> str:
+def _import(job: Draft) -> Arguments:
+    """Some lines are there already, and some are in every import."""
+    there = job.note("trips")
+    job.expect("merged", there, "trips")
+    job.expect("merged", "j0b", "trips")
+    lines = []
+    for mark, heading in [(there, job.given[0].title), ("j0b", "j0b packing")]:
+        nested = job.nests and job.sometimes(0.7)
+        lines += [heading, "  " * nested + job.line(mark if nested else "trips")[1]]
+    return {"parent": "trips", "content": "\n".join(lines)}
+
+
+def _organize(job: Draft) -> Arguments:
+    source = job.note()
+    notes = [job.note(source, "tag-todo") for _ in range(job.chance.randint(1, 3))]
+    change: Arguments = {}
+    undone = [Fact("parent", note, source) for note in notes]
+    undone += [Fact("after", note, previous) for previous, note in pairwise(notes)]
+    job.chance.shuffle(notes)
+    if job.sometimes(0.7, since=16):
+        change["moveTo"] = job.note()
+        job.facts += [Fact("parent", note, change["moveTo"]) for note in notes]
+        job.facts += [Fact("after", note, previous) for previous, note in pairwise(notes)]
+    if job.sometimes(0.3):
+        change["removeTags"] = ["todo"]
+        job.facts += [Fact("no tag", note, "todo") for note in notes]
+        undone += [Fact("tag", note, "todo") for note in notes]
+    if job.sometimes(0.4) or not change:
+        change["addTags"] = [name := job.chance.choice(NEW_TAGS)]
+        job.facts += [Fact("tag", note, name) for note in notes]
+        undone += [Fact("no tag", note, name) for note in notes]
+    if job.sometimes(since=13):
+        job.undo(*undone)
+    return {"changes": [{"remIds": list(map(job.spell, notes)), **change}], "dryRun": False}
+
+
+def _shown(job: Draft) -> str:
     """Make a note that the result must show, and give its parent."""
     parent = job.note()
-    job.expect("shown", job.note(parent, *tags))
+    job.expect("shown", job.note(parent))
     return parent
 
 
@@ -182,10 +155,13 @@ def _search(job: Draft) -> Arguments:
     return {"query": job.given[-1].id}
 
 
+def _find(job: Draft) -> Arguments:
+    return {"within": _shown(job), "words": "given"}
+
+
 def _search_by_tag(job: Draft) -> Arguments:
-    _shown(job, "films")
-    job.facts.clear()  # Before 0.16 this gives the document around each tagged note.
-    return {"tagRemId": "films", "limit": 3}
+    job.expect("shown", "Astronomy")
+    return {"tagRemId": "tag-study"}
 
 
 def _read_table(job: Draft) -> Arguments:
@@ -215,6 +191,11 @@ KINDS = (
     Kind("move_note", _move_note, "move_note", 1, since=16),
     Kind("set_document_status", _set_document_status, "set_document_status", 1, since=16),
     Kind("set_property", _set_property, "set_property", 1, since=17),
+    Kind("import", _import, "insert_children", 1, since=7),
+    Kind("organize", _organize, "update_tags", 1),
+    Kind("read_outline", lambda job: {"remId": _shown(job)}, "read_note", 0.5, 7, False),
+    Kind("find", _find, "read_note", 0.5, since=7, writes=False),
+    Kind("get_playbook", lambda job: {}, "get_status", 0.3, writes=False),
     Kind("read_note", lambda job: {"remId": job.spell(_shown(job))}, "read_note", 3, writes=False),
     Kind("search", _search, "search", 1.5, writes=False),
     Kind("search_by_tag", _search_by_tag, "search_by_tag", 0.5, since=6, writes=False),
