@@ -16,7 +16,7 @@ from trio_bridge.remnote.database import DiskDatabase, JournalError, MemoryDatab
 from trio_bridge.remnote.journal import Journal
 from trio_bridge.remnote.steps import Kind, Step
 from trio_bridge.settings import Settings
-from trio_bridge.testing import CallError, ReplyLate, SimulatedPlugin
+from trio_bridge.testing import CallError, ReplyLate, SimulatedPlugin, StillRunning
 from trio_bridge.testing.machine import Machine
 
 ENTRY = {"content": "Marked", "timestamp": False}
@@ -166,6 +166,45 @@ async def test_a_damaged_journal_is_set_aside_whole(path, damage):
     assert damaged in [aside.read_bytes() for aside in path.parent.glob("*.damaged-*")]
 
 
+async def test_a_damaged_value_sets_the_journal_aside(path):
+    await make_journal(path)
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("UPDATE entries SET facts = '{x'")
+    async with bridge_on(path) as bridge:
+        with pytest.raises(CallError, match="set aside"):
+            await bridge.toolbox.call("remnote_history", {})
+        assert (await bridge.toolbox.call("remnote_history", {}))["entries"] == []
+
+
+@pytest.mark.parametrize(
+    ("action", "failure", "copies"), [("read_note", "not sent", 0), ("update_note", "unknown", 1)]
+)
+async def test_a_call_that_outlives_its_journal_keeps_out_of_the_next(
+    path, action, failure, copies
+):
+    arguments = {"remId": "inbox", "title": "Marked", "appendContent": "line"}
+    async with bridge_on(path) as bridge:
+        stalled = bridge.plugin.fault(StillRunning(action=action, nth=1))
+
+        async def replace_journal():
+            await stalled.wait_fired()
+            bridge.disk.close()
+            path.unlink()
+            # This takes the number that the stalled call has.
+            await write_entry(Journal(bridge.disk, time.time), 1)
+            stalled.heal()
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(replace_journal)
+            with pytest.raises(CallError, match="replaced") as caught:
+                await bridge.toolbox.call("remnote_update_note", arguments)
+
+        assert (caught.value.failure, bridge.copies()) == (failure, copies)
+        assert "never a second copy" not in caught.value.message
+        (entry,) = (await bridge.toolbox.call("remnote_history", {}))["entries"]
+        assert (entry["outcome"], len(entry["steps"])) == ("done", 1)
+
+
 async def test_another_programs_database_is_set_aside(path):
     path.parent.mkdir()
     with contextlib.closing(sqlite3.connect(path)) as other:
@@ -204,7 +243,7 @@ async def test_windows_that_start_together_share_one_new_journal(path):
 async def write_entry(journal, number, text="", done=True):
     ticket = await journal.join("tool", {"n": number})
     step = Step(name="tag", kind=Kind.NEW_TAG, request=("create_note", {}), new_tags=("AI",))
-    await journal.begin(ticket.entry, step, f"request {number}", None, None)
+    await journal.begin(ticket, step, f"request {number}", None, None)
     if done:
         await journal.record(f"request {number}", Done({"remIds": ["made"], "titles": [text]}))
         await journal.finish(ticket, "done", {})

@@ -430,3 +430,17 @@ async def test_a_hung_owner_costs_a_write_one_deadline(autojump_clock):
         assert error.failure == "not sent"
         assert str(system.owner.process.pid) in error.message
         assert trio.current_time() - start < 5.5
+
+
+@pytest.mark.parametrize(
+    "first", [t.ReplyLost(action="read_note"), t.ErrorReply("Note not found", action="read_note")]
+)
+async def test_history_follows_a_repeat_that_was_killed(autojump_clock, first):
+    async with system_on(windows=2) as system:
+        with system.fault(first):
+            await error_of(system, "remnote_update_note", **APPENDING)
+        system.fault(t.GuestDies(action="insert_children", nth=1))
+        await error_of(system.guests[0], "remnote_update_note", **APPENDING)
+        await trio.sleep(1)
+        (entry,) = (await system.owner.call("remnote_history"))["entries"]
+        assert (entry["outcome"], titled("Marked")(system)) == (DONE, 1)

@@ -1,6 +1,7 @@
 """Where the write journal is kept: a SQLite file that all windows share, or memory."""
 
 import contextlib
+import json
 import os
 import sqlite3
 import time
@@ -23,6 +24,10 @@ class JournalError(CallError):
 
     def __init__(self, message: str) -> None:
         super().__init__(Failure.NOT_SENT, message)
+
+
+class JournalLostError(JournalError):
+    """What the journal held is gone, so a repeat would not be known as one."""
 
 
 class Database(Protocol):
@@ -73,7 +78,7 @@ def _format_of(db: sqlite3.Connection) -> int:
 
 def _is_damage(error: Exception) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return isinstance(error, _DamagedError) or code in (
+    return isinstance(error, _DamagedError | json.JSONDecodeError) or code in (
         sqlite3.SQLITE_CORRUPT,
         sqlite3.SQLITE_NOTADB,
     )
@@ -115,7 +120,7 @@ class DiskDatabase:
             db = self._current()
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             return _transact(db, work)
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, json.JSONDecodeError) as error:
             self.close()
             raise self._explain(error, self._set_aside() if _is_damage(error) else "") from error
 
@@ -190,7 +195,7 @@ class DiskDatabase:
         journal = f"The write journal {self._path}"
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if _is_damage(error):
-            return JournalError(f"{journal} is damaged ({error}). {if_damaged}")
+            return JournalLostError(f"{journal} is damaged ({error}). {if_damaged}")
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             return JournalError(
                 f"{journal} is locked by another program. Close that program and call again."

@@ -69,10 +69,11 @@ def _record(entry: Entry) -> Record:
 
 def _outcome(entry: Entry) -> str:
     """A late reply may have told us more than the caller was told."""
-    if entry.outcome not in (None, State.UNKNOWN):
-        return str(entry.outcome)
     attempts = entry.attempts.values()
     states = {attempt.state for attempt in attempts}
+    # One call may have given up while another, beside it, went on to send.
+    if entry.outcome not in (None, State.UNKNOWN, State.NOT_SENT):
+        return str(entry.outcome)
     if State.UNKNOWN in states:
         return State.UNKNOWN.value
     if states & {State.REFUSED, State.FAILED}:

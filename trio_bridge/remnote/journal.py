@@ -14,7 +14,7 @@ from attrs import frozen
 
 from trio_bridge.link.outcomes import Done, NotSent, Refused
 from trio_bridge.remnote import rows
-from trio_bridge.remnote.database import Database
+from trio_bridge.remnote.database import Database, JournalLostError
 from trio_bridge.remnote.rows import REPEAT_SECONDS, Entry, Others
 from trio_bridge.remnote.steps import (
     HARMLESS,
@@ -32,6 +32,18 @@ class Ticket:
 
     entry: int
     number: int
+    digest: str  # A new journal counts its entries from 1 again, so the number is not enough.
+
+
+def _own_row(db: sqlite3.Connection, ticket: Ticket) -> sqlite3.Row:
+    query = "SELECT * FROM entries WHERE id = ? AND digest = ?"
+    row: sqlite3.Row | None = db.execute(query, [ticket.entry, ticket.digest]).fetchone()
+    if row is None:
+        raise JournalLostError(
+            "The write journal was replaced during this call. The new one cannot recognise "
+            "earlier writes, so check in RemNote before repeating any of them."
+        )
+    return row
 
 
 class Journal:
@@ -55,13 +67,13 @@ class Journal:
                     "UPDATE entries SET calls = calls + 1, last_called = ? WHERE id = ?",
                     [now, row["id"]],
                 )
-                return Ticket(row["id"], row["calls"] + 1)
+                return Ticket(row["id"], row["calls"] + 1, digest)
             rows.prune(db, now)
             new = db.execute(
                 "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, 1, 0, NULL, NULL, '{}')",
                 [tool, digest, clip(to_text(arguments), 240), now, now],
             )
-            return Ticket(new.lastrowid or 0, 1)
+            return Ticket(new.lastrowid or 0, 1, digest)
 
         return await self._database.transact(work)
 
@@ -74,6 +86,7 @@ class Journal:
         """
 
         def work(db: sqlite3.Connection) -> None:
+            _own_row(db, ticket)
             # While a later call is waiting for this result, the entry stays open for it.
             db.execute(
                 "UPDATE entries SET closed = (:done AND :heard AND (closed OR calls = :number)), "
@@ -85,6 +98,10 @@ class Journal:
             )
 
         await self._database.transact(work)
+
+    async def own_entry(self, ticket: Ticket) -> Entry:
+        """Read a call's own entry. Cancelling changes nothing."""
+        return await self._database.transact(lambda db: rows.read_entry(db, _own_row(db, ticket)))
 
     async def entry(self, entry_id: int) -> Entry | None:
         """Read one entry. Cancelling changes nothing."""
@@ -105,7 +122,7 @@ class Journal:
 
     async def begin(
         self,
-        entry: int,
+        ticket: Ticket,
         step: Step,
         request_id: str,
         after: Attempt | None,
@@ -115,6 +132,7 @@ class Journal:
 
         Gives None, and records nothing, if another call has sent the step since `after`.
         """
+        entry = ticket.entry
         values = [
             *(entry, request_id, step.name, step.kind, step.target, step.final),
             rows.dump(step.expected and attrs.astuple(step.expected)),
@@ -123,12 +141,15 @@ class Journal:
         new_facts = rows.dump(facts)
 
         def work(db: sqlite3.Connection) -> Attempt | None:
+            own = _own_row(db, ticket)
             (latest,) = db.execute(
                 "SELECT max(id) FROM attempts WHERE entry = ? AND name = ? AND state NOT IN (?, ?)",
                 [entry, step.name, *HARMLESS],
             ).fetchone()
             if latest and latest > (after.id if after else 0):
                 return None
+            if own["outcome"] and not own["result"]:  # How an earlier call ended no longer holds.
+                db.execute("UPDATE entries SET outcome = NULL WHERE id = ?", [entry])
             if new_facts is not None:
                 db.execute("UPDATE entries SET facts = ? WHERE id = ?", [new_facts, entry])
             marks = "?, " * len(values)
@@ -137,9 +158,10 @@ class Journal:
 
         return await self._database.transact(work, durable=True)
 
-    async def save_facts(self, entry: int, facts: Mapping[str, Any]) -> None:
+    async def save_facts(self, ticket: Ticket, facts: Mapping[str, Any]) -> None:
         """Keep these for a repeat. Cancelling changes nothing."""
-        query, values = "UPDATE entries SET facts = ? WHERE id = ?", [rows.dump(facts), entry]
+        query = "UPDATE entries SET facts = ? WHERE id = ? AND digest = ?"
+        values = [rows.dump(facts), ticket.entry, ticket.digest]
         await self._database.transact(lambda db: db.execute(query, values).rowcount)
 
     async def same_notes(self, entry: int) -> list[Attempt]:

@@ -12,7 +12,7 @@ from trio_bridge.calls import CALLER_HAS_GONE, CallError, Failure, Progress
 from trio_bridge.link.outcomes import Cause, NotSent
 from trio_bridge.link.protocol import Link
 from trio_bridge.remnote import report
-from trio_bridge.remnote.database import Database, JournalError
+from trio_bridge.remnote.database import Database, JournalError, JournalLostError
 from trio_bridge.remnote.jobs.snapshots import Snapshots
 from trio_bridge.remnote.journal import Journal, Ticket
 from trio_bridge.remnote.models import written
@@ -134,14 +134,12 @@ class Notes:
         force: bool,
         attempts: dict[str, Attempt],
     ) -> dict[str, Any]:
-        entry = await self.journal.entry(ticket.entry)
-        if entry is None:
-            raise JournalError("The write journal was replaced during this call. Call again.")
+        entry = await self.journal.own_entry(ticket)
         earlier = entry.attempts.values()
         if entry.result is not None and not any(attempt.overwritten for attempt in earlier):
             return await self._close(ticket, entry.result | {"replayed": True}, done=True)
         replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
-        write = Write(session, self.link, self.journal, entry, self.new_id, force)
+        write = Write(session, self.link, self.journal, ticket, entry, self.new_id, force)
         try:
             result = _answer(await work(write), session) | {"entry": entry.id}
         finally:
@@ -164,11 +162,15 @@ class Notes:
         self, ticket: Ticket, error: CallError, attempts: Mapping[str, Attempt]
     ) -> CallError:
         failure = report.failure_of(error, attempts.values(), ticket.entry)
-        with contextlib.suppress(JournalError):
+        try:
             # The journal also knows what earlier calls sent, which this one may not have reached.
-            if entry := await self.journal.entry(ticket.entry):
-                failure = report.failure_of(error, entry.attempts.values(), ticket.entry)
+            entry = await self.journal.own_entry(ticket)
+            failure = report.failure_of(error, entry.attempts.values(), ticket.entry)
             await self.journal.finish(ticket, failure.failure)
+        except JournalLostError as lost:
+            return report.unrecorded(error, lost, attempts.values(), ticket.number > 1)
+        except JournalError as unusable:
+            logger.warning("A call's end could not be recorded. %s", unusable.message)
         return failure
 
 

@@ -19,7 +19,7 @@ from trio_bridge.remnote import proof
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.database import JournalError
 from trio_bridge.remnote.dialects import Feature
-from trio_bridge.remnote.journal import Journal
+from trio_bridge.remnote.journal import Journal, Ticket
 from trio_bridge.remnote.rows import Entry, Others
 from trio_bridge.remnote.session import RequestError, Resolved, Session
 from trio_bridge.remnote.steps import IDEMPOTENT, Attempt, Kind, State, Step, state_after
@@ -46,6 +46,7 @@ class Write:
         session: Session,
         link: Link,
         journal: Journal,
+        ticket: Ticket,
         entry: Entry,
         new_id: Callable[[], uuid.UUID],
         force: bool,
@@ -60,6 +61,7 @@ class Write:
         self.facts: dict[str, Any] = dict(entry.facts)
         # Set by a job that answers before it has finished, so that a repeat goes on with it.
         self.unfinished = False
+        self._ticket = ticket
         self._new_id = new_id
         self._saved_facts = entry.facts
         self._resolved: list[Any] = []
@@ -91,8 +93,7 @@ class Write:
             if attempt := await self._begin(step, earlier):
                 return await self._send(step, attempt)
             # A window on the previous connection got in first. Go by what it sent.
-            entry = await self.journal.entry(self.entry_id)
-            self.attempts.update(entry.attempts if entry else {})
+            self.attempts.update((await self.journal.own_entry(self._ticket)).attempts)
 
     async def resolve(self, attempt: Attempt) -> Attempt:
         """Return once the attempt is done or may be sent again, or else raise.
@@ -118,7 +119,7 @@ class Write:
 
     async def save_facts(self) -> None:
         """Save the facts now, since no step follows. Cancelling leaves the earlier ones."""
-        await self.journal.save_facts(self.entry_id, self._all_facts())
+        await self.journal.save_facts(self._ticket, self._all_facts())
 
     def _all_facts(self) -> dict[str, Any]:
         # Names are only ever added, so a job with many need not convert them all at each step.
@@ -164,7 +165,7 @@ class Write:
         facts = self._all_facts()
         request_id = WRITE_ID_PREFIX + str(self._new_id())[len(WRITE_ID_PREFIX) :]
         changed = None if facts == self._saved_facts else facts
-        attempt = await self.journal.begin(self.entry_id, step, request_id, earlier, changed)
+        attempt = await self.journal.begin(self._ticket, step, request_id, earlier, changed)
         if attempt:
             self._saved_facts = facts
             self.attempts[step.name] = attempt
