@@ -53,7 +53,7 @@ async def test_commands_work_beside_a_running_window_and_leave_it_alone(cli, por
 
         ok, checks = await run(checks_of, cli)
         assert ok
-        assert f"process {server.process.pid}." in checks["port"]["detail"]
+        assert f"process {server.pid}." in checks["port"]["detail"]
         assert "0.17.0" in checks["plugin"]["detail"]
         assert checks["journal"]["detail"].startswith("Format 1")
 
@@ -74,7 +74,7 @@ async def test_commands_work_beside_a_running_window_and_leave_it_alone(cli, por
         assert url.rpartition("/")[2] not in out
 
 
-@pytest.mark.parametrize("then", ["plugin", "interrupt"])
+@pytest.mark.parametrize("then", ["plugin", pytest.param("interrupt", marks=pytest.mark.posix)])
 async def test_call_says_at_once_how_to_wake_the_plugin_and_keeps_listening(port, nursery, then):
     command = [*COMMAND, "call", "remnote_status"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -31,7 +31,7 @@ async def test_huge_texts_are_sent_or_refused_within_bounded_memory():
     plugin.fault(ErrorReply(REACHED_THE_PLUGIN, action="create_note"))
     async with open_server("--timeout", "30") as server, trio.open_nursery() as nursery:
         nursery.start_soon(plugin.run, server.url)
-        process = psutil.Process(server.process.pid)
+        process = psutil.Process(server.pid)
         idle = process.memory_info().rss
         for content, words in TEXTS:
             given = {"title": "Big", "parentId": "inbox", "content": content}

@@ -93,9 +93,9 @@ async def test_the_modern_era_has_discovery_tools_and_progress(toy_server):
 @pytest.mark.parametrize(
     ("io", "stop"),
     [
-        ("polling", [signal.SIGINT, signal.SIGTERM]),
+        pytest.param("polling", [signal.SIGINT, signal.SIGTERM], marks=pytest.mark.posix),
         ("polling", []),
-        ("threads", [signal.SIGTERM]),
+        pytest.param("threads", [signal.SIGTERM], marks=pytest.mark.posix),
     ],
 )
 async def test_it_exits_0_past_a_stalled_client_and_a_call_that_will_not_stop(toy_server, io, stop):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import asynccontextmanager
 
+import psutil
 import trio
 
 COMMAND = (sys.executable, "-m", "trio_bridge")
@@ -45,6 +46,12 @@ class ServerProcess:
         self._changed = trio.Event()
         self._ended = False
         self._writing = trio.Lock()
+
+    @property
+    def pid(self):
+        """On Windows a virtual environment's python is a launcher, and the server its child."""
+        children = psutil.Process(self.process.pid).children()
+        return next((c.pid for c in children if c.name().startswith("python")), self.process.pid)
 
     async def write(self, data):
         async with self._writing:
