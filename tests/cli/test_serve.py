@@ -101,6 +101,7 @@ def test_other_failures_to_bind_are_explained(monkeypatch, cause, said):
         listening.listen(listening.resolve("127.0.0.1"), 80)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 async def test_a_whole_life_with_a_token(tmp_path, nursery, number):
     flags = ("--verbose", "--http-host", "localhost", "--allow-host", "notes.example")
@@ -133,9 +134,9 @@ async def test_a_whole_life_with_a_token(tmp_path, nursery, number):
                 assert (await fetch(wire, "POST", endpoint, POST_HEADERS | token, body))[0] == 202
             assert "result" in await client.request("ping")
             await client.close()
-            servers.serve.send_signal(number if sys.platform != "win32" else signal.SIGTERM)
+            servers.serve.send_signal(number)
             code = await trio.to_thread.run_sync(servers.serve.wait, PATIENCE / 4)
-    assert code == 0 or sys.platform == "win32"
+    assert code == 0
     log = "".join(servers.log)
     assert "Refused an HTTP request with 401" in log
     assert "s3cre" not in log and "private words" not in log and "Traceback" not in log
