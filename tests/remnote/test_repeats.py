@@ -444,3 +444,38 @@ async def test_history_follows_a_repeat_that_was_killed(autojump_clock, first):
         await trio.sleep(1)
         (entry,) = (await system.owner.call("remnote_history"))["entries"]
         assert (entry["outcome"], titled("Marked")(system)) == (DONE, 1)
+
+
+async def test_a_look_never_calls_a_failed_step_done(autojump_clock):
+    arguments = {"content": "Marked", "parentId": "inbox", "tags": ["study"]}
+    async with system_on("0.12.0") as system:  # Which shows no tags.
+        with system.fault(t.PartlyApplied(1, action="create_note")):
+            await error_of(system, "remnote_create_note", **arguments)
+        (note,) = system.notes.titled("Marked")
+        assert own_tags(system, note.id) == []
+        assert (await error_of(system, "remnote_create_note", **arguments)).failure == "refused"
+        assert titled("Marked")(system) == 1
+
+
+async def test_a_replacement_that_runs_anew_waits_for_the_first(autojump_clock):
+    arguments = {"parentRemId": "inbox", "content": "a\nb\nc"}
+    async with system_on() as system:
+        system.plugin.settings.accept_replace_operation = True
+        system.fault(t.StillRunning(8, 2, action="replace_children", nth=1))
+        await error_of(system, "remnote_replace_children", **arguments)
+        await system.call("remnote_update_note", remId="inbox", title="Tray")
+        await system.call("remnote_replace_children", **arguments)
+        await trio.sleep(60)
+        assert titles_under(system, "inbox") == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("dialect", "ABC")
+@pytest.mark.parametrize("second", ["inbox", "trips"], ids=["repeat", "other call"])
+async def test_a_tag_that_a_stalled_request_is_making_is_made_once(autojump_clock, dialect, second):
+    async with system_on(DIALECTS[dialect], windows=2) as system:
+        system.fault(t.StillRunning(8, 1, action="update_note", nth=1))
+        await error_of(system, "remnote_update_note", remId="inbox", addTags=["fresh"])
+        await system.windows[1].call("remnote_update_note", remId=second, addTags=["fresh"])
+        await trio.sleep(60)
+        assert len(system.notes.titled("fresh")) == 1
+        assert "fresh" in own_tags(system, second)

@@ -212,6 +212,16 @@ class Journal:
         query = "SELECT rem_id FROM tags WHERE name = ? ORDER BY rowid"
         return await self._database.transact(lambda db: [i for (i,) in db.execute(query, [name])])
 
+    async def unanswered_tagging(self, name: str) -> Attempt | None:
+        """Any window's latest request that may yet make this tag on its way.
+
+        Cancelling changes nothing.
+        """
+        where = "sent > ? AND state = ? AND ? IN (SELECT value FROM json_each(new_tags))"
+        values = (self._now() - REPEAT_SECONDS, State.UNKNOWN, name)
+        found = await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
+        return found[-1] if found else None
+
     async def doubtful_tag(self, name: str) -> Attempt | None:
         """Any window's recent, unsettled attempt to make this tag. Cancelling changes nothing."""
         where = "kind = ? AND new_tags = ? AND sent > ?"

@@ -101,9 +101,7 @@ def read_entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
 def record(db: sqlite3.Connection, request_id: str, outcome: Done | Refused | NotSent) -> None:
     row = db.execute("SELECT * FROM attempts WHERE request_id = ?", [request_id]).fetchone()
     state = state_after(outcome)
-    # A look may find that a failed step landed whole. Nothing else changes a settled one.
-    open_states = (State.UNKNOWN, State.FAILED) if state is State.DONE else (State.UNKNOWN,)
-    if not row or row["state"] not in open_states:
+    if not row or row["state"] != State.UNKNOWN:
         return
     answer = outcome.error if isinstance(outcome, Refused) else getattr(outcome, "result", None)
     rem_ids = written(answer).rem_ids

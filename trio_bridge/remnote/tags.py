@@ -109,6 +109,9 @@ class Named:
         if not (found and write.session.dialect.has(Feature.PARENTS)):
             # Two requests at once would each make the tag.
             await turns.enter_async_context(_turn_for(write, name))
+            # A request that timed out has given up its turn, but may be running still.
+            if not found and (running := await write.journal.unanswered_tagging(name)):
+                await write.wait_for(running)
             if found:
                 self._maybe_nested[name] = found
             elif not await _exists_unseen(write.session, write.journal, name):

@@ -62,6 +62,7 @@ class Write:
         # Set by a job that answers before it has finished, so that a repeat goes on with it.
         self.unfinished = False
         self._ticket = ticket
+        self._waited_for: set[int] = set()
         self._new_id = new_id
         self._saved_facts = entry.facts
         self._resolved: list[Any] = []
@@ -83,6 +84,8 @@ class Write:
         """
         while True:
             earlier = self.attempts.get(step.name)
+            if earlier and earlier.overwritten and earlier.kind not in IDEMPOTENT:
+                await self.wait_for(earlier)  # Two replacements at once would mix their lines.
             if earlier and earlier.had_effect:
                 if earlier.kind not in IDEMPOTENT:
                     earlier = await self.resolve(earlier)
@@ -117,6 +120,13 @@ class Write:
         running = [a for a in self.attempts.values() if a.state is State.UNKNOWN]
         await each(self.resolve, [a for a in running if a.kind not in IDEMPOTENT])
 
+    async def wait_for(self, attempt: Attempt) -> None:
+        """Give an unanswered request one deadline, once in a call. Cancelling loses nothing."""
+        if attempt.state is State.UNKNOWN and attempt.id not in self._waited_for:
+            self._waited_for.add(attempt.id)
+            if late := await self.link.wait_late_outcome(attempt.request_id):
+                await self.journal.record(late.request_id, late.outcome)
+
     async def save_facts(self) -> None:
         """Save the facts now, since no step follows. Cancelling leaves the earlier ones."""
         await self.journal.save_facts(self._ticket, self._all_facts())
@@ -131,8 +141,7 @@ class Write:
         attempt = await self._look(attempt)
         if attempt.state is not State.UNKNOWN:
             return attempt
-        if late := await self.link.wait_late_outcome(attempt.request_id):
-            await self.journal.record(late.request_id, late.outcome)
+        await self.wait_for(attempt)
         return await self._look(await self.journal.refresh(attempt))
 
     async def _look(self, attempt: Attempt) -> Attempt:
@@ -147,6 +156,8 @@ class Write:
         def choose(others: Others) -> object:
             nonlocal untouched
             untouched = all(child.rem_id in others.claimed for child in new)
+            if attempt.state is State.FAILED:
+                return None  # Even with every line there, something that no look shows has failed.
             found = proof.find(new, expected, others)
             if found and any(proof.is_contested(note, others) for note in found):
                 return {"remIds": []}  # Both have landed, but which is whose cannot be told.
