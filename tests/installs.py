@@ -129,3 +129,17 @@ def test_a_seeded_run_with_its_page(commands):
 def test_the_pytest_plugin(their_pytest, suite):
     Path("test_it.py").write_text(suite, "utf-8")
     assert "1 passed" in run(their_pytest, "-W", "error")
+
+
+@pytest.fixture(scope="module")
+def old_pytest(wheel, tmp_path_factory):
+    """As in Debian 12."""
+    folder = tmp_path_factory.mktemp("old")
+    run(*UV, "venv", "--python", sys.executable, folder)
+    run(*UV, "pip", "install", "--python", folder, wheel, "pytest==7.2.1", "pluggy==1.0.0")
+    return folder / SCRIPTS / "pytest"
+
+
+def test_a_pytest_too_old_for_the_fixtures_still_runs_other_suites(old_pytest):
+    Path("test_it.py").write_text(UNRELATED_TEST, "utf-8")
+    assert "1 passed" in run(old_pytest, "test_it.py")

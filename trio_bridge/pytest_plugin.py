@@ -109,11 +109,12 @@ async def _remnote_system(
         yield system
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, object]:
-    __tracebackhide__ = True
+# With `wrapper=True`, merely loading this module would stop every suite that has an older pluggy.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, None]:
     if _TEST not in pyfuncitem.stash:
-        return (yield)
+        yield
+        return
     import trio.testing
 
     # pytest-trio takes its clock from the test's own arguments, so this slips one in.
@@ -121,13 +122,11 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, o
     if not any(isinstance(value, trio.abc.Clock) for value in own):
         clock = trio.testing.MockClock(autojump_threshold=0)
         pyfuncitem.obj = functools.partial(pyfuncitem.obj, **{_CLOCK_ARGUMENT: clock})
-    try:
-        return (yield)
-    except BaseExceptionGroup as group:
-        if len(group.exceptions) > 1:
-            raise
-        failure = group.exceptions[0]
-    raise failure  # Out of pytest-trio's group, pytest reports it as it does any other.
+    outcome = yield
+    group = outcome.exception
+    if isinstance(group, BaseExceptionGroup) and len(group.exceptions) == 1:
+        # Out of pytest-trio's group, pytest reports it as it does any other.
+        outcome.force_exception(group.exceptions[0])
 
 
 def _checked(test: Callable[..., Awaitable[None]], item: pytest.Item) -> Callable[..., Any]:
