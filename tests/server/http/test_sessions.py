@@ -119,6 +119,16 @@ async def test_an_idle_session_ends_with_its_calls(remnote_bridge):
         assert http.tasks() == before
 
 
+async def test_a_session_that_the_server_ends_logs_no_error(remnote_bridge, caplog):
+    async with open_http(remnote_bridge) as http:
+        for _ in range(20):  # The order in which a session's tasks end is left to chance.
+            await http.connect(listen=False)
+            async with http.wire.open("GET", "/mcp", POST_HEADERS) as response:
+                assert response.status == 400
+        await trio.sleep(MAX_IDLE_SECONDS + 1)
+    assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
+
+
 async def test_a_request_or_an_open_stream_keeps_a_session_alive(remnote_bridge):
     async with open_http(remnote_bridge) as http:
         asking, listening = await http.connect(listen=False), await http.connect()

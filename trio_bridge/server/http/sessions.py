@@ -140,6 +140,8 @@ class Sessions:
                 with session.life:
                     await self._server.run(read, write, self._options)
                 self._end(session_id)
+                # Or the SDK would log the closing of its streams as an error, with a traceback.
+                await session.transport.terminate()
         except Exception:
             logger.exception("An HTTP session met a bug, and was ended.")
         finally:
