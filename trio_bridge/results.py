@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import attrs
 import cattrs
 from cattrs.gen import make_dict_unstructure_fn, override
+from pydantic_core import to_json
 
 from trio_bridge.calls import MAX_RESULT_BYTES
 
@@ -42,7 +43,10 @@ def plain(value: object) -> Any:
 
 
 def to_text(plain_value: object) -> str:
-    return json.dumps(plain_value, ensure_ascii=False, separators=(",", ":"))
+    try:
+        return to_json(plain_value).decode()  # Three times as fast as `json` on a long note.
+    except ValueError:  # It takes neither a lone surrogate nor very deep nesting.
+        return json.dumps(plain_value, ensure_ascii=False, separators=(",", ":"))
 
 
 def size_of(value: object) -> int:

@@ -4,11 +4,13 @@ import os
 import stat
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import trio
 
 _CHUNK_BYTES = 65_536
+_PIPE_BYTES = 2 * _CHUNK_BYTES
 
 Returned = TypeVar("Returned")
 
@@ -25,7 +27,17 @@ def claim_stdio() -> trio.abc.Stream:
     os.dup2(null, 0)
     os.dup2(2, 1)
     os.close(null)
+    _widen(outgoing)
     return trio.StapledStream(_open(outgoing), _open(incoming))
+
+
+def _widen(descriptor: int) -> None:
+    """A long result goes out twice, as text and as JSON, which overfills a pipe of usual size."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # It is no pipe, or the user's pipes have taken their share.
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _open(descriptor: int) -> trio.abc.Stream:
