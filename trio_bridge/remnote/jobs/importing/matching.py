@@ -36,6 +36,18 @@ class Text:
         key = made_from or markup.key_of_note(note)
         return cls(written, markup.shown(note.title), markup.shown(note.back), key)
 
+    def reads_like(self, other: "Text") -> bool:
+        return any(spelling(self) == spelling(other) for spelling in _SPELLINGS)
+
+    def shares_front(self, note: "Text", is_heading: bool) -> bool:
+        """Whether this line is about that note, though their backs differ."""
+        same = markup.unstyled(self.front) == markup.unstyled(note.front)
+        return same and (is_heading or bool(self.back and note.back))
+
+    def names(self) -> set[str]:
+        """A line and a note that can be paired, even with another back, share one of these."""
+        return {markup.tidy(self.written), markup.unstyled(self.front), self.key[0]}
+
 
 # From the strictest on, so that a loose likeness never takes a note from its own line.
 _SPELLINGS: Sequence[Spelling] = (
@@ -78,6 +90,51 @@ def pair(lines: Side, notes: Side, made: Sequence[int] = ()) -> dict[int, int]:
         pairing.join(alike, _place(lines, pairing.pairs), _place(notes, taken))
         pairing.join(alike, _any, _any)
     return pairing.pairs
+
+
+def same_fronts(lines: Side, notes: Side, pairs: Mapping[int, int]) -> dict[int, int]:
+    """Notes that no line stands for, and that differ from a missing line in the back alone."""
+    taken = set(pairs.values())
+    spare: dict[str, deque[int]] = defaultdict(deque)
+    for note, text in sorted(enumerate(notes.texts), key=lambda each: not each[1].back):
+        if note not in taken:
+            spare[markup.unstyled(text.front)].append(note)
+    found = {}
+    for line, text in enumerate(lines.texts):
+        queue = None if line in pairs else spare.get(markup.unstyled(text.front))
+        if queue and text.shares_front(notes.texts[queue[0]], bool(lines.children[line])):
+            found[line] = queue.popleft()
+    return found
+
+
+def further_backs(
+    lines: Side, notes: Side, places: Mapping[int, int], disputed: Iterable[int]
+) -> dict[int, int]:
+    """The cards without a note that give yet another back for one of the `disputed` notes."""
+    fronts = {markup.unstyled(notes.texts[n].front): n for n in disputed if notes.texts[n].back}
+    return {
+        line: fronts[front]
+        for line, text in enumerate(lines.texts)
+        if line not in places and text.back and not lines.children[line]
+        if (front := markup.unstyled(text.front)) in fronts
+    }
+
+
+def namesakes(
+    lines: Side, notes: Side, pairs: Mapping[int, int]
+) -> list[tuple[list[int], list[int]]]:
+    """Groups of lines and notes with one front, where it matters to a child who is whose."""
+    groups: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    owners = {note: lines.texts[line] for line, note in pairs.items()}
+    for line, text in enumerate(lines.texts):
+        groups[text.key[0]][0].append(line)
+    for note, text in enumerate(notes.texts):
+        groups[owners.get(note, text).key[0]][1].append(note)
+    return [
+        (ours, theirs)
+        for ours, theirs in groups.values()
+        if len(ours) * len(theirs) > 1 and any(lines.children[line] for line in ours)
+    ]
 
 
 def _begins(lines: Side, notes: Side, index: int) -> bool:

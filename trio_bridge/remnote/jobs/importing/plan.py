@@ -1,7 +1,7 @@
 """Compares an outline with the notes, reading only under those that it has children for."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import trio
@@ -12,8 +12,8 @@ from trio_bridge.remnote import markup
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.jobs import pace
-from trio_bridge.remnote.jobs.importing import matching
-from trio_bridge.remnote.jobs.importing.matching import Key, Side, Text
+from trio_bridge.remnote.jobs.importing.matching import Key, Text
+from trio_bridge.remnote.jobs.importing.placing import Placer
 from trio_bridge.remnote.jobs.importing.source import Line, Source, unclear, walk
 from trio_bridge.remnote.jobs.subtree import Walk
 from trio_bridge.remnote.models import Item
@@ -57,12 +57,25 @@ class Comparison:
 
     async def plan(self) -> Plan:
         """Read what has not been read, and compare. Cancelling leaves nothing behind."""
-        plan = Plan()
-        families = [(self.root, self.source.lines)]
+        placer = Placer(self.texts, self.children, self.made)
+        top = self.root.rem_id, tuple(self.source.lines)
+        parents: dict[str, Item] = {}
+        families = [(self.root, top[1])]
         while families:
             await each(self._read, [parent for parent, _ in families])
-            await each(self._read, [note for family in families for note in self._alike(*family)])
-            families = [below for family in families for below in self._compare(*family, plan)]
+            parents |= {parent.rem_id: parent for parent, _ in families}
+            families = [
+                below
+                for note, lines in families
+                for below in placer.reachable((note.rem_id, lines))
+            ]
+        plan = Plan()
+        for (parent_id, lines), placing in placer.descend(top):
+            notes = self.children[parent_id]
+            for line, note in placing.places.items():
+                found = plan.conflicts if line in placing.conflicts else plan.there
+                found[lines[line]] = notes[note]
+            plan.additions += _additions(parents[parent_id], lines, notes, placing.places)
         plan.additions.sort(key=lambda addition: addition.lines[0].number)
         return plan
 
@@ -82,63 +95,6 @@ class Comparison:
                 "a time, or with `trio-bridge import`, which has no time limit."
             )
         self.children[parent.rem_id] = children
-
-    def _alike(self, parent: Item, lines: Sequence[Line]) -> list[Item]:
-        """The children that only their own children can tell apart, like two named Example."""
-        headings = {self.texts[line].key for line in lines if line.children}
-        if not headings:
-            return []
-        notes = [(markup.key_of_note(note), note) for note in self.children[parent.rem_id]]
-        ours, theirs = Counter(self.texts[line].key for line in lines), Counter(k for k, _ in notes)
-        return [note for key, note in notes if key in headings and ours[key] + theirs[key] > 2]
-
-    def _compare(
-        self, parent: Item, lines: Sequence[Line], plan: Plan
-    ) -> list[tuple[Item, list[Line]]]:
-        """Plan one family, and give the families below it that are still to be compared."""
-        notes = self.children[parent.rem_id]
-        ours, theirs = self._side_of_lines(lines), self._side_of_notes(notes)
-        made = [index for index, note in enumerate(notes) if note.rem_id in self.made]
-        places = matching.pair(ours, theirs, made)
-        plan.there.update((lines[line], notes[note]) for line, note in places.items())
-        for line, note in _same_fronts(lines, ours, theirs, places).items():
-            places[line] = note
-            # A plain heading may lead to a card's children without giving its back.
-            found = plan.conflicts if ours.texts[line].back else plan.there
-            found[lines[line]] = notes[note]
-        plan.additions += _additions(parent, lines, notes, places)
-        below: dict[int, list[Line]] = defaultdict(list)
-        for index, line_above in enumerate(lines):
-            if index in places and line_above.children:
-                below[places[index]] += line_above.children
-        return [(notes[index], children) for index, children in below.items()]
-
-    def _side_of_lines(self, lines: Sequence[Line]) -> Side:
-        children = (tuple(self.texts[child].key for child in line.children) for line in lines)
-        return Side([self.texts[line] for line in lines], list(children))
-
-    def _side_of_notes(self, notes: Sequence[Item]) -> Side:
-        children = (tuple(map(markup.key_of_note, self.children.get(n.rem_id, ()))) for n in notes)
-        texts = [Text.of_note(note, self.made.get(note.rem_id)) for note in notes]
-        return Side(texts, list(children))
-
-
-def _same_fronts(
-    lines: Sequence[Line], ours: Side, theirs: Side, pairs: Mapping[int, int]
-) -> dict[int, int]:
-    """Notes that no line stands for, and that differ from a missing line in the back alone."""
-    taken = set(pairs.values())
-    spare: dict[str, int] = {}
-    for index, text in enumerate(theirs.texts):
-        front = markup.unstyled(text.front)
-        if index not in taken and (front not in spare or not theirs.texts[spare[front]].back):
-            spare[front] = index
-    found = {}
-    for index, text in enumerate(ours.texts):
-        note = None if index in pairs else spare.get(markup.unstyled(text.front))
-        if note is not None and (lines[index].children or (text.back and theirs.texts[note].back)):
-            found[index] = note
-    return found
 
 
 def _additions(
