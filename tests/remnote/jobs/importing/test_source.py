@@ -33,6 +33,11 @@ def shape(content):
         ("- a\n\t- b\n- c\n    - d", "a|>b|c|>d"),
         ("  a\n    b\n  c", "a|>b|c"),
         (" 9. a\n10. b", "a|b"),
+        ("It was in\n1785. Then\n1786) Next", "It was in|1785. Then|1786) Next"),
+        ("999. a\n  1. b\n1000. c\n1001. d", "a|>b|c|d"),
+        ("| a | b |\n| :- | --: |\nc | d\n--- | ---\n- |", "| a | b ||c | d||"),
+        ("<aside>\nCallout\n\n</aside>\n<br>\n- <aside>", "Callout|<aside>"),
+        ("\uf0b7\tWord\n\t○ Docs", "Word|>Docs"),
     ],
 )
 def test_what_people_write(content, expected):

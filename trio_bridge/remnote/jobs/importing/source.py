@@ -17,10 +17,17 @@ MAX_CHARACTERS = 2_000_000
 MAX_LINES = 20_000
 
 _INVISIBLE = "\ufeff\u200b\f\v"
-_BULLET = re.compile(r"(?:[-*+•◦▪‣]|[0-9]{1,9}[.)])\s+|[-*+•◦▪‣]$")
+_DOT = "[-*+•◦▪‣●○■\uf0b7\uf0a7]"  # The last two are Word's, from its symbol fonts.
+_BULLET = re.compile(rf"(?:{_DOT}|(?P<number>[0-9]{{1,9}})[.)])\s+|{_DOT}$")
+# A number from here on is more likely a year, unless a list has counted up to it.
+_FIRST_YEAR = 1000
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _RULE = re.compile(r"([-*_=])\1{2,}|([-*_])(?: +\2){2,}")
+# What only frames text: the line under a table's head, and the HTML around callouts and toggles.
+_FRAME = re.compile(
+    r"(?!- )\|?+(?: *+:?-++:? *+\|)++(?: *+:?-++:?)?|</?(?:aside|details)>|<br ?/?>"
+)
 _FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+)[^~]*")
 _SETTING = re.compile(r"""["']?\w[\w .-]*+["']?(?::(?:\s|$)|= )""")
 
@@ -125,9 +132,9 @@ def _skip_front_matter(rows: deque[_Row]) -> int:
 
 def _read_block(rows: deque[_Row], tree: "_Tree") -> None:
     row = rows.popleft()
-    if _RULE.fullmatch(row.text):
+    if _RULE.fullmatch(row.text) or _FRAME.fullmatch(row.text):
         return
-    bullet = _BULLET.match(row.text)
+    bullet = tree.bullet_of(row)
     text = row.text[bullet.end() :] if bullet else row.text
     # A bullet among bullets is a note about backticks, not the start of code.
     if (fence := _FENCE.fullmatch(text)) and not (bullet and _bullet_follows(rows)):
@@ -203,6 +210,15 @@ class _Tree:
         self._root = Line(0, "")
         self._headings = [self._root]
         self._open: list[tuple[str, Line]] = []
+        self._highest_number = 0
+
+    def bullet_of(self, row: _Row) -> re.Match[str] | None:
+        bullet = _BULLET.match(row.text)
+        number = int(bullet["number"] or 0) if bullet else 0
+        if number >= max(_FIRST_YEAR, self._highest_number + 2):
+            return None
+        self._highest_number = max(self._highest_number, number)
+        return bullet
 
     def add_heading(self, row: _Row, line: Line) -> None:
         if len(row.indent) > len(self._margin) and self._open:
