@@ -91,6 +91,17 @@ async def test_blank_notes_at_the_cut_do_not_hide_it(autojump_clock):
         assert ids(await read(system, 1)) == trees.ids_under(notes)
 
 
+@pytest.mark.parametrize("total", [0, 1, 2000])
+@pytest.mark.parametrize("depth", [0, 1, 2, None])
+async def test_no_note_depends_on_how_the_plugin_counts(total, depth, autojump_clock, monkeypatch):
+    monkeypatch.setattr("trio_bridge.testing.model.items._count", lambda *_: total)
+    notes = trees.bushy(2, 3, 2)
+    notes.add("Under a blank", notes.add("", "root").id)
+    expected = [placed for placed in trees.ids_under(notes) if depth is None or placed[0] < depth]
+    async with open_system(SimulatedPlugin(notes=notes)) as system:
+        assert ids(await read(system, depth)) == expected
+
+
 async def test_a_note_deleted_meanwhile_does_not_fail_the_read(autojump_clock):
     notes = trees.bushy(3, 1)
     plugin = SimulatedPlugin("0.4.2", notes, note_cost=1)

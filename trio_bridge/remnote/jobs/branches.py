@@ -24,10 +24,17 @@ _SEARCH_LIMITS = (1, 4, 16)
 
 
 async def count(session: Session, note: Item, depth: int) -> int:
-    """The notes down to `depth`, counted up to `MAX_TOUCHED`. Cancelling leaves nothing behind."""
+    """About how many notes there are down to `depth`, but 0 only if there are none.
+
+    Cancelling leaves nothing behind.
+    """
     # The plugin gives the true total only when it has cut the content by length.
     item = await _markdown(session, note, depth, max_length=1, timeout=None)
-    return item.content_properties.children_total if item.content_properties else MAX_TOUCHED
+    properties = item.content_properties
+    if properties is None:
+        return MAX_TOUCHED
+    # Which notes it counts is not documented, so what it rendered or cut has the last word.
+    return max(properties.children_total, int(bool(item.content) or properties.content_truncated))
 
 
 async def read(

@@ -1,7 +1,8 @@
 """Reads every note under one note, however wide or deep, in requests that fit the deadline.
 
 A branch that is small enough is read whole. Of a larger one only the children are read, and each
-of them is then a branch of its own.
+of them is then a branch of its own. The plugin's count only chooses between the two ways, so a
+wrong one costs time and never a note.
 """
 
 import enum
@@ -106,6 +107,8 @@ class Walk:
         try:
             if not session.dialect.has(Feature.RENDERING):
                 await self._read_on_oldest(session, node)
+            elif self._levels_under(node) == 0:
+                node.next = None
             elif node.next is _Next.MORE_CHILDREN:
                 await self._read_more_children(session, node)
             elif node.next is _Next.WHOLE and self._levels_under(node) != 1:
