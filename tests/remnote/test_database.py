@@ -101,6 +101,25 @@ async def test_a_locked_journal(path, monkeypatch):
         await bridge.write()
 
 
+async def test_calls_queued_on_a_locked_journal_share_one_wait(path, monkeypatch):
+    monkeypatch.setattr(database, "MAX_LOCK_WAIT_SECONDS", 0.5)
+    await make_journal(path)
+    connect, waits = sqlite3.connect, []
+
+    async def refused(disk):
+        with pytest.raises(JournalError, match="locked"):
+            await disk.transact(lambda db: None)
+
+    with contextlib.closing(connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: waits.append(a) or connect(*a, **k))
+        disk = DiskDatabase(path)
+        async with trio.open_nursery() as nursery:
+            for _ in range(5):
+                nursery.start_soon(refused, disk)
+    assert len(waits) == 1
+
+
 async def test_a_full_disk(path):
     async with bridge_on(path) as bridge:
 

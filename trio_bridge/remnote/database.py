@@ -92,10 +92,14 @@ class DiskDatabase:
         self._db: sqlite3.Connection | None = None
         self._inode: int | None = None
         self._turn = trio.Lock()
+        self._lockouts = 0
 
     async def transact(self, work: Callable[[sqlite3.Connection], T], durable: bool = False) -> T:
         """Cancelling takes effect before `work` starts or not at all."""
+        lockouts = self._lockouts
         async with self._turn:
+            if self._lockouts > lockouts:  # The one ahead waited in vain, and that counts for all.
+                raise self._locked()
             return await trio.to_thread.run_sync(self._run, work, durable)
 
     def close(self) -> None:
@@ -191,15 +195,20 @@ class DiskDatabase:
             "recognise earlier writes, so check in RemNote before repeating any of them."
         )
 
+    def _locked(self) -> JournalError:
+        return JournalError(
+            f"The write journal {self._path} is locked by another program, or by a window that is "
+            "stopped. Close or resume it, and call again."
+        )
+
     def _explain(self, error: Exception, if_damaged: str) -> JournalError:
         journal = f"The write journal {self._path}"
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if _is_damage(error):
             return JournalLostError(f"{journal} is damaged ({error}). {if_damaged}")
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            return JournalError(
-                f"{journal} is locked by another program. Close that program and call again."
-            )
+            self._lockouts += 1
+            return self._locked()
         return JournalError(
             f"{journal} cannot be written ({error}). Free some disk space, or set "
             "TRIO_BRIDGE_HOME to a folder that you can write to."
