@@ -49,7 +49,9 @@ def test_flags_beat_variables(start):
     assert start(*flags) == (0, "", [("127.0.0.1", port)])
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "0", "192.0.2.7"])
+@pytest.mark.parametrize(
+    "host", ["0.0.0.0", "::", pytest.param("0", marks=pytest.mark.posix), "192.0.2.7"]
+)
 def test_off_loopback_a_token_is_required(start, host):
     code, error, bound = start("--http-host", host, TRIO_BRIDGE_TOKEN=" ")
     assert (code, bound) == (2, [])
