@@ -110,7 +110,7 @@ class Soak:
 
     async def _kill_owner(self):
         # The guest that is to live long must not win the port, so it sleeps through the election.
-        keeper = psutil.Process(self._seats[1].server.process.pid)
+        keeper = psutil.Process(self._seats[1].server.pid)
         others = [seat for seat in self._seats if seat not in (self._owner, self._seats[1])]
         keeper.suspend()
         try:
@@ -125,7 +125,7 @@ class Soak:
 
     async def _take_stock(self):
         for seat, status in zip(self._seats, await self.settle(), strict=True):
-            pid = seat.server.process.pid
+            pid = seat.server.pid
             self.gauges.add(status["role"], pid, gauges.read(pid, status["statistics"]["tasks"]))
             if status["role"] == "owner":
                 self._owner = seat
