@@ -58,7 +58,7 @@ async def expect(server, request_id, wanted):
 
 
 def cpu_ms(servers):
-    return 1000 * sum(sum(psutil.Process(s.process.pid).cpu_times()[:2]) for s in servers)
+    return 1000 * sum(sum(psutil.Process(s.pid).cpu_times()[:2]) for s in servers)
 
 
 def ms_since(started):
@@ -132,7 +132,7 @@ async def one_round(home, calls):
         for name, make_call in (("Read a 35 kB note", read), ("A journalled write", write)):
             median, _, cpu = await one_by_one(make_call, calls // 5, owner)
             figures[f"{name}, median, ms"] = median, cpu
-        memory = psutil.Process(owner.process.pid).memory_info().rss
+        memory = psutil.Process(owner.pid).memory_info().rss
         figures["Memory after load, MB"] = (memory / 2**20,)
         figures[f"Fail {PENDING} pending on a disconnect, ms"] = (
             await fail_pending(owner, plugin),
