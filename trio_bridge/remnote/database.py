@@ -141,6 +141,7 @@ class DiskDatabase:
         with contextlib.ExitStack() as on_error:
             db = on_error.enter_context(contextlib.closing(self._connect()))
             self._check(db)
+            db.execute("PRAGMA fullfsync = ON")  # On macOS a plain sync stops at the drive's cache.
             _transact(db, _prepare)
             _use_write_ahead_log(db)
             on_error.pop_all()
