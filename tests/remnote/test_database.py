@@ -86,6 +86,7 @@ async def test_a_one_step_write_asks_for_one_durable_commit(path):
         await bridge.write()
         bridge.disk._db.set_trace_callback(asked.append)
         await bridge.write()
+        assert bridge.disk._db.execute("PRAGMA fullfsync").fetchone()[0] == 1
     assert asked.count("PRAGMA synchronous = FULL") == 1
 
 
