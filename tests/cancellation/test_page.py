@@ -26,6 +26,13 @@ def test_the_example_prints_what_the_page_says(code, output):
     assert (done.stdout, done.stderr, done.returncode) == (output, "", 0)
 
 
+def test_no_example_depends_on_the_order_in_which_trio_runs_tasks(capsys):
+    for code, output in PYTHON:
+        for _ in range(20 if "trio.run" in code else 0):
+            exec(code, {})
+            assert capsys.readouterr().out == output
+
+
 def test_every_block_is_an_example_that_is_run_or_its_output():
     assert {kind for kind, _ in BLOCKS[::2]} == {"python", "js"}
     assert {kind for kind, _ in BLOCKS[1::2]} == {"text"}
