@@ -119,6 +119,18 @@ async def test_leaving_unwraps_the_error_and_closes_every_stream(autojump_clock)
     assert (system.machine.open_streams, system.machine.owner, system.windows) == (0, None, [])
 
 
+@pytest.mark.parametrize("option", ["windows", "timeout"])
+async def test_a_negative_option_is_named(option):
+    with pytest.raises(ValueError, match=f"{option} must be"):
+        async with t.open_system(**{option: -1}):
+            pass
+
+
+def test_a_negative_note_cost_is_named():
+    with pytest.raises(ValueError, match="note_cost must be"):
+        t.SimulatedPlugin(note_cost=-1)
+
+
 def test_ids_and_wall_time_follow_from_the_seed():
     async def history(seed):
         async with t.open_system(seed=seed) as system:

@@ -42,7 +42,6 @@ class Client:
         self.wire: Wire | None = None
         self.connections = 0
         self.last_close: Close | None = None
-        self.companion: Frame | None = None
 
     def emit(
         self, kind: Kind, detail: str = "", frame: Frame | None = None, fault: Fault | None = None
@@ -153,10 +152,7 @@ class Client:
             self.emit("ignored", reason, frame)
             return
         self.emit("received", frame=frame)
-        match frame.get("type"):
-            case "ping":
-                self.send({"type": "pong"})
-            case "companion_info":
-                self.companion = frame
-            case _:
-                self._on_request(frame)
+        if "type" not in frame:
+            self._on_request(frame)
+        elif frame["type"] == "ping":
+            self.send({"type": "pong"})

@@ -1,4 +1,4 @@
-"""The vocabulary of faults. The first paragraph of each docstring is its `--list-faults` entry."""
+"""The vocabulary of faults. Each docstring is its `--list-faults` entry."""
 
 from attrs import field, frozen
 from attrs.validators import instance_of, optional
@@ -152,8 +152,8 @@ class Reset(ConnectionFault):
 
 @frozen
 class HalfOpen(ConnectionFault):
-    """The socket stays open and all that crosses it vanishes, until healed or the server hangs
-    up. With `redial` the plugin dials again beside it."""
+    """The socket stays open and all that crosses it vanishes, until the server hangs up or healing
+    resets it. With `redial` the plugin dials again beside it."""
 
     redial: bool = field(default=False, validator=instance_of(bool))
 
@@ -165,7 +165,8 @@ class StopReading(ConnectionFault):
 
 @frozen
 class Sliced(ConnectionFault):
-    """Until healed the plugin writes `size` bytes at a time, `gap` seconds apart."""
+    """Until healed the plugin writes `size` bytes at a time, `gap` seconds apart. With no gap, the
+    server may still read several slices at once."""
 
     size: int = field(default=1, validator=number(1, whole=True))
     gap: float = field(default=0, validator=number(0))
@@ -192,7 +193,7 @@ class Flapping(ConnectionFault):
 
 @frozen
 class Rival(ConnectionFault):
-    """Until healed, a second RemNote window with the same notes dials too."""
+    """Until healed, a second RemNote window with the same notes and no faults dials too."""
 
 
 @frozen

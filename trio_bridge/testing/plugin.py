@@ -53,6 +53,8 @@ class SimulatedPlugin:
         origin: str | None = MARKETPLACE_ORIGIN,
         observer: Observer | None = None,
     ) -> None:
+        if not note_cost >= 0:
+            raise ValueError(f"note_cost must be 0 seconds or more, not {note_cost!r}.")
         self.notes = KnowledgeBase.sample() if notes is None else notes
         self.model = PluginModel(self.notes, version, search=search, now=_now)
         self.version = self._own_version = version

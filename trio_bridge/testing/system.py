@@ -40,6 +40,10 @@ async def open_system(
     Ids come from `seed`, and wall time from trio's clock. No socket, file or thread is used.
     Leaving or cancelling the block ends them all; the plugin and its notes remain.
     """
+    if windows < 0:
+        raise ValueError(f"windows must be 0 or more, not {windows!r}.")
+    if not timeout > 0:
+        raise ValueError(f"timeout must be more than 0 seconds, not {timeout!r}.")
     plugin = plugin or SimulatedPlugin(seed=seed)
     settings = Settings(timeout=timeout, read_only=read_only, tools="remnote")
     failure: Exception | None = None
