@@ -111,7 +111,7 @@ def record(db: sqlite3.Connection, request_id: str, outcome: Done | Refused | No
         [state, dump(answer), dump(rem_ids), row["id"]],
     )
     if state is State.DONE:
-        tag_id = rem_ids[0] if row["kind"] == Kind.NEW_TAG and rem_ids else ""
+        tag_id = rem_ids[0] if rem_ids else row["target"] or ""
         tags = [(name, tag_id) for name in load(row["new_tags"])]
         db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", tags)
 

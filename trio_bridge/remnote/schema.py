@@ -48,7 +48,7 @@ SCHEMA = (
     """
     CREATE TABLE tags (
         name TEXT NOT NULL,
-        rem_id TEXT NOT NULL,           -- empty if the plugin made it and gave no id
+        rem_id TEXT NOT NULL,           -- if the plugin made it, a note that carries it
         UNIQUE (name, rem_id)
     )
     """,

@@ -7,7 +7,7 @@ the missing ones, themselves. For later plugins the bridge must do both.
 import contextlib
 import hashlib
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.remnote import lookup, markup, names
@@ -112,6 +112,8 @@ class Named:
             # A request that timed out has given up its turn, but may be running still.
             if not found and (running := await write.journal.unanswered_tagging(name)):
                 await write.wait_for(running)
+                if not await _has_appeared(write, name):
+                    await write.resolve(await write.journal.refresh(running))
             if found:
                 self._maybe_nested[name] = found
             elif not await _exists_unseen(write.session, write.journal, name):
@@ -127,6 +129,8 @@ class Named:
             async with _turn_for(write, name):
                 if doubtful := await write.journal.doubtful_tag(name):
                     await write.resolve(doubtful)
+                if running := await write.journal.unanswered_tagging(name):
+                    await write.resolve(running)  # It was left to the plugin, before an update.
                 note = await _known_by_id(write.session, write.journal, name)
                 note = note or await _make(write, name, step_name)
         # By the time of a repeat, search may show an older tag, which is the user's own.
@@ -168,8 +172,14 @@ def _placeholder(name: str) -> str:
 
 async def _known_by_id(session: Session, journal: Journal, name: str) -> Item | None:
     """A tag that we made, or else one that is on a note which this call has read."""
-    seen = [rem_id for rem_id, title in session.tags_seen.items() if lookup.same_title(title, name)]
-    for rem_id in filter(None, [*await journal.made_tags(name), *seen]):
+    made = await journal.made_tags(name)
+
+    def candidates() -> Iterator[str]:
+        yield from filter(None, made)
+        # Only now, for where the plugin made the tag, the journal has a note that carries it.
+        yield from [i for i, title in session.tags_seen.items() if lookup.same_title(title, name)]
+
+    for rem_id in candidates():
         # It may have been deleted, renamed or moved, or belong to another knowledge base.
         with contextlib.suppress(NoteNotFoundError):
             note = await session.note(rem_id)
@@ -184,10 +194,19 @@ async def _as_the_plugin_finds(session: Session, name: str) -> list[Item]:
     return [note for note in await search(session, name) if note.title == name]
 
 
-async def _exists_unseen(session: Session, journal: Journal, name: str) -> bool:
+async def _has_appeared(write: Write, name: str) -> bool:
+    session = write.session
+    found = await _as_the_plugin_finds(session, name)
+    return bool(found) or await _exists_unseen(session, write.journal, name, suspected=True)
+
+
+async def _exists_unseen(
+    session: Session, journal: Journal, name: str, suspected: bool = False
+) -> bool:
     """Whether a plugin that looks names up itself will find a tag that search did not show."""
     made = bool(await journal.made_tags(name))
-    if session.dialect.has(Feature.SEARCH_BY_TAG) and (made or not lookup.searchable(name)):
+    suspected = suspected or made or not lookup.searchable(name)
+    if suspected and session.dialect.has(Feature.SEARCH_BY_TAG):
         # This needs no index, and unlike the journal it knows of a tag that has been deleted.
         payload = session.dialect.tagged(Tag(name=name)) | {"limit": 1}
         with contextlib.suppress(CallError):
@@ -202,6 +221,17 @@ def check_new_name(name: str) -> None:
             f"There is no tag {name!r}, and RemNote would read that name as markup if it were "
             "made. Use a plain name."
         )
+
+
+async def check_names(write: Write, tag_names: Sequence[str]) -> None:
+    """Refuse a name before the call's first step, as the corrected call would send all anew.
+
+    Cancelling changes nothing.
+    """
+    if write.session.dialect.has(Feature.TAG_IDS):
+        for name in filter(_INLINE_MARKUP.search, clean_names(tag_names)):
+            if await find(write.session, write.journal, name) is None:
+                check_new_name(name)
 
 
 async def _make(write: Write, name: str, step_name: str) -> Item:

@@ -73,7 +73,10 @@ async def create_note(
         return receipt(session, await lines.add_lines(write, under, content, name="note"))
     expected = await proof.expect(session, title, content)
     known = await tags.by_id(session, tag_ids)
-    lost_mark = title is not None and _loses_list_mark(session, title)
+    await tags.check_names(write, tag_names)
+    if title is not None and _loses_list_mark(session, title):
+        write.facts["lost mark"] = True  # A repeat may meet a plugin that would have kept it.
+    lost_mark = "lost mark" in write.facts
 
     async with tags.by_name(write, tag_names) as named:
         all_tags = [*named.tags, *known]
@@ -99,6 +102,7 @@ async def create_note(
             ),
             new_tags=named.missing,
         )
+        repeated = bool(under) and write.attempted(step.name)
         made = written(await write.step(step))
     if under and not made.rem_ids and (sent := write.attempts[step.name].expected):
         made = await lines.read_back(session, under.note.rem_id, sent)
@@ -107,7 +111,9 @@ async def create_note(
     if len(made.rem_ids) == 1 and len(expected) > 1:
         children = Expected((), await proof.expect(session, None, content))
         made += await lines.read_back(session, made.rem_ids[0], children)
-    verified = await _verify_tags(session, made, all_tags)
+    # A look can settle the step before the plugin has come to tags that it does not show.
+    unseen = repeated and len(shown_tags) < len(all_tags)
+    verified = not unseen and await _verify_tags(session, made, all_tags)
     return receipt(session, made, await named.created(), verified)
 
 
@@ -125,7 +131,7 @@ def _tag_names(tags: Sequence[Tag]) -> tuple[str, ...]:
 def _loses_list_mark(session: Session, title: str) -> bool:
     """The importer takes the "1. " off a new note's title, though not off a changed one."""
     parsed = session.dialect.has(Feature.MARKDOWN)
-    return parsed and bool(markup.LIST_MARK.match(title)) and not markup.makes_card(title)
+    return parsed and bool(markup.LIST_MARK.match(title.lstrip())) and not markup.makes_card(title)
 
 
 async def _retitle(write: Write, rem_id: str, title: str, final: bool) -> None:
@@ -159,6 +165,7 @@ async def update_note(
         parent = Parent(await names.note(session, given), None)
     note = parent.note
     retags = bool(add_tags or remove_tags)
+    await tags.check_names(write, add_tags)
 
     changed = Written((note.rem_id,), (note.title if title is None else title,))
     if title is not None:

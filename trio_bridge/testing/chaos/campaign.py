@@ -100,7 +100,12 @@ def campaign(
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
     futures = (pool.submit(_reports, batch, tracing) for batch in batches)
     try:
-        queued: deque[Future[list[Report]]] = deque(itertools.islice(futures, 3 * workers))
+        # The workers start here, and inherit this deafness for as long as they are importing.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            queued: deque[Future[list[Report]]] = deque(itertools.islice(futures, 3 * workers))
+        finally:
+            signal.signal(signal.SIGINT, handler)
         while queued:
             yield from queued.popleft().result()
             queued.extend(itertools.islice(futures, 1))

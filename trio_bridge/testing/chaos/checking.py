@@ -19,7 +19,6 @@ _ROUNDING = 1e-6
 # While one of these lasts, the bridge may hear late that the plugin has hung up.
 _HIDE_A_DISCONNECT = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
 _NEEDS_FORCE = re.compile("It was not sent again|may still be adding these lines")
-_READS = ("get_status", "search", "search_by_tag", "read_note", "read_table", "list_children")
 
 
 @define
@@ -38,6 +37,9 @@ def check(history: History) -> None:
             by_id.setdefault(event.frame["id"], []).append(event)
         elif event.kind == "ignored":
             history.violate("replies", f"the plugin got a bad frame: {event.detail}")
+    for request_id, arrivals in wire.arrivals.items():
+        if (count := len(arrivals)) > 1:
+            history.violate("replies", f"the id {request_id} reached the plugin {count} times")
     for call in history.calls:
         for message in _late(call, history.schedule.journal_cost):
             history.violate("calls", message)
@@ -74,15 +76,12 @@ def _misreported(call: Call, wire: _Wire) -> Iterator[str]:
     if call.job.writes and call.outcome != Failure.NOT_SENT:
         return
     for request in call.requests:
-        writes = request.action not in _READS and not request.payload.get("dryRun")
-        if writes and request.id in wire.arrivals:
+        if request.writes and request.id in wire.arrivals:
             yield f"{call.name} ended as {call.outcome}, yet its {request.action} reached RemNote"
 
 
 def _misdelivered(request: Request, wire: _Wire) -> Iterator[str]:
     arrivals = wire.arrivals.get(request.id, [])
-    if len(arrivals) > 1:
-        yield f"the id of {request} reached the plugin {len(arrivals)} times"
     replies = [event.frame or {} for event in wire.replies.get(request.id, [])]
     match request.outcome:
         case NotSent() if arrivals:
@@ -134,7 +133,7 @@ def _may_end_so(call: Call, history: History) -> bool:
     if call.outcome != Failure.NOT_SENT and "(needs plugin 0." in call.result:
         return True
     return bool(_NEEDS_FORCE.search(call.result)) and any(
-        _left_in_doubt(request)
+        request.left_in_doubt
         for request in history.requests
         if request.call.job is call.job or _made_for_all(request.call) & _made_for_all(call)
     )
@@ -144,7 +143,3 @@ def _made_for_all(call: Call) -> set[str | None]:
     """The tags and lines that are made once, so that one job's doubt holds up the others."""
     tags = {fact.value for fact in call.job.facts if fact.kind == "tag"}
     return tags | {fact.note for fact in call.job.facts if fact.kind == "merged"}
-
-
-def _left_in_doubt(request: Request) -> bool:
-    return request.action not in _READS and not isinstance(request.outcome, Done | NotSent)

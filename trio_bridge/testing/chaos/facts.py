@@ -19,7 +19,7 @@ def check_answer(history: History, call: Call) -> None:
             holds = fact.note in json.dumps(call.result)
         else:
             holds = _holds(history.notes, fact)
-        if not holds:
+        if not holds and not _overtaken(history, call):
             history.violate("notes", f"{call.name} was done, yet {_denial(fact)}")
 
 
@@ -28,7 +28,27 @@ def _promised(call: Call) -> list[Fact]:
     result = call.result if isinstance(call.result, dict) else {}
     groups = [*result.get("failures", ()), *result.get("left", ())]
     excepted = {name.split()[0] for group in groups for name in group.get("remIds", ())}
-    return [fact for fact in call.job.facts if excepted.isdisjoint((fact.note, fact.value))]
+    promised = [fact for fact in call.job.facts if excepted.isdisjoint((fact.note, fact.value))]
+    if result.get("unverified") and call.job.tool == "remnote_create_note":
+        # It was settled by a look, on a plugin that shows no tags, and says so.
+        return [fact for fact in promised if fact.kind != "tag"]
+    return promised
+
+
+def _overtaken(history: History, undo: Call) -> bool:
+    """Whether the plugin was still at a write of the job that this call takes back.
+
+    Nothing can stop such a write, so it may land on top. The docs state this limit.
+    """
+    undone = [
+        call for call in history.calls if call.job.then and call.job.then.name == undo.job.name
+    ]
+    ids = {request.id for call in undone for request in call.requests if request.left_in_doubt}
+    began = min(call.began for call in history.calls if call.job is undo.job)
+    return bool(ids) and any(
+        event.kind == "finished" and event.time >= began and (event.frame or {})["id"] in ids
+        for event in history.events
+    )
 
 
 def check_notes(history: History) -> None:
@@ -41,7 +61,7 @@ def check_notes(history: History) -> None:
         *_miscounted(history.notes, list(jobs.values())),
         *_doubled_tags(history),
         *_shared_ids(history.notes, list(jobs.values())),
-        *(message for calls in jobs.values() for message in _untrue(history.notes, calls)),
+        *(message for calls in jobs.values() for message in _untrue(history, calls)),
     ):
         history.violate("notes", message)
 
@@ -96,11 +116,11 @@ def _shared_ids(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[str]:
                     yield f"{owner} and {call.job.name} were both told that they added {note.id}"
 
 
-def _untrue(notes: KnowledgeBase, calls: list[Call]) -> Iterator[str]:
+def _untrue(history: History, calls: list[Call]) -> Iterator[str]:
     done = next((call for call in calls if call.is_done), None)
-    if done and (done.after_healing or done.job.then is None):
+    if done and (done.after_healing or done.job.then is None) and not _overtaken(history, done):
         for fact in _promised(done):
-            if not _holds(notes, fact):
+            if not _holds(history.notes, fact):
                 yield f"{done.name} was done, yet in the end {_denial(fact)}"
 
 

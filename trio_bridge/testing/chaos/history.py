@@ -6,13 +6,14 @@ from typing import Any, Literal
 import trio
 from attrs import Factory, define, frozen
 
-from trio_bridge.link.outcomes import Outcome
+from trio_bridge.link.outcomes import Done, NotSent, Outcome
 from trio_bridge.testing.chaos.schedule import Job, Schedule
 from trio_bridge.testing.events import Event
 from trio_bridge.testing.model import KnowledgeBase
 
 DONE = "done"
 NO_ANSWER = "no answer"
+_READS = ("get_status", "search", "search_by_tag", "read_note", "read_table", "list_children")
 
 Invariant = Literal["calls", "replies", "disconnects", "notes", "owner", "healing", "leaks", "bugs"]
 
@@ -69,6 +70,14 @@ class Request:
     id: str = ""
     ended: float | None = None
     outcome: Outcome | None = None
+
+    @property
+    def writes(self) -> bool:
+        return self.action not in _READS and not self.payload.get("dryRun")
+
+    @property
+    def left_in_doubt(self) -> bool:
+        return self.writes and not isinstance(self.outcome, Done | NotSent)
 
     def __str__(self) -> str:
         return f"{self.call.name}'s {self.action} of {self.began:.3f} s"

@@ -128,7 +128,10 @@ def _fault_makers(chance: random.Random, version: str) -> list[Callable[[], Faul
     # Passing the bridge's limit, as the default size does, costs as much as ten whole runs.
     bytewise: list[Callable[[], Fault]] = pick(
         [lambda: f.Oversized() if chance.random() < 0.01 else f.Oversized(pick(70_000, 300_000))],
-        [lambda: f.Sliced(pick(100, 300), pick(0, 0.05, 1)), lambda: f.Throttled(pick(3000, 20_000))],
+        [
+            lambda: f.Sliced(pick(100, 300), pick(0, 0.05, 1)),
+            lambda: f.Throttled(pick(3000, 20_000)),
+        ],
     )
     return [
         *bytewise * 2,

@@ -103,9 +103,8 @@ async def _call_after_healing(agents: list[Agent], desktop: Desktop, history: Hi
     everyone = [*agents, *(agent.follower for agent in agents if agent.follower)]
     callers = [agent for agent in everyone if agent.job.writes and not agent.done]
     callers += [Agent(job, desktop, history) for job in last_jobs(history.schedule.windows)]
-    async with trio.open_nursery() as nursery:
-        for agent in callers:
-            nursery.start_soon(agent.call_after_healing)
+    for agent in callers:
+        await agent.call_after_healing()
 
 
 async def _check_calm(system: System, history: History, clock: JumpingClock) -> None:

@@ -162,6 +162,7 @@ class Schedule:
 
 def _converter() -> cattrs.Converter:
     converter = cattrs.Converter(omit_if_default=True, forbid_extra_keys=True)
+    converter.register_unstructure_hook(float, float)  # So that 6 and 6.0 are written alike.
     converter.register_unstructure_hook(Fault, str)
     converter.register_structure_hook(Fault, lambda spec, _: parse_fault(spec))
     return converter

@@ -31,7 +31,10 @@ class JumpingClock(trio.abc.Clock):
 
     def current_time(self) -> float:
         self._readings += 1
-        if self._readings > MAX_READINGS_IN_AN_INSTANT:
+        # Raising in a task lets trio unwind, so the run loop's own readings get longer.
+        limit = MAX_READINGS_IN_AN_INSTANT
+        if self._readings > limit and (trio.lowlevel.in_trio_task() or self._readings > 2 * limit):
+            self._readings = 0
             raise RuntimeError(f"Tasks kept running at {self._now:.3f} s, and time never passed.")
         return self._now
 

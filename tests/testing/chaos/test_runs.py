@@ -1,0 +1,118 @@
+import random
+from pathlib import Path
+
+import pytest
+import trio
+from attrs import evolve
+from trio._core import _run
+
+from trio_bridge import testing as t
+from trio_bridge.server.tools import REMNOTE_TOOLS
+from trio_bridge.testing.chaos import seeding, trace
+from trio_bridge.testing.chaos.planning import MIN_CALLS, plan
+from trio_bridge.testing.chaos.running import run
+from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
+from trio_bridge.testing.faults import FAULTS
+
+FIXED_SEEDS = 300
+AT_A_TIME = 20
+FOUND = sorted((Path(__file__).parent / "found").glob("*.jsonl"))
+
+
+@pytest.mark.parametrize("first", range(0, FIXED_SEEDS, AT_A_TIME))
+def test_fixed_seeds_break_no_invariant(first):
+    for seed in range(first, first + AT_A_TIME):
+        history = run(plan(seed))
+        assert history.violations == [], f"trio-bridge chaos --seed {seed}"
+        assert len(history.calls) >= MIN_CALLS
+
+
+@pytest.mark.parametrize("path", FOUND, ids=lambda path: path.stem)
+def test_a_schedule_that_once_found_a_bug_passes(path):
+    (schedule,) = trace.schedules_in(path.read_text(encoding="utf-8"))
+    # The seed orders the tasks, and the order that showed the bug shifts as the bridge changes.
+    for seed in range(schedule.seed, schedule.seed + 5):
+        assert run(evolve(schedule, seed=seed)).violations == []
+
+
+def test_the_fixed_seeds_use_every_tool_fault_and_version():
+    schedules = [plan(seed) for seed in range(FIXED_SEEDS)]
+    jobs = [job for schedule in schedules for job in schedule.jobs]
+    tools = {each.tool for job in jobs for each in (job, job.then) if each}
+    assert tools == {tool.name for tool in REMNOTE_TOOLS}
+    assert {type(strike.fault) for each in schedules for strike in each.strikes} == set(FAULTS)
+    assert {each.version for each in schedules} == set(t.VERSIONS)
+    assert {each.search for each in schedules} == {"all-words", "any-word"}
+
+
+def test_a_schedule_survives_its_trace():
+    history = run(plan(1))
+    text = trace.to_text(history)
+    assert trace.schedules_in(text) == [history.schedule]
+    assert trace.to_text(run(*trace.schedules_in(text))) == text
+
+
+def struck_journal_entry(fault):
+    """The entry lands at 1.3 s. It is recorded as done at 1.4 s, and answered at 1.5 s."""
+    job = Job(
+        name="j1",
+        at=1,
+        window=0,
+        tool="remnote_append_journal",
+        arguments={"content": "j1a"},
+        writes=True,
+        facts=(Fact("added", "j1a"),),
+        retries=(Retry(2, 0),),
+    )
+    strike = Strike(name="f1", at=0.5, lasts=2, fault=evolve(fault, action="append_journal"))
+    setting = {"seed": 0, "version": "0.17.0", "search": "all-words", "windows": 1}
+    return run(Schedule(**setting, journal_cost=0.1, jobs=(job,), strikes=(strike,)))
+
+
+@pytest.mark.parametrize(
+    ("fault", "copies"),
+    [(t.OwnerDies(0.05), 1), (t.OwnerDies(0.15), 2), (t.ClientCancels(0.15), 1)],
+    ids=["killed before done", "killed in the gap", "cancelled, and the entry reopened"],
+)
+def test_the_one_gap_is_recognised_and_nothing_near_it(fault, copies):
+    history = struck_journal_entry(fault)
+    assert history.calls[0].outcome == "no answer"
+    assert history.calls[0].fell_in_the_gap == (copies == 2)
+    assert history.notes.outline().count("j1a") == copies
+    assert history.violations == []
+
+
+def order_of_tasks(seed):
+    order = []
+
+    async def task(number):
+        await trio.sleep(1)
+        order.append(number)
+
+    async def main(clock):
+        async with trio.open_nursery() as nursery:
+            for number in range(12):
+                nursery.start_soon(task, number)
+
+    seeding.run_seeded(seed, main)
+    return order
+
+
+def test_a_seed_decides_the_order_of_tasks_and_trio_is_left_as_it_was(monkeypatch):
+    """If a new trio renames its private switch or generator, this is the test that says so."""
+    monkeypatch.setattr(_run, "_ALLOW_DETERMINISTIC_SCHEDULING", False)
+    before = _run._r.getstate(), random.getstate()
+    assert order_of_tasks(1) == order_of_tasks(1) != order_of_tasks(2)
+    assert (_run._r.getstate(), random.getstate()) == before
+    assert _run._ALLOW_DETERMINISTIC_SCHEDULING is False
+
+
+def test_tasks_that_spin_do_not_hang_a_run(monkeypatch):
+    async def spin(clock):
+        while True:
+            await trio.lowlevel.checkpoint()
+            trio.current_time()
+
+    monkeypatch.setattr(seeding, "MAX_READINGS_IN_AN_INSTANT", 100)
+    with pytest.raises(RuntimeError, match="time never passed"):
+        seeding.run_seeded(0, spin)

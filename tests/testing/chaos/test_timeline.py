@@ -1,0 +1,54 @@
+from attrs import evolve
+from selectolax.lexbor import LexborHTMLParser
+
+from trio_bridge import testing as t
+from trio_bridge.testing.chaos.running import run
+from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
+from trio_bridge.testing.chaos.timeline import to_html
+
+HOSTILE = '</table><script>alert(1)</script><img src=x onerror="alert(2)"> $seed &amp;'
+JOB = Job(
+    name="j1",
+    at=1,
+    window=1,
+    tool="remnote_create_note",
+    arguments={"title": HOSTILE},
+    writes=True,
+    retries=(Retry(0.5, 1),),
+)
+FAULTS = (t.ReplyLate(6, action="create_note"), t.OwnerDies(2), t.ErrorReply(HOSTILE, nth=99))
+SCHEDULE = Schedule(
+    seed=3,
+    version="0.17.0",
+    search="all-words",
+    windows=2,
+    jobs=(JOB,),
+    strikes=tuple(Strike(name=f"f{n}", at=0.5, lasts=4, fault=f) for n, f in enumerate(FAULTS)),
+)
+
+
+def names(page, group):
+    return [node.text() for node in page.css(f"#{group} .label b")]
+
+
+def test_there_is_a_lane_for_each_call_connection_and_fault():
+    history = run(SCHEDULE)
+    page = LexborHTMLParser(to_html(history, "trio-bridge chaos --seed 3"))
+    assert page.css_first("h1").text() == "Seed 3 passed"
+    assert names(page, "faults") == ["f0", "f1", "f2"]
+    assert names(page, "connections") == ["c1", "c2"]
+    assert names(page, "calls") == [call.name for call in history.calls]
+    words = [node.text() for node in page.css("#calls em")]
+    assert words[:2] == ["unknown", "done, replayed"]
+    assert len(page.css("#calls i.late")) == 1
+    assert [node.text() for node in page.css("#windows em")] == ["killed"]
+
+
+def test_note_text_stays_text_and_the_page_fetches_nothing():
+    untrue = evolve(JOB, facts=(Fact("title", "inbox", HOSTILE),))
+    page = LexborHTMLParser(to_html(run(evolve(SCHEDULE, jobs=(untrue,))), HOSTILE))
+    assert page.css_first("h1").text() == "Seed 3 failed"
+    assert page.css("script, img, link, [src], [href], [onerror]") == []
+    assert page.css_first("code").text() == HOSTILE
+    assert HOSTILE in page.css_first(".violations").text()
+    assert HOSTILE.replace('"', '\\"') in page.css_first("#calls table").text()
