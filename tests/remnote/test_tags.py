@@ -87,8 +87,12 @@ async def test_a_name_with_markup_stays_a_name(autojump_clock, version, name):
 @pytest.mark.parametrize("name", ["{{x}}", "**bold**", "[[Inbox]]", "[a](b)"])
 async def test_a_name_that_would_lose_its_markup_is_not_made(autojump_clock, version, name):
     async with system_on(version) as system:
-        error = await error_of(system, "remnote_update_note", remId="inbox", addTags=[name])
-        assert "markup" in error.message
+        names = ["!first", name]
+        for tool, arguments in [
+            ("remnote_update_note", {"remId": "inbox", "appendContent": "x", "addTags": names}),
+            ("remnote_create_note", {"title": "x", "tags": names}),
+        ]:
+            assert "markup" in (await error_of(system, tool, **arguments)).message
         assert writes_sent(system) == []
 
 
@@ -217,8 +221,9 @@ async def test_a_tag_is_called_new_just_when_the_plugin_makes_it(autojump_clock,
 async def test_a_repeat_leaves_an_older_tag_of_the_users_as_it_is(autojump_clock, version):
     async with system_on(version, "any-word") as system:
         theirs = system.notes.add("fresh")
+        theirs.created_at = trio.current_time()  # Search shows it only in time for the repeat.
         system.notes.tag(theirs.id, "tag-todo")
-        with system.fault(t.ReplyLost(action="update_tags")):
+        with system.fault(t.ReplyLost(action="read_note", nth=2)):
             await error_of(system, "remnote_update_note", remId="inbox", addTags=["fresh"])
         await tag(system, "inbox", "fresh")
         assert own_tags(system, theirs.id) == ["todo"]

@@ -45,10 +45,11 @@ async def test_card_syntax_makes_a_card_or_a_warning(autojump_clock, version):
 
 
 @every_dialect
-async def test_a_numbered_title_keeps_its_number(autojump_clock, version):
+@pytest.mark.parametrize("title", ["1. Introduction", " 2. Method"])
+async def test_a_numbered_title_keeps_its_number(autojump_clock, version, title):
     async with system_on(version) as system:
-        made = await system.call("remnote_create_note", title="1. Introduction")
-        assert system.notes.notes[made["remId"]].title == "1. Introduction"
+        made = await system.call("remnote_create_note", title=title)
+        assert system.notes.notes[made["remId"]].title == title
 
 
 @every_dialect
