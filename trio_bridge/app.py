@@ -1,12 +1,12 @@
 """Wires the parts together. Start reading here.
 
-    serve               the root nursery; a signal or the client's leaving cancels it
-    |- signals
-    |- transport        the MCP session, with one task for each call
-    |- open_mcp_server  polls what is subscribed to, and sends each session its news
-    `- open_bridge      outlives the calls, so that their cancellation is recorded
-         |- link        the acceptor, the plugin's connection and the heartbeat
-         `- journal     settles writes whose replies came late
+    serve                  waits for a signal
+    |- root nursery        that signal, or the client's leaving, cancels it
+    |    `- transport      the MCP session, with one task for each call
+    |- open_mcp_server     polls what is subscribed to, and sends each session its news
+    `- open_bridge         outlives the calls, so that their cancellation is recorded
+         |- link           the acceptor, the plugin's connection and the heartbeat
+         `- journal        settles writes whose replies came late
 
 Only `serve` loads the MCP SDK. Shell commands and seeded runs use `open_bridge` alone.
 """
@@ -14,9 +14,9 @@ Only `serve` loads the MCP SDK. Shell commands and seeded runs use `open_bridge`
 import signal
 import time
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import trio
 from attrs import frozen
@@ -34,10 +34,7 @@ from trio_bridge.server.tools.kagi import TOOLS as KAGI_TOOLS
 from trio_bridge.settings import Settings
 
 if TYPE_CHECKING:
-    from mcp.server.lowlevel import Server
-
-Transport = Callable[["Server[Any]", Callable[[], None]], Awaitable[None]]
-"""Serves clients until cancelled. It may stop the process by calling its second argument."""
+    from trio_bridge.server.mcp_server import Transport
 
 
 @frozen(kw_only=True)
@@ -52,9 +49,10 @@ class World:
 
 @frozen
 class Bridge:
+    """One window: its tools, and what lies beneath them unless it offers Kagi alone."""
+
     toolbox: Toolbox
     _notes: Notes | None = None
-    link_if_any: Link | None = None
 
     @property
     def notes(self) -> Notes:
@@ -63,12 +61,15 @@ class Bridge:
 
     @property
     def link(self) -> Link:
-        assert self.link_if_any is not None, "with Kagi alone there is no link"
-        return self.link_if_any
+        return self.notes.link
+
+    @property
+    def link_if_any(self) -> Link | None:
+        return self._notes.link if self._notes else None
 
 
 async def serve(
-    settings: Settings, world: World, transport: Transport, on_stop: Callable[[], None]
+    settings: Settings, world: World, transport: "Transport", on_stop: Callable[[], None]
 ) -> None:
     """Serve MCP until SIGINT, SIGTERM or the client's leaving, and call `on_stop` at that moment.
 
@@ -106,7 +107,7 @@ async def open_bridge(settings: Settings, world: World) -> AsyncIterator[Bridge]
     async with open_link(world.host, link_settings) as link, trio.open_nursery() as background:
         notes = Notes(link, world.database, world.new_id, world.now)
         background.start_soon(notes.record_late_outcomes)
-        yield Bridge(build_toolbox(settings, notes), notes, link)
+        yield Bridge(build_toolbox(settings, notes), notes)
         background.cancel_scope.cancel()
 
 

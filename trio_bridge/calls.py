@@ -18,6 +18,10 @@ CALLER_HAS_GONE: ContextVar[Callable[[], bool]] = ContextVar("has_gone", default
 """Set by a transport on which a call runs on although its answer can no longer be delivered."""
 
 
+async def no_progress(done: float, total: float | None, message: str) -> None:
+    """The `Progress` of a caller who does not listen. Never waits, so has nothing to cancel."""
+
+
 class Failure(enum.StrEnum):
     """How a call ended when it did not end as done."""
 

@@ -5,9 +5,9 @@ import pytest
 
 from tests.remnote.jobs import trees
 from tests.support.processes import open_server, run_command
+from trio_bridge.calls import no_progress
 from trio_bridge.cli import export as command
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.server.toolbox import no_progress
 from trio_bridge.testing import SimulatedPlugin, open_system
 
 CARDS = """\

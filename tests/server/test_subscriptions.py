@@ -16,7 +16,7 @@ from tests.server.clients import (
 from tests.support.notes import DIALECTS, error_of
 from tests.support.processes import HELLO
 from trio_bridge.remnote import glimpses
-from trio_bridge.server import changes, clients
+from trio_bridge.server import changes, notifications
 from trio_bridge.server.changes import MAX_SUBSCRIPTIONS, POLL_SECONDS, Subscriber, Updated
 from trio_bridge.server.mcp_server import open_mcp_server
 from trio_bridge.server.resources import Resource
@@ -270,7 +270,7 @@ async def test_subscriptions_are_capped(remnote_bridge, era):
 
 
 async def test_listen_requests_are_capped(remnote_bridge, monkeypatch):
-    monkeypatch.setattr(clients, "MAX_LISTENS", 1)
+    monkeypatch.setattr(notifications, "MAX_LISTENS", 1)
     async with client_on(remnote_bridge) as client:
         await client.subscribe(STATUS)
         assert "limit" in (await protocol_error(client.subscribe(HISTORY))).message

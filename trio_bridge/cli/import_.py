@@ -9,15 +9,14 @@ import click
 import trio
 
 from trio_bridge.app import Bridge, build_toolbox
-from trio_bridge.calls import CallError, Progress
+from trio_bridge.calls import CallError, Progress, no_progress
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import fail, run_in_bridge, wait_for_plugin, wait_option
 from trio_bridge.cli.terminal import say
 from trio_bridge.cli.text_file import LEGACY_ENCODING, read_text
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.remnote.jobs.importing.source import read_source
-from trio_bridge.server.toolbox import no_progress
-from trio_bridge.server.tools.common import text
+from trio_bridge.server.tools.common import clean_text
 from trio_bridge.settings import Settings
 
 _TOOL = "remnote_import"
@@ -62,7 +61,7 @@ def import_(
                 )
             return await bridge.notes.write(
                 _TOOL,
-                {"parent": text(parent), "content": text(content)},
+                {"parent": clean_text(parent), "content": clean_text(content)},
                 lambda write: merge.merge(write, parent, source, timed=False),
                 progress,
                 force,

@@ -16,7 +16,7 @@ from trio_bridge.server.http import listening
 from trio_bridge.server.http.guard import Guard
 
 if TYPE_CHECKING:
-    from trio_bridge.app import Transport
+    from trio_bridge.server.mcp_server import Transport
 
 logger = logging.getLogger(__name__)
 

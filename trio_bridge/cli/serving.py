@@ -12,7 +12,7 @@ from trio_bridge.cli.terminal import say
 from trio_bridge.settings import Settings
 
 if TYPE_CHECKING:
-    from trio_bridge.app import Transport
+    from trio_bridge.server.mcp_server import Transport
 
 
 def serve_stdio(settings: Settings) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import trio
 from attrs import frozen
 
-from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure
+from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure, no_progress
 from trio_bridge.link.outcomes import NotSent
 from trio_bridge.link.protocol import Link, Plugin
 from trio_bridge.remnote import names, reading, searching, tags
@@ -142,7 +142,7 @@ class Observer:
     async def _try(self, plugin: Plugin, given: str, touched: Set[str]) -> Glimpse | None:
         with trio.move_on_after(MAX_CALL_SECONDS):
             try:
-                session = _CountingSession(plugin, _unheard, trio.current_time())
+                session = _CountingSession(plugin, no_progress, trio.current_time())
                 glimpse = await self._look(session, given, touched)
                 self.requests = session.requests
                 return glimpse
@@ -170,7 +170,3 @@ async def _may_lie_under(session: Session, root_id: str, touched: Set[str]) -> b
 
 def _digest(seen: object) -> bytes:
     return hashlib.blake2b(repr(seen).encode(), digest_size=16).digest()
-
-
-async def _unheard(done: float, total: float | None, message: str) -> None:
-    pass

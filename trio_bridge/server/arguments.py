@@ -4,11 +4,10 @@ Values are checked against the very schema that the client was shown, so the two
 Only then does cattrs build the classes: left alone, it would read "false" as True.
 """
 
-import difflib
 import functools
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
@@ -17,6 +16,7 @@ from cattrs.gen import make_dict_structure_fn, override
 
 from trio_bridge.calls import CallError, refuse
 from trio_bridge.results import wire_name
+from trio_bridge.server.quoting import QUOTED_CHARACTERS, abridge, did_you_mean
 from trio_bridge.server.schema import BOUND_KEYWORDS, Schema, object_schema
 from trio_bridge.server.tool import Arguments, Tool
 
@@ -25,7 +25,6 @@ MAX_TEXT_BYTES = 1_000_000
 MAX_TEXT_LINES = 50_000
 MAX_LIST_ITEMS = 20_000
 
-_MAX_QUOTED_CHARACTERS = 60
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
@@ -45,24 +44,12 @@ _FORMS = {
 def parse_arguments(tool: Tool[Arguments], given: Mapping[str, Any]) -> Arguments:
     """Raises `CallError`, naming the first argument that is wrong and its right form."""
     for name, reason in tool.unsupported.items():
-        if _unwrap(given.get(name)) not in (None, False, []):
+        if _from_json_text(given.get(name)) not in (None, False, []):
             raise refuse(f"`{name}` is not supported. {reason}")
     known = {name: value for name, value in given.items() if name not in tool.unsupported}
     cls: type = tool.arguments
     arguments: Arguments = _builder(cls)(_Checker().check(known, object_schema(cls), ""), cls)
     return arguments
-
-
-def suggest(wrong: str, names: Iterable[str]) -> str:
-    """A sentence that offers the nearest name, with a space before it, or nothing."""
-    folded = {name.lower(): name for name in names}
-    nearest = difflib.get_close_matches(wrong[:_MAX_QUOTED_CHARACTERS].lower(), folded, n=1)
-    return f" Did you mean `{folded[nearest[0]]}`?" if nearest else ""
-
-
-def abridge(text: str) -> str:
-    """Enough of a caller's own text for them to recognise it in an error."""
-    return text if len(text) <= _MAX_QUOTED_CHARACTERS else text[:_MAX_QUOTED_CHARACTERS] + "…"
 
 
 @attrs.define
@@ -75,12 +62,12 @@ class _Checker:
     def check(self, value: Any, schema: Schema, path: str) -> Any:
         kind = schema["type"]
         if kind != "string":
-            value = _unwrap(value)
+            value = _from_json_text(value)
         if kind == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
         if not _fits(value, schema):
             choices = map(str, schema.get("enum", ()))
-            hint = suggest(value, choices) if isinstance(value, str) else ""
+            hint = did_you_mean(value, choices) if isinstance(value, str) else ""
             raise refuse(f"`{path}` must be {_form(schema)}, not {_show(value)}.{hint}")
         if kind == "object":
             return self._check_members(value, schema, f"{path}." if path else "")
@@ -100,9 +87,9 @@ class _Checker:
             if value is None:  # Some clients send null for whatever they leave out.
                 continue
             if name not in properties:
-                offered = ", ".join(properties) or "none"
+                hint, offered = did_you_mean(name, properties), ", ".join(properties) or "none"
                 raise refuse(
-                    f"There is no argument `{prefix}{abridge(name)}`.{suggest(name, properties)} "
+                    f"There is no argument `{prefix}{abridge(name)}`.{hint} "
                     f"The arguments are: {offered}."
                 )
             if value != "null" or properties[name]["type"] == "string":
@@ -132,7 +119,7 @@ def _too_much(path: str, limit: str) -> CallError:
     )
 
 
-def _unwrap(value: Any) -> Any:
+def _from_json_text(value: Any) -> Any:
     """Some clients send lists, objects, numbers and booleans as JSON inside a string."""
     if isinstance(value, str):
         try:
@@ -191,7 +178,7 @@ def _show(value: Any) -> str:
         return f"a list of {len(value)}"
     if isinstance(value, dict):
         return "an object"
-    if isinstance(value, str) and len(value) > _MAX_QUOTED_CHARACTERS:
+    if isinstance(value, str) and len(value) > QUOTED_CHARACTERS:
         return f"a string of {len(value)} characters"
     return abridge(json.dumps(value, ensure_ascii=False))
 

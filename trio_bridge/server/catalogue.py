@@ -7,10 +7,10 @@ import mcp_types as types
 
 from trio_bridge.calls import refuse
 from trio_bridge.link.protocol import Link
-from trio_bridge.server.arguments import abridge
-from trio_bridge.server.clients import Context
 from trio_bridge.server.completion import Suggest, complete
+from trio_bridge.server.notifications import Context
 from trio_bridge.server.prompts import Attachment, Prompt
+from trio_bridge.server.quoting import abridge
 from trio_bridge.server.rendering import scrub
 from trio_bridge.server.resources import Resource, locate
 from trio_bridge.server.toolbox import Toolbox
@@ -93,7 +93,12 @@ class Catalogue:
 
 
 def _about(resource: Resource) -> dict[str, Any]:
-    return {name: getattr(resource, name) for name in ("name", "title", "description", "mime_type")}
+    return {
+        "name": resource.name,
+        "title": resource.title,
+        "description": resource.description,
+        "mime_type": resource.mime_type,
+    }
 
 
 def _contents(page: Attachment) -> types.TextResourceContents:
@@ -104,7 +109,7 @@ def _listing(prompt: Prompt) -> types.Prompt:
     arguments = [
         types.PromptArgument(
             name=each.name,
-            description=each.description + (each.default and f" Default: {each.default}."),
+            description=each.description + (f" Default: {each.default}." if each.default else ""),
             required=each.required,
         )
         for each in prompt.arguments

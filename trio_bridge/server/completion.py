@@ -5,12 +5,11 @@ from contextlib import suppress
 
 import trio
 
-from trio_bridge.calls import CallError
+from trio_bridge.calls import CallError, no_progress
 from trio_bridge.link.outcomes import NotSent
 from trio_bridge.link.protocol import Link
 from trio_bridge.remnote.session import Session
 from trio_bridge.server.rendering import scrub
-from trio_bridge.server.toolbox import no_progress
 
 Suggest = Callable[[Session, str], Awaitable[list[str]]]
 """Gives the values that what was typed so far may become, best first."""

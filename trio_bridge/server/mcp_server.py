@@ -15,15 +15,17 @@ from trio_bridge import __version__
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.link.protocol import Link
 from trio_bridge.server import guide
-from trio_bridge.server.arguments import abridge
 from trio_bridge.server.catalogue import Catalogue
 from trio_bridge.server.changes import Changes
-from trio_bridge.server.clients import Clients, Context, log, log_level
+from trio_bridge.server.notifications import Context, Notifier, Reporter, logged
 from trio_bridge.server.prompts import PROMPTS, Prompt
-from trio_bridge.server.rendering import Result, scrub
+from trio_bridge.server.rendering import scrub
 from trio_bridge.server.resources import MAX_URI_LENGTH, RESOURCES, NotFoundError, Resource
 from trio_bridge.server.schema import describe
 from trio_bridge.server.toolbox import Toolbox
+
+Transport = Callable[[Server[Any], Callable[[], None]], Awaitable[None]]
+"""Serves clients until cancelled. It may stop the process by calling its second argument."""
 
 Params = TypeVar("Params")
 Answer = TypeVar("Answer")
@@ -49,11 +51,11 @@ async def open_mcp_server(
         if link is not None:
             await nursery.start(changes.follow_link)
         catalogue = Catalogue(toolbox, link, resources, prompts)
-        yield _build(toolbox, catalogue, Clients(catalogue.resources, changes, nursery))
+        yield _build(toolbox, catalogue, Notifier(catalogue.resources, changes, nursery))
         nursery.cancel_scope.cancel()
 
 
-def _build(toolbox: Toolbox, catalogue: Catalogue, clients: Clients) -> Server[Any]:
+def _build(toolbox: Toolbox, catalogue: Catalogue, notifier: Notifier) -> Server[Any]:
     server: Server[Any] = Server(
         "trio-bridge",
         version=__version__,
@@ -65,15 +67,15 @@ def _build(toolbox: Toolbox, catalogue: Catalogue, clients: Clients) -> Server[A
         on_list_resources=catalogue.list_resources,
         on_list_resource_templates=catalogue.list_templates,
         on_read_resource=_with_protocol_errors(catalogue.read_resource),
-        on_subscribe_resource=_with_protocol_errors(clients.subscribe),
-        on_unsubscribe_resource=clients.unsubscribe,
-        on_subscriptions_listen=_with_protocol_errors(clients.listen),
+        on_subscribe_resource=_with_protocol_errors(notifier.subscribe),
+        on_unsubscribe_resource=notifier.unsubscribe,
+        on_subscriptions_listen=_with_protocol_errors(notifier.listen),
         on_list_prompts=catalogue.list_prompts,
         on_get_prompt=_with_protocol_errors(catalogue.get_prompt),
         on_completion=catalogue.complete,
     )
     # Given to the constructor, this handler would bring a deprecation warning on stderr.
-    server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, clients.set_level)
+    server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, notifier.set_level)
     # The default middleware makes tracing spans, which cost time and which nothing here exports.
     server.middleware.clear()
     return server
@@ -111,46 +113,12 @@ async def _list_tools(
 async def _call_tool(
     toolbox: Toolbox, context: Context, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    answer = partial(toolbox.answer, params.name, params.arguments or {}, _Reporter(context))
+    answer = partial(toolbox.answer, params.name, params.arguments or {}, Reporter(context))
     try:
-        result = await (_logged(context, params.name, answer) if log_level(context) else answer())
+        result = await logged(context, params.name, answer)
     except CallError as error:
         # Text alone: some clients check structured content even in an error.
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
     return types.CallToolResult(
         content=[types.TextContent(text=result.text)], structured_content=result.structured
     )
-
-
-async def _logged(context: Context, tool: str, answer: Callable[[], Awaitable[Result]]) -> Result:
-    tool = abridge(tool)
-    await log(context, "debug", f"{tool}: started")
-    started = trio.current_time()
-
-    def ending(outcome: str) -> str:
-        return f"{tool}: {outcome} after {(trio.current_time() - started) * 1000:.0f} ms"
-
-    try:
-        result = await answer()
-    except CallError as error:
-        failure = error
-    else:
-        await log(context, "info", ending("done"))
-        return result
-    level: types.LoggingLevel = "error" if failure.failure is Failure.UNKNOWN else "warning"
-    await log(context, level, ending(failure.failure))
-    await log(context, "debug", f"{tool}: {failure.message}")  # It may quote a note.
-    raise failure
-
-
-class _Reporter:
-    """One call's `Progress`. MCP requires each report to be further on than the last."""
-
-    def __init__(self, context: Context) -> None:
-        self._session = context.session
-        self._done = float("-inf")
-
-    async def __call__(self, done: float, total: float | None, message: str) -> None:
-        if done > self._done:
-            self._done = done
-            await self._session.report_progress(done, total, scrub(message))

@@ -13,9 +13,9 @@ from attrs import frozen
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.remnote.suggestions import note_names, tag_names
 from trio_bridge.results import to_text
-from trio_bridge.server.arguments import abridge
 from trio_bridge.server.completion import Suggest
 from trio_bridge.server.guide import tools_named
+from trio_bridge.server.quoting import abridge
 from trio_bridge.server.rendering import scrub
 from trio_bridge.server.resources import NOTE, Address
 from trio_bridge.server.toolbox import Toolbox

@@ -11,8 +11,8 @@ from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.remnote import glimpses, suggestions
 from trio_bridge.remnote.glimpses import Look
 from trio_bridge.results import to_text
-from trio_bridge.server.arguments import abridge
 from trio_bridge.server.completion import Suggest
+from trio_bridge.server.quoting import abridge
 from trio_bridge.server.rendering import fit_text, scrub
 from trio_bridge.server.toolbox import Toolbox
 

@@ -51,9 +51,10 @@ def object_schema(cls: type) -> Schema:
     members = attrs.fields(cls)
     properties = {wire_name(m): _schema(hints[m.name]) | _default(m.default) for m in members}
     required = [wire_name(m) for m in members if m.default is attrs.NOTHING]
-    return {"type": "object", "properties": properties} | (
-        {"required": required} if required else {}
-    )
+    schema: Schema = {"type": "object", "properties": properties}
+    if required:
+        schema["required"] = required
+    return schema
 
 
 def _default(value: object) -> Schema:

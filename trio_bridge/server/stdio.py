@@ -118,15 +118,14 @@ class _Session:
         for message in messages:
             if isinstance(message, Rejected):
                 await self._reject(message)
-            elif isinstance(message, types.JSONRPCRequest) and self._is_full():
+            elif not isinstance(message, types.JSONRPCRequest):
+                await self._received.send(SessionMessage(message, self._metadata))
+            elif self._open_requests < MAX_OPEN_REQUESTS:
+                self._open_requests += 1
+                await self._received.send(SessionMessage(message, self._metadata))
+            else:
                 reason = f"{MAX_OPEN_REQUESTS:,} requests are open. Wait for their answers."
                 await self._reject(Rejected(types.INVALID_REQUEST, reason, message.id))
-            else:
-                self._open_requests += isinstance(message, types.JSONRPCRequest)
-                await self._received.send(SessionMessage(message, self._metadata))
-
-    def _is_full(self) -> bool:
-        return self._open_requests >= MAX_OPEN_REQUESTS
 
     async def _reject(self, line: Rejected) -> None:
         logger.warning("Turned down a line from the client. %s", line.reason)

@@ -13,10 +13,12 @@ from trio_bridge.calls import (
     CallError,
     Failure,
     Progress,
+    no_progress,
     refuse,
 )
 from trio_bridge.kagi.client import Kagi
-from trio_bridge.server.arguments import abridge, parse_arguments, suggest
+from trio_bridge.server.arguments import parse_arguments
+from trio_bridge.server.quoting import abridge, did_you_mean
 from trio_bridge.server.rendering import Result, fit_text, render
 from trio_bridge.server.tool import Call, Tool
 
@@ -34,10 +36,6 @@ _LEFT_OUT = {
     "remnote_get_media": "`remnote_get_media` is not supported: this bridge cannot fetch images or "
     "other media. `remnote_read_note` gives a note's text; open the note in RemNote for the rest."
 }
-
-
-async def no_progress(done: float, total: float | None, message: str) -> None:
-    """The `Progress` of a caller who does not listen. Cancelling leaves nothing behind."""
 
 
 class Toolbox:
@@ -100,7 +98,7 @@ class Toolbox:
         if family in ("remnote", "kagi") and not any(n.startswith(family) for n in self._tools):
             hint = f" The {family} tools are turned off by --tools or TRIO_BRIDGE_TOOLS."
         else:
-            hint = suggest(name, names)
+            hint = did_you_mean(name, names)
         return f"There is no tool `{abridge(name)}`.{hint} The tools are: {', '.join(names)}."
 
     async def _run(self, tool: Tool[Any], given: Mapping[str, Any], progress: Progress) -> Result:

@@ -18,7 +18,9 @@ Run = Callable[[Call, Arguments], Awaitable[Any]]
 MAX_TAGS = 50
 MAX_NAME_LENGTH = 2000
 
-Note = Annotated[str, About("Id, exact title, or path like 'A > B'.", 1, MAX_NAME_LENGTH)]
+NOTE_NAME = "Id, exact title, or path like 'A > B'."
+
+Note = Annotated[str, About(NOTE_NAME, 1, MAX_NAME_LENGTH)]
 NoteId = Annotated[str, About("Id only.", 1, MAX_NAME_LENGTH)]
 TagNames = Annotated[tuple[str, ...], About("Tag names; new ones are made.", None, MAX_TAGS)]
 OldTagNames = Annotated[tuple[str, ...], About("Tag names.", None, MAX_TAGS)]
@@ -33,6 +35,11 @@ DryRun = Annotated[bool, About("Only preview.")]
 NO_ALIASES = "The bridge does not write aliases. Add them in RemNote."
 
 _TAG_LISTS = ("tags", "tagRemIds", "addTags", "removeTags", "addTagRemIds", "removeTagRemIds")
+
+
+@frozen
+class NoArguments:
+    pass
 
 
 @frozen(kw_only=True)
@@ -70,10 +77,10 @@ def _normalise(key: str, value: Any) -> Any:
     """Make equal what an agent may vary when it means to repeat a call."""
     if key in _TAG_LISTS:
         return sorted({tag.strip() for tag in value})
-    return text(value) if isinstance(value, str) else value
+    return clean_text(value) if isinstance(value, str) else value
 
 
-def text(content: str | None) -> str:
+def clean_text(content: str | None) -> str:
     """Content with Unix line ends and no blank space at its end, which no note would show."""
     return re.sub(r"\r\n?", "\n", content or "").rstrip()
 

@@ -8,16 +8,14 @@ from trio_bridge.calls import refuse
 from trio_bridge.remnote.jobs import find, outline
 from trio_bridge.remnote.session import Session
 from trio_bridge.server.tool import About, Call, Tool
-from trio_bridge.server.tools.common import MAX_NAME_LENGTH, reads, require_text
+from trio_bridge.server.tools.common import MAX_NAME_LENGTH, NOTE_NAME, reads, require_text
 
 _MAX_COUNT = 1_000_000
 
 
 @frozen(kw_only=True)
 class OutlineArguments:
-    rem_id: Annotated[
-        str | None, About("Id, exact title, or path like 'A > B'.", None, MAX_NAME_LENGTH)
-    ] = None
+    rem_id: Annotated[str | None, About(NOTE_NAME, None, MAX_NAME_LENGTH)] = None
     depth: Annotated[int | None, About("Levels; all if left out.", 0, _MAX_COUNT)] = None
     cursor: Annotated[str | None, About("From the last page's last line.")] = None
 

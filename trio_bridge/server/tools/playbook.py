@@ -6,7 +6,7 @@ import trio
 
 from trio_bridge.server import guide
 from trio_bridge.server.tool import Call, Tool
-from trio_bridge.server.tools.status import NoArguments
+from trio_bridge.server.tools.common import NoArguments
 
 
 async def _playbook(call: Call, _: NoArguments) -> str:

@@ -6,11 +6,7 @@ from attrs import frozen
 
 from trio_bridge.remnote import history, status
 from trio_bridge.server.tool import About, Tool
-
-
-@frozen
-class NoArguments:
-    pass
+from trio_bridge.server.tools.common import NoArguments
 
 
 @frozen(kw_only=True)

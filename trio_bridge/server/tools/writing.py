@@ -10,6 +10,7 @@ from trio_bridge.remnote.write import Write
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (
     NO_ALIASES,
+    NOTE_NAME,
     Note,
     NoteId,
     OldTagNames,
@@ -19,8 +20,8 @@ from trio_bridge.server.tools.common import (
     TagNames,
     WriteArguments,
     check_sibling,
+    clean_text,
     require_text,
-    text,
     writes,
 )
 
@@ -30,7 +31,7 @@ _CONTENT = About("Markdown: a note a line, nested by indent; 'Q >> A' is a card.
 def _check_title(title: str | None) -> None:
     if title is not None:
         require_text("title", title)
-        if "\n" in text(title):
+        if "\n" in clean_text(title):
             raise refuse("title must be one line. Put further lines in the content.")
 
 
@@ -38,7 +39,7 @@ def _check_title(title: str | None) -> None:
 class CreateNoteArguments(WriteArguments):
     title: Annotated[str | None, About("Required, unless content goes under parentId.")] = None
     content: Annotated[str | None, _CONTENT] = None
-    parent_id: Annotated[str | None, About("Id, exact title, or path like 'A > B'.")] = None
+    parent_id: Annotated[str | None, About(NOTE_NAME)] = None
     tags: TagNames = ()
     tag_rem_ids: TagIds = ()
     as_document: Annotated[bool, About("Make it a document.")] = False
@@ -46,7 +47,7 @@ class CreateNoteArguments(WriteArguments):
     def __attrs_post_init__(self) -> None:
         _check_title(self.title)
         tags.clean_names(self.tags)
-        if self.title is None and not (text(self.content) and self.parent_id):
+        if self.title is None and not (clean_text(self.content) and self.parent_id):
             raise refuse(
                 "title is missing. Give a title, or both content and parentId: the plugin loses "
                 "content that has neither a title nor a parent."
@@ -58,8 +59,8 @@ class CreateNoteArguments(WriteArguments):
 async def _create_note(write: Write, args: CreateNoteArguments) -> Any:
     return await writing.create_note(
         write,
-        title=text(args.title) or None,
-        content=text(args.content),
+        title=clean_text(args.title) or None,
+        content=clean_text(args.content),
         parent=args.parent_id,
         tag_names=args.tags,
         tag_ids=args.tag_rem_ids,
@@ -79,7 +80,7 @@ class UpdateNoteArguments(WriteArguments):
         _check_title(self.title)
         add, remove = tags.clean_names(self.add_tags), tags.clean_names(self.remove_tags)
         retagging.check_no_overlap(add, remove)
-        if not (self.title or text(self.append_content) or add or remove):
+        if not (self.title or clean_text(self.append_content) or add or remove):
             raise refuse("Nothing to change. Give title, appendContent, addTags or removeTags.")
 
 
@@ -87,8 +88,8 @@ async def _update_note(write: Write, args: UpdateNoteArguments) -> Any:
     return await writing.update_note(
         write,
         args.rem_id,
-        title=text(args.title) or None,
-        append=text(args.append_content),
+        title=clean_text(args.title) or None,
+        append=clean_text(args.append_content),
         add_tags=args.add_tags,
         remove_tags=args.remove_tags,
     )
@@ -106,7 +107,7 @@ class AppendJournalArguments(WriteArguments):
 
 async def _append_journal(write: Write, args: AppendJournalArguments) -> Any:
     return await writing.append_journal(
-        write, text(args.content), timestamp=args.timestamp, tag_ids=args.tag_rem_ids
+        write, clean_text(args.content), timestamp=args.timestamp, tag_ids=args.tag_rem_ids
     )
 
 
@@ -126,7 +127,7 @@ async def _insert_children(write: Write, args: InsertChildrenArguments) -> Any:
     return await writing.insert_children(
         write,
         args.parent_rem_id,
-        text(args.content),
+        clean_text(args.content),
         position=args.position,
         sibling_id=args.sibling_rem_id,
     )
@@ -139,7 +140,7 @@ class ReplaceChildrenArguments(WriteArguments):
 
 
 async def _replace_children(write: Write, args: ReplaceChildrenArguments) -> Any:
-    return await writing.replace_children(write, args.parent_rem_id, text(args.content))
+    return await writing.replace_children(write, args.parent_rem_id, clean_text(args.content))
 
 
 @frozen(kw_only=True)

@@ -9,8 +9,8 @@ from trio.testing import MockClock
 from tests.remnote.jobs.importing.test_merge import counts, home, merge, with_markdown
 from tests.support.notes import DIALECTS, error_of, titles_under, writes_sent
 from trio_bridge import testing as t
+from trio_bridge.calls import no_progress
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.server.toolbox import no_progress
 
 COURSE = "".join(
     f"- Topic {topic}\n" + "".join(f"  - Q{n} >> A\n    - same\n" for n in range(40))

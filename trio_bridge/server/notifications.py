@@ -1,9 +1,10 @@
-"""What the server sends a client unasked: resource updates and logs, in both protocol eras.
+"""What the server sends a client unasked: resource updates, logs and progress, in both eras.
 
 A legacy client subscribes and sets a log level for its whole session. A modern one has no session:
 it holds a `subscriptions/listen` request open, and gives a log level with each request.
 """
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, get_args
 
@@ -15,11 +16,11 @@ from mcp.server.session import ServerSession
 from mcp.shared.subscriptions import SUBSCRIPTION_ID_META_KEY
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from trio_bridge.calls import refuse
+from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.link.protocol import PluginChanged
-from trio_bridge.server.arguments import abridge
 from trio_bridge.server.changes import MAX_SUBSCRIPTIONS, Changes, Subscriber, Updated
-from trio_bridge.server.rendering import scrub
+from trio_bridge.server.quoting import abridge
+from trio_bridge.server.rendering import Result, scrub
 from trio_bridge.server.resources import SCHEME, Address, NotFoundError, Resource, locate
 
 Context = ServerRequestContext[Any]
@@ -30,7 +31,7 @@ _LEVELS: tuple[types.LoggingLevel, ...] = get_args(types.LoggingLevel)  # From d
 _SUBSCRIBER, _LEVEL = "trio_bridge.subscriber", "trio_bridge.level"
 
 
-class Clients:
+class Notifier:
     """Each client's news is sent by a task of its own, so one that stops reading delays nobody."""
 
     def __init__(self, resources: list[Resource], changes: Changes, nursery: trio.Nursery) -> None:
@@ -102,7 +103,44 @@ class Clients:
         return found
 
 
-def log_level(context: Context) -> types.LoggingLevel | None:
+class Reporter:
+    """One call's `Progress`. MCP requires each report to be further on than the last."""
+
+    def __init__(self, context: Context) -> None:
+        self._session = context.session
+        self._done = float("-inf")
+
+    async def __call__(self, done: float, total: float | None, message: str) -> None:
+        if done > self._done:
+            self._done = done
+            await self._session.report_progress(done, total, scrub(message))
+
+
+async def logged(context: Context, tool: str, answer: Callable[[], Awaitable[Result]]) -> Result:
+    """Run a call, and log it to a client that has asked. Cancelling cancels it, and logs no end."""
+    if _log_level(context) is None:
+        return await answer()
+    tool = abridge(tool)
+    await _log(context, "debug", f"{tool}: started")
+    started = trio.current_time()
+
+    def ending(outcome: str) -> str:
+        return f"{tool}: {outcome} after {(trio.current_time() - started) * 1000:.0f} ms"
+
+    try:
+        result = await answer()
+    except CallError as caught:
+        error = caught
+    else:
+        await _log(context, "info", ending("done"))
+        return result
+    level: types.LoggingLevel = "error" if error.failure is Failure.UNKNOWN else "warning"
+    await _log(context, level, ending(error.failure))
+    await _log(context, "debug", f"{tool}: {error.message}")  # It may quote a note.
+    raise error
+
+
+def _log_level(context: Context) -> types.LoggingLevel | None:
     """The least that this request's client wants to hear, if it has asked for logs at all."""
     if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
         level: Any = context.meta and context.meta.get(types.LOG_LEVEL_META_KEY)
@@ -110,9 +148,9 @@ def log_level(context: Context) -> types.LoggingLevel | None:
     return _connection(context.session).state.get(_LEVEL)
 
 
-async def log(context: Context, level: types.LoggingLevel, message: str) -> None:
-    """Tell a client of its own request, on that request's stream. Cancelling drops the message."""
-    if _passes(level, log_level(context)):
+async def _log(context: Context, level: types.LoggingLevel, message: str) -> None:
+    """Tell a client of its own request, on that request's stream."""
+    if _passes(level, _log_level(context)):
         await _send(context, _log_message(level, "calls", message))
 
 
