@@ -150,7 +150,7 @@ class DiskDatabase:
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(
-            self._path, MAX_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            self._path, timeout=MAX_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         db.row_factory = sqlite3.Row
         return db
