@@ -55,7 +55,7 @@ def can_poll(descriptor: int) -> bool:
 class ThreadedStream(trio.abc.Stream):
     """Blocking I/O in trio's worker threads, which works on any descriptor and any platform.
 
-    Cancelling abandons the thread, and with it the bytes in hand, so it ends the stream's use.
+    Cancelling abandons the thread, so it ends the stream's use.
     The threads are daemons: one that is left waiting does not hold up the process's exit.
     """
 
@@ -65,17 +65,21 @@ class ThreadedStream(trio.abc.Stream):
         self._limiter = trio.CapacityLimiter(1)
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes:
+        """Cancelling loses the bytes that the abandoned thread goes on to read."""
         return await self._in_thread(os.read, max_bytes or _CHUNK_BYTES)
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        """Cancelling may leave any part sent."""
         rest = memoryview(data)
         while rest:
             rest = rest[await self._in_thread(os.write, rest) :]
 
     async def wait_send_all_might_not_block(self) -> None:
+        """Cancelling leaves nothing behind."""
         await trio.lowlevel.checkpoint()
 
     async def aclose(self) -> None:
+        """Does nothing, so cancelling makes no difference."""
         # The descriptor stays open: an abandoned thread may still be using its number.
         await trio.lowlevel.checkpoint()
 
