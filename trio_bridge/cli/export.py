@@ -1,10 +1,6 @@
 """`trio-bridge export`: a subtree as Markdown."""
 
-import contextlib
-import os
-import shutil
 import sys
-import uuid
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +11,7 @@ from trio_bridge.app import Bridge
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import run_in_bridge, wait_for_plugin, wait_option
 from trio_bridge.cli.terminal import say
+from trio_bridge.files import save_whole
 from trio_bridge.remnote.jobs.export import export as read_markdown
 from trio_bridge.settings import Settings
 
@@ -60,26 +57,11 @@ def _save(path: Path, text: str) -> None:
         if path.exists() and not path.is_file():
             path.write_bytes(data)  # A pipe or a device must not be replaced.
         else:
-            _replace(path.resolve(), data)
+            save_whole(path.resolve(), data)
     except OSError as error:
         raise click.ClickException(
             f"Could not write {path}: {error.strerror}. Choose another place with -o."
         ) from None
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """Put the file in place in one step, with the permissions of the one that it replaces."""
-    draft = path.with_name(f".export-{uuid.uuid4().hex}")
-    try:
-        with draft.open("xb") as file:
-            with contextlib.suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 async def _show_progress(done: float, total: float | None, message: str) -> None:

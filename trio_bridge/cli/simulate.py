@@ -18,6 +18,7 @@ from trio_bridge.cli.exiting import exit_soon
 from trio_bridge.cli.logs import logging_in_background
 from trio_bridge.cli.options import LOGGING, accept, seconds, set_up_logging
 from trio_bridge.cli.terminal import say
+from trio_bridge.files import save_whole
 from trio_bridge.testing import Event, Fault, KnowledgeBase, SimulatedPlugin, parse_fault
 from trio_bridge.testing.aim import dashed, suggest
 from trio_bridge.testing.dialling import Endpoint, parse_url
@@ -261,10 +262,8 @@ def _describe(event: Event) -> str:
 
 def _save(notes: KnowledgeBase, path: Path) -> None:
     text = json.dumps(notes.to_json(), ensure_ascii=False, indent=1) + "\n"
-    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")  # It may be the --notes file itself.
     try:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-        draft.replace(path)
+        save_whole(path, text.encode(errors="backslashreplace"))  # It may be the --notes file.
     except OSError as error:
         raise click.ClickException(f"Cannot save the notes to {path}: {error.strerror}.") from None
     logger.info("Saved %d notes to %s", len(notes.notes), path)

@@ -7,8 +7,8 @@ import trio
 
 from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure, Progress
 from trio_bridge.kagi.search import Search, check_queries
-from trio_bridge.kagi.steps import Steps
 from trio_bridge.kagi.summary import Summary, summary_parameters
+from trio_bridge.kagi.ticker import Ticker
 
 if TYPE_CHECKING:
     from trio_bridge.kagi.session import Session
@@ -30,7 +30,7 @@ class Kagi:
         """List each query's results. Cancelling closes the open requests and sends no more."""
         check_queries(queries)
         deadline = trio.current_time() + CALL_SECONDS
-        search = Search(await _session(deadline), queries, limit, Steps(progress, len(queries)))
+        search = Search(await _session(deadline), queries, limit, Ticker(progress, len(queries)))
         return await search.run(self._searches, deadline)
 
     async def summarize(
@@ -39,7 +39,7 @@ class Kagi:
         """Summarize a page as Markdown. Cancelling closes the request."""
         parameters = summary_parameters(url, summary_type, language)
         deadline = trio.current_time() + CALL_SECONDS
-        summary = Summary(await _session(deadline), parameters, Steps(progress))
+        summary = Summary(await _session(deadline), parameters, Ticker(progress))
         return await summary.run(self._summaries, deadline)
 
 

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from trio_bridge.calls import MAX_RESULT_BYTES
 from trio_bridge.kagi.page import Result
-from trio_bridge.kagi.text import size
+from trio_bridge.results import size_of
 
 
 @frozen
@@ -21,18 +21,18 @@ class Section:
 
 def listing(sections: Sequence[Section]) -> str:
     whole = _render(sections, [len(section.results) for section in sections])
-    return whole if size(whole) <= MAX_RESULT_BYTES else _render(sections, _share_room(sections))
+    return whole if size_of(whole) <= MAX_RESULT_BYTES else _render(sections, _share_room(sections))
 
 
 def _share_room(sections: Sequence[Section]) -> list[int]:
     """How many results each query shows. They take turns, so that each keeps its best."""
     shown = [0] * len(sections)
-    room = MAX_RESULT_BYTES - size(_render(sections, shown))
+    room = MAX_RESULT_BYTES - size_of(_render(sections, shown))
     highest_number = sum(len(section.results) for section in sections)
     for rank, results in enumerate(zip_longest(*(section.results for section in sections))):
         for index, result in enumerate(results):
             if result is not None and shown[index] == rank:
-                cost = size(_entry(highest_number, result) + "\n\n")
+                cost = size_of(_entry(highest_number, result) + "\n\n")
                 if cost <= room:
                     room -= cost
                     shown[index] += 1

@@ -10,9 +10,9 @@ from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.kagi.failures import BlockedError, StockError, search_timeout
 from trio_bridge.kagi.listing import Section, listing
 from trio_bridge.kagi.page import Result, read_results
-from trio_bridge.kagi.steps import Steps
-from trio_bridge.kagi.text import clip, size
+from trio_bridge.kagi.ticker import Ticker
 from trio_bridge.kagi.token import Token
+from trio_bridge.results import clip, size_of
 
 if TYPE_CHECKING:
     from trio_bridge.kagi.session import Session
@@ -36,7 +36,7 @@ def check_queries(queries: Sequence[str]) -> None:
         raise refuse(f"Give 1 to {MAX_QUERIES} queries in one call, not {len(queries)}.")
     if not all(query.strip() for query in queries):
         raise refuse("All queries must be non-empty strings. Remove the blank one.")
-    if sum(map(size, queries)) > MAX_QUERIES_BYTES:
+    if sum(map(size_of, queries)) > MAX_QUERIES_BYTES:
         raise refuse(f"The queries are over {MAX_QUERIES_BYTES:,} bytes in all. Shorten them.")
 
 
@@ -45,7 +45,7 @@ class Search:
     _session: "Session"
     _queries: Sequence[str]
     _limit: int
-    _steps: Steps
+    _ticker: Ticker
     # By the query's index. One that has been sent stands as timed out until it is answered.
     _outcomes: dict[int, Outcome] = field(init=False, factory=dict)
     # For each finished query in turn, what blocked it, if anything did.
@@ -69,7 +69,7 @@ class Search:
                 if self._blocked() or (index := next(waiting, None)) is None:
                     return
                 await self._ask(index)
-            await self._steps.report("Searching Kagi")
+            await self._ticker.report("Searching Kagi")
 
     async def _ask(self, index: int) -> None:
         self._outcomes[index] = search_timeout()

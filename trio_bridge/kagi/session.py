@@ -19,8 +19,8 @@ from attrs import field, frozen
 from trio_bridge import __version__
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.kagi import failures, origin
-from trio_bridge.kagi.text import clip
 from trio_bridge.kagi.token import Token, find_token
+from trio_bridge.results import clip
 
 MAX_REDIRECTS = 5
 

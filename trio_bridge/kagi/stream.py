@@ -16,8 +16,8 @@ from attrs import define, field
 from trio_bridge.calls import CallError, refuse
 from trio_bridge.kagi import failures
 from trio_bridge.kagi.page import find_obstacle, plain_text
-from trio_bridge.kagi.text import clip
 from trio_bridge.kagi.token import Token
+from trio_bridge.results import clip
 
 MAX_REASON_BYTES = 500
 

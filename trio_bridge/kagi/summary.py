@@ -7,9 +7,9 @@ import trio
 from attrs import define
 
 from trio_bridge.calls import MAX_RESULT_BYTES, CallError, Failure, refuse
-from trio_bridge.kagi.steps import Steps
 from trio_bridge.kagi.stream import SummaryStream
-from trio_bridge.kagi.text import clip, size
+from trio_bridge.kagi.ticker import Ticker
+from trio_bridge.results import clip, size_of
 
 if TYPE_CHECKING:
     from trio_bridge.kagi.session import Session
@@ -52,7 +52,7 @@ def summary_parameters(url: str, summary_type: str, language: str) -> dict[str, 
 class Summary:
     _session: "Session"
     _parameters: dict[str, str]
-    _steps: Steps
+    _ticker: Ticker
 
     async def run(self, slots: trio.CapacityLimiter, deadline: float) -> str:
         """The summary's Markdown. Cancelling closes the request, and nothing is kept."""
@@ -62,7 +62,7 @@ class Summary:
             "Summary timeout: Kagi did not finish in time. Try again, or try a shorter document.",
         )
         with trio.move_on_at(deadline) as scope:
-            await self._steps.report("Asking Kagi for a summary")
+            await self._ticker.report("Asking Kagi for a summary")
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._show_life, stream)
                 async with slots:
@@ -77,7 +77,7 @@ class Summary:
         """One form of the stream says nothing until it ends."""
         while True:
             await trio.sleep(PROGRESS_SECONDS)
-            await self._steps.report(f"Kagi is {stream.stage}")
+            await self._ticker.report(f"Kagi is {stream.stage}")
 
     async def _download(self, stream: SummaryStream, scope: trio.CancelScope) -> CallError | None:
         """Return a failure, which the nursery would wrap in a group if it were raised."""
@@ -88,7 +88,7 @@ class Summary:
             if stream.ended:
                 scope.deadline = min(scope.deadline, trio.current_time() + LINGER_SECONDS)
             elif stream.stage != stage:
-                await self._steps.report(f"Kagi is {stream.stage}")
+                await self._ticker.report(f"Kagi is {stream.stage}")
 
         try:
             await self._session.get(
@@ -107,10 +107,10 @@ class Summary:
 
 
 def _fit(markdown: str) -> str:
-    if size(markdown) <= MAX_RESULT_BYTES:
+    if size_of(markdown) <= MAX_RESULT_BYTES:
         return markdown
     note = "\n\n[Cut to fit the size limit: {:,} more characters. Try summary_type takeaway.]"
-    kept = clip(markdown, MAX_RESULT_BYTES - size(note.format(len(markdown))))
+    kept = clip(markdown, MAX_RESULT_BYTES - size_of("…" + note.format(len(markdown))))
     # End on a whole line, unless that would lose most of what fits.
     if (edge := kept.rfind("\n")) > len(kept) // 2:
         kept = kept[:edge]

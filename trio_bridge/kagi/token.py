@@ -1,6 +1,5 @@
 """Finding the session token, in whatever form it was pasted or saved, and keeping it secret."""
 
-import codecs
 import os
 import re
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from urllib.parse import unquote
 from attrs import field, frozen
 
 from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.files import read_ascii
 
 VARIABLE = "KAGI_SESSION_TOKEN"
 FILE_NAME = ".kagi_session_token"
@@ -96,16 +96,5 @@ def parse_token(saved: str) -> str:
 def _read(path: Path) -> str:
     if path.exists() and not path.is_file():
         raise ValueError("is not a file")
-    with path.open("rb") as file:
-        # Enough to be over the limit in any encoding.
-        data = file.read(4 * (MAX_SAVED_LENGTH + 2))
-    return data.decode(_encoding(data), errors="replace")
-
-
-def _encoding(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # A token is ASCII, so UTF-16 with no mark shows by where its zero bytes fall.
-    return {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(0), "utf-8")
+    # Enough to be over the limit in any encoding.
+    return read_ascii(path, 4 * (MAX_SAVED_LENGTH + 2))

@@ -21,13 +21,11 @@ _PLAIN_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]{0,30}://[a-z0-9.:\[\]_-]{0,100}")
 SECOND_PLUGIN = Refusal(
     "A second plugin was refused while the first was still answering.",
     "Close the other RemNote window or tab, or turn the plugin off there.",
-    1,
 )
 _UNPAIRED = Refusal(
     "A connection was refused because it did not use the paired URL.",
     "Run `trio-bridge pair` and paste the URL into the plugin's settings, "
     "or stop pairing with `trio-bridge pair --off`.",
-    1,
 )
 
 
@@ -40,7 +38,6 @@ def check_origin(headers: Iterable[tuple[bytes, bytes]], extra: Iterable[str]) -
             return Refusal(
                 f"A connection was refused because its origin {shown} is not allowed.",
                 "If that is your RemNote, admit it with --allow-origin. If not, do nothing.",
-                1,
             )
     return None
 
@@ -53,7 +50,6 @@ def check_pairing(path: str, host: Host) -> Refusal | None:
         return Refusal(
             f"A connection was refused because the pairing secret cannot be read ({error}).",
             "Run `trio-bridge pair` for a new URL, or `trio-bridge pair --off`.",
-            1,
         )
     return None if secret is None or path_has_secret(path, secret) else _UNPAIRED
 

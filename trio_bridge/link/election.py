@@ -15,6 +15,7 @@ A caller's request runs in the caller's own task, and waits in pending.py.
 """
 
 import logging
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -115,7 +116,7 @@ async def _join(window: Window, record: OwnerRecord) -> bool:
     with trio.move_on_after(JOIN_TIMEOUT) as joining:
         async with await window.host.dial(record.port) as stream:
             await prove_as_guest(stream, record.secret, window.host.new_secret())
-            joining.deadline = float("inf")
+            joining.deadline = math.inf
             await Guest(window, stream, record.pid).run()
             return True
     window.elected.set()

@@ -5,6 +5,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from trio_bridge.files import read_ascii
+
 MAX_FILE_BYTES = 4096
 
 
@@ -28,8 +30,4 @@ def write_private(path: Path, text: str) -> None:
 
 
 def read_small(path: Path) -> str:
-    """Read the start of a file, also after an editor has saved it with a byte order mark."""
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES)
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return data.decode(encoding, "replace")
+    return read_ascii(path, MAX_FILE_BYTES)

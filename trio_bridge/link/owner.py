@@ -39,7 +39,7 @@ class Owner:
         self._relay = RelayServer(window, self._view)
         self._acceptor = Acceptor(window, self._relay.set_connection)
         self._alone = no_lock is not None
-        self._faults: dict[str, str] = {}  # By the address, or the "state", that each is about.
+        self._problems: dict[str, str] = {}  # By subject: an address, "state" or "relay".
         if no_lock is not None:
             self._report("state", diagnosis.cannot_share(no_lock))
 
@@ -83,7 +83,7 @@ class Owner:
             else:
                 logger.info("Listening for the RemNote plugin on %s port %d", address, port)
                 nursery.start_soon(trio.serve_listeners, self._acceptor.serve, [listener])
-            self._faults.pop(unbound.pop(0), None)
+            self._problems.pop(unbound.pop(0), None)
 
     async def _accept_guests(
         self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
@@ -111,22 +111,22 @@ class Owner:
         except OSError as error:
             self._report("state", diagnosis.cannot_share(error))
         else:
-            self._faults.pop("state", None)
+            self._problems.pop("state", None)
 
     async def _enforce_pairing(self) -> None:
         while True:  # There is no portable event for a file that appears.
             await trio.sleep(FILE_CHECK_INTERVAL)
             self._acceptor.enforce_pairing()
 
-    def _report(self, subject: str, fault: str) -> None:
-        if subject not in self._faults:
-            logger.warning("%s", fault)
-        self._faults[subject] = fault
+    def _report(self, subject: str, problem: str) -> None:
+        if subject not in self._problems:
+            logger.warning("%s", problem)
+        self._problems[subject] = problem
 
     def _view(self) -> View:
         plugin = self._window.plugin
-        bound = IPV4 not in self._faults
-        causes = [self._acceptor.problem if bound else None, *self._faults.values()]
+        bound = IPV4 not in self._problems
+        causes = [self._acceptor.problem if bound else None, *self._problems.values()]
         return View(
             role="owner" if bound else "waiting",
             owner_pid=self._window.host.pid if bound else None,
@@ -134,7 +134,7 @@ class Owner:
             windows=1 + len(self._relay.guests),
             plugin=plugin.info if plugin else None,
             refusals=self._acceptor.refusals.all(),
-            warnings=tuple(fault for subject, fault in self._faults.items() if subject != IPV4),
+            warnings=tuple(text for subject, text in self._problems.items() if subject != IPV4),
         )
 
     async def view(self, patience: float) -> View:

@@ -56,7 +56,7 @@ class PluginChanged:
 
 @frozen
 class Announcement:
-    """Word from some window, this one included, that these things have changed."""
+    """Word that some window, this one included, has written. `topics` are the ids it touched."""
 
     topics: tuple[str, ...]
 
@@ -67,7 +67,7 @@ class Refusal:
 
     reason: str
     fix: str
-    count: int
+    count: int = 1
 
 
 @frozen
@@ -89,7 +89,7 @@ class Statistics:
 class LinkStatus:
     """`problem` is the likeliest reason why no plugin is attached, and the fix.
 
-    `warnings` are faults that a plugin can be attached in spite of, each with its fix.
+    `warnings` are problems that a plugin can be attached in spite of, each with its fix.
     """
 
     role: Literal["owner", "guest", "waiting"]

@@ -86,7 +86,7 @@ class Notes:
             raise
         finally:
             touched = (attempt.target for attempt in attempts.values() if attempt.target)
-            self.link.announce(("history", *dict.fromkeys(touched)))
+            self.link.announce(tuple(dict.fromkeys(touched)))
         return result
 
     async def record_late_outcomes(self) -> None:
@@ -98,7 +98,7 @@ class Notes:
                 except JournalError as error:
                     logger.warning("A late reply could not be recorded. %s", error.message)
                 made = written(getattr(late.outcome, "result", None)).rem_ids
-                self.link.announce(("history", *made[:1]))
+                self.link.announce(made[:1])
 
     async def _attach(self, progress: Progress, started: float) -> Session:
         plugin = await self.link.attach()

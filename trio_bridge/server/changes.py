@@ -166,10 +166,8 @@ class Changes:
             kind, touched = "plugin", list[str]()
             for subscriber in self._plugin_followers:
                 subscriber.tell(event)
-        elif event.topics[:1] == ("history",):
-            kind, touched = "writes", list(event.topics[1:])
         else:
-            return
+            kind, touched = "writes", list(event.topics)
         for address, watch in self._watches.items():
             if watch.observer:
                 # Any write may matter: a move names the note that moved, not where it went.

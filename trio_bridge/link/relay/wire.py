@@ -34,7 +34,7 @@ class Wire:
     def send(self, message: Message, body: bytes = b"") -> None:
         if self._scope.cancel_called:
             return
-        if self._backlog() < 1:
+        if self._fullness() < 1:
             self.outbox.put(encode(message, body))
         else:
             logger.warning("Cut off another window that has stopped reading")
@@ -42,10 +42,10 @@ class Wire:
 
     def offer(self, news: bytes) -> None:
         """Send what the peer can do without, unless it would crowd out what the peer needs."""
-        if self._backlog() < 0.5:
+        if self._fullness() < 0.5:
             self.outbox.put(news)
 
-    def _backlog(self) -> float:
+    def _fullness(self) -> float:
         """How full the outbox is, from 0 to 1."""
         outbox = self.outbox
         return max(len(outbox) / MAX_BACKLOG_MESSAGES, outbox.size / self._max_backlog_bytes)

@@ -7,7 +7,7 @@ from trio_bridge.calls import Progress
 
 
 @define
-class Steps:
+class Ticker:
     """Counts reports and sends them one at a time, since MCP requires the count to rise."""
 
     _progress: Progress
