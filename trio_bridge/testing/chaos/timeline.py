@@ -19,7 +19,7 @@ _MAX_DETAIL_CHARACTERS = 1500
 def to_html(history: History, command: str) -> str:
     schedule, lines = history.schedule, list(trace.lines(history))
     # The margin is for the words at the end of the last bars.
-    seconds = max(lines[-1]["time"], 1) * 1.1
+    seconds = max(lines[-1]["time"], 1) * 1.18
     healing = next((line["time"] for line in lines if line["event"] == "healing"), seconds)
     groups = {
         "Faults": list(lanes.fault_lanes(schedule, lines)),
