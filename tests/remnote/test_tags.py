@@ -227,3 +227,18 @@ async def test_a_repeat_leaves_an_older_tag_of_the_users_as_it_is(autojump_clock
             await error_of(system, "remnote_update_note", remId="inbox", addTags=["fresh"])
         await tag(system, "inbox", "fresh")
         assert own_tags(system, theirs.id) == ["todo"]
+
+
+@every_dialect
+async def test_an_id_never_becomes_the_name_of_a_tag(autojump_clock, version):
+    async with system_on(version) as system:
+        ids = [system.notes.add("triage", id="2Owik5x7S6PBQ2iAA").id]
+        changes = [{"remIds": ["inbox"], "addTags": ids}]
+        for tool, arguments in [
+            ("remnote_create_note", {"title": "New", "tags": ids}),
+            ("remnote_update_note", {"remId": "inbox", "addTags": ids}),
+            ("remnote_organize", {"changes": changes, "dryRun": False}),
+        ]:
+            assert "the id of 'triage'" in (await error_of(system, tool, **arguments)).message
+        assert writes_sent(system) == []
+        assert (await tag(system, "inbox", "Gastroenterology1"))["createdTags"]

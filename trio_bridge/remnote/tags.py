@@ -18,11 +18,13 @@ from trio_bridge.remnote.models import Item, Page, Tag, convert, written
 from trio_bridge.remnote.session import NoteNotFoundError, Session
 from trio_bridge.remnote.steps import Kind, State, Step
 from trio_bridge.remnote.write import Write, turn
+from trio_bridge.results import clip
 
 MAX_NAME_LENGTH = 200
 
 # The plugin has no way to escape these.
 _INLINE_MARKUP = re.compile(r"\[\[.+\]\]|\{\{.+\}\}|\[.+\]\(.+\)|`.+`|\*[^\s*].*\*")
+_ID = re.compile(r"[A-Za-z0-9]{17}")
 
 
 def clean_names(tag_names: Sequence[str]) -> list[str]:
@@ -223,11 +225,20 @@ def check_new_name(name: str) -> None:
         )
 
 
+async def check_no_ids(session: Session, tag_names: Sequence[str]) -> None:
+    """Refuse an id, which would become the name of a new tag. Cancelling changes nothing."""
+    for name in filter(_ID.fullmatch, tag_names):
+        with contextlib.suppress(NoteNotFoundError):
+            title = clip((await session.note(name)).title, MAX_NAME_LENGTH)
+            raise refuse(f"{name!r} is the id of {title!r}. Give tags by name here.")
+
+
 async def check_names(write: Write, tag_names: Sequence[str]) -> None:
     """Refuse a name before the call's first step, as the corrected call would send all anew.
 
     Cancelling changes nothing.
     """
+    await check_no_ids(write.session, clean_names(tag_names))
     if write.session.dialect.has(Feature.TAG_IDS):
         for name in filter(_INLINE_MARKUP.search, clean_names(tag_names)):
             if await find(write.session, write.journal, name) is None:

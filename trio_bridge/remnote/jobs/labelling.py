@@ -90,6 +90,7 @@ class Labelling:
             return found is None
 
         names = list(self._added())
+        await tags.check_no_ids(self.session, names)
         return list(itertools.compress(names, await each(is_missing, names)))
 
     async def _seed(self, write: Write, name: str, notes: Sequence[str]) -> None:
