@@ -31,7 +31,9 @@ def test_any_text_with_a_byte_order_mark(text, encoding):
 
 
 @pytest.mark.parametrize("encoding", UNICODE)
-@pytest.mark.parametrize("text", [WESTERN, "一腎臓\n一肝臓\n", "Почка\n", "x1"])
+@pytest.mark.parametrize(
+    "text", [WESTERN, "一腎臓\n一肝臓\n", "Почка\n", "x1", "હૃદય\n", "“上” “不”\n"]
+)
 def test_unicode_without_a_mark(text, encoding):
     assert read(text.encode(encoding)) == text
 
@@ -58,9 +60,11 @@ def test_any_bytes_are_text_or_refused(data):
         (random.Random(0).randbytes(5000), "not plain text"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not plain text"),
         (b"{\\rtf1 a}", "not plain text"),
+        (b"- one two\n- three\0\n- four five\n", "Line 2 holds the control character U.0000"),
+        ("- é à\n- b\n- c\0\n- d e\n".encode("cp1252"), "Line 3 holds the control character"),
         (b"a" * (MAX_FILE_BYTES + 1), "in parts"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_cannot_be_read(data, message):
     with pytest.raises(CallError, match=message):

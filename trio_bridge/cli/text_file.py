@@ -45,8 +45,9 @@ def read_text(file: BinaryIO) -> tuple[str, str]:
         before = data[: error.start].decode(encoding, errors="replace")
         raise _misread(before, f"is not valid {encoding}") from None
     text = text.removeprefix("\ufeff").removesuffix("\x1a")  # DOS tools end a file so.
-    if _CONTROL.search(text):
-        raise _not_text()
+    if found := _CONTROL.search(text):
+        problem = f"holds the control character U+{ord(found[0]):04X}, so it is not plain text"
+        raise _misread(text[: found.start()], problem, "Remove it, or save as UTF-8 text.")
     if encoding == LEGACY_ENCODING and (found := _ANOTHER_ALPHABET.search(text)):
         raise _misread(text[: found.start()], f"is neither UTF-8 nor {LEGACY_ENCODING}")
     return text, encoding
@@ -56,7 +57,7 @@ def _encoding(data: bytes) -> str:
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):
             return encoding
-    if b"\0" in data:
+    if b"\0" in data and not _has_stray_nuls(data):
         return _utf16_order(data)
     try:
         data.decode()
@@ -64,6 +65,13 @@ def _encoding(data: bytes) -> str:
         if not _SURELY_UTF8.search(data.decode(errors="replace")):
             return LEGACY_ENCODING
     return "UTF-8"
+
+
+def _has_stray_nuls(data: bytes) -> bool:
+    """UTF-16 has a NUL for each space and line end, and other alphabets look like controls."""
+    # Gujarati, which is never ASCII, has the byte of a line feed in every letter.
+    gaps = data.count(b" ") + (data.count(b"\n") if data.isascii() else 0)
+    return data.count(b"\0") < gaps and not re.search(rb"[\x01-\x08\x0e-\x1f]", data)
 
 
 def _utf16_order(data: bytes) -> str:
@@ -82,6 +90,6 @@ def _not_text() -> CallError:
     return refuse("The file is not plain text. Save or export it as Markdown or text, in UTF-8.")
 
 
-def _misread(before: str, problem: str) -> CallError:
+def _misread(before: str, problem: str, fix: str = "Save the whole file as UTF-8.") -> CallError:
     number = len(re.findall(r"\r\n?|\n", before)) + 1
-    return refuse(f"Line {number} {problem}. Save the whole file as UTF-8.")
+    return refuse(f"Line {number} {problem}. {fix}")
