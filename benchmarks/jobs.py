@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import click
+import psutil
 import trio
 
 from benchmarks.notes import Student, student
@@ -20,6 +21,7 @@ from trio_bridge.testing import SimulatedPlugin
 
 NOTE_COST = 0.002
 DEADLINE = 5
+READS = 15
 _LINE = re.compile(r"^( *)- (.*) \[(\w+)\]$", re.MULTILINE)
 
 
@@ -155,17 +157,23 @@ def peak_megabytes(pid):
 
 
 async def measure_read(s: Student):
-    """The median of seven reads, the server's peak memory, and what one read added to it."""
+    """A read's median seconds, and the server's CPU seconds, peak memory and added memory.
+
+    The seconds include the simulator's, which works harder when requests overlap.
+    """
     async with open_agent(SimulatedPlugin(notes=s.notes)) as agent:
         await agent.outline(s.heading)  # The first call pays for imports.
         pid, times, peaks = agent.server.process.pid, [], []
         idle = peak_megabytes(pid)
-        for _ in range(7):
+        server = psutil.Process(pid)
+        cpu = sum(server.cpu_times()[:2])
+        for _ in range(READS):
             agent.seconds = 0.0
             await read_course(agent, s)
             times.append(agent.seconds)
             peaks.append(peak_megabytes(pid))
-    return statistics.median(times), peaks[0], peaks[0] - idle
+        cpu = (sum(server.cpu_times()[:2]) - cpu) / READS
+    return statistics.median(times), cpu, peaks[0], peaks[0] - idle
 
 
 async def report(make_student=student):
@@ -174,13 +182,13 @@ async def report(make_student=student):
     for job, calls, characters in rows:
         click.echo(f"{job:<46}{calls:>6}{characters:>17,}")
 
-    click.echo(f"\n{'Reading':<16}{'Seconds':>8}{'Peak MB':>10}{'Added MB':>10}")
+    click.echo(f"\n{'Reading':<16}{'Seconds':>8}{'Server CPU':>12}{'Peak MB':>10}{'Added MB':>10}")
     small, large = [await measure_read(make_student(size)) for size in (1000, 10_000)]
     growth = [
         big / little if little else float("nan") for little, big in zip(small, large, strict=True)
     ]
     for name, figures in (("1,000 notes", small), ("10,000 notes", large), ("Ratio", growth)):
-        click.echo("{:<16}{:>8.3f}{:>10.1f}{:>10.1f}".format(name, *figures))
+        click.echo("{:<16}{:>8.3f}{:>12.3f}{:>10.1f}{:>10.1f}".format(name, *figures))
 
     _, longest = await run_jobs(make_student(10_000), NOTE_COST)
     click.echo(f"\nLongest request, all jobs on 10,000 notes at 2 ms a note: {longest:.2f} s")
