@@ -30,9 +30,9 @@ def main(extras):
     if stamp.get("digest") == digest and set(extras) <= set(installed):
         return
     extras = sorted({*extras, *installed})
-    project = f".[{','.join(extras)}]" if extras else "."
-    sys.stderr.write(f"Installing {project} in .venv. Later runs skip this.\n")
-    run(*find_installer(), "--quiet", "--editable", project)
+    brackets = f"[{','.join(extras)}]" if extras else ""
+    sys.stderr.write(f"Installing trio-bridge{brackets} in .venv. Later runs skip this.\n")
+    run(*find_installer(), "--quiet", "--editable", f".{brackets}")
     stamp = {"root": str(ROOT), "digest": digest, "extras": extras}
     STAMP.write_text(json.dumps(stamp), encoding="utf-8")
 
