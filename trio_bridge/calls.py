@@ -42,6 +42,14 @@ class CallError(Exception):
         return f"{self.failure}: {self.message}"
 
 
+class NotFoundError(CallError):
+    """There is no such note, table or resource."""
+
+
+class UnsupportedError(CallError):
+    """The attached plugin is too old for this."""
+
+
 def refuse(message: str) -> CallError:
     """The error for a call that will fail again until its cause is fixed."""
     return CallError(Failure.REFUSED, message)

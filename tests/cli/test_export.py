@@ -8,6 +8,7 @@ from tests.support.processes import open_server, run_command
 from trio_bridge.calls import no_progress
 from trio_bridge.cli import export as command
 from trio_bridge.remnote.jobs.export import export
+from trio_bridge.remnote.session import run_read
 from trio_bridge.testing import SimulatedPlugin, open_system
 
 CARDS = """\
@@ -22,7 +23,7 @@ CARDS = """\
 
 
 async def exported(system, name):
-    return await system.owner.bridge.notes.read(lambda s: export(s, name), no_progress)
+    return await run_read(system.owner.bridge.link, lambda s: export(s, name), no_progress)
 
 
 async def test_cards_come_out_as_they_went_in(autojump_clock):

@@ -25,6 +25,11 @@ lines = st.builds(
 )
 
 
+def key_of_line(text):
+    card = markup.split_card(text)
+    return markup.bare(card.front), markup.bare(card.back)
+
+
 def note_made_of(line, version):
     model = PluginModel(KnowledgeBase.sample(), version)
 
@@ -40,7 +45,7 @@ def note_made_of(line, version):
 @given(line=lines.filter(str.strip))
 def test_a_line_and_its_note_have_one_key(version, line):
     ((_, text),) = markup.outline(line)
-    assert markup.key_of_line(text) == markup.key_of_note(note_made_of(line, version))
+    assert key_of_line(text) == markup.key_of_note(note_made_of(line, version))
 
 
 @pytest.mark.parametrize("mark", [">>", "<<", "<>", "::", ":>", ":<", ";;"])
@@ -58,4 +63,4 @@ def test_code_hides_every_mark():
 def test_a_long_run_of_openers_comes_to_an_end(unit):
     """A quadratic pattern would take hours over this, and so meet the suite's time limit."""
     text = "x " + unit * (600_000 // len(unit)) + "y"
-    assert markup.key_of_line(text)[0].startswith("x")
+    assert key_of_line(text)[0].startswith("x")

@@ -13,6 +13,7 @@ from trio_bridge.cli.shell import run_in_bridge, wait_for_plugin, wait_option
 from trio_bridge.cli.terminal import say
 from trio_bridge.files import save_whole
 from trio_bridge.remnote.jobs.export import export as read_markdown
+from trio_bridge.remnote.session import run_read
 from trio_bridge.settings import Settings
 
 
@@ -37,7 +38,9 @@ def export(settings: Settings, name: str, output: Path, wait: float) -> None:
 
     async def run(bridge: Bridge) -> Any:
         await wait_for_plugin(bridge.link, wait)
-        return await bridge.notes.read(lambda session: read_markdown(session, name), _show_progress)
+        return await run_read(
+            bridge.link, lambda session: read_markdown(session, name), _show_progress
+        )
 
     result = run_in_bridge(settings, run)
     markdown = result["markdown"]

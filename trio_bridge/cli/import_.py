@@ -16,6 +16,7 @@ from trio_bridge.cli.terminal import say
 from trio_bridge.cli.text_file import LEGACY_ENCODING, read_text
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.remnote.jobs.importing.source import read_source
+from trio_bridge.remnote.session import run_read
 from trio_bridge.server.tools.common import clean_text
 from trio_bridge.settings import Settings
 
@@ -56,8 +57,10 @@ def import_(
         await wait_for_plugin(bridge.link, wait)
         with _progress_bar(source.count) as progress:
             if dry_run:
-                return await bridge.notes.read(
-                    lambda session: merge.preview(session, parent, source, timed=False), progress
+                return await run_read(
+                    bridge.link,
+                    lambda session: merge.preview(session, parent, source, timed=False),
+                    progress,
                 )
             return await bridge.notes.write(
                 _TOOL,

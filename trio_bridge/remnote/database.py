@@ -76,12 +76,14 @@ def _format_of(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
+def _primary_code(error: Exception) -> int:
+    """SQLite's result code, less the upper bytes that refine it."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
 def _is_damage(error: Exception) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return isinstance(error, _DamagedError | json.JSONDecodeError) or code in (
-        sqlite3.SQLITE_CORRUPT,
-        sqlite3.SQLITE_NOTADB,
-    )
+    corrupt = _primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    return corrupt or isinstance(error, _DamagedError | json.JSONDecodeError)
 
 
 class DiskDatabase:
@@ -167,7 +169,8 @@ class DiskDatabase:
             version = self._check_format(db)
             rows = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
             tables = {name for (name,) in rows}
-            if not tables.issuperset(TABLES) if version else tables:
+            is_new = version == 0 and not tables
+            if not (is_new or (version and tables.issuperset(TABLES))):
                 raise _DamagedError("it does not hold the journal's tables")
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise _DamagedError("it fails SQLite's integrity check")
@@ -204,10 +207,9 @@ class DiskDatabase:
 
     def _explain(self, error: Exception, if_damaged: str) -> JournalError:
         journal = f"The write journal {self._path}"
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if _is_damage(error):
             return JournalLostError(f"{journal} is damaged ({error}). {if_damaged}")
-        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        if _primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             self._lockouts += 1
             return self._locked()
         return JournalError(
@@ -223,5 +225,5 @@ def _use_write_ahead_log(db: sqlite3.Connection) -> None:
     except sqlite3.OperationalError as error:
         # SQLite does not wait its turn for this. Either mode is correct, and whichever window
         # succeeds switches the file for all.
-        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+        if _primary_code(error) != sqlite3.SQLITE_BUSY:
             raise

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from attrs import frozen
 
-from trio_bridge.calls import refuse
+from trio_bridge.calls import Failure, UnsupportedError, refuse
 from trio_bridge.link.protocol import PluginInfo
 from trio_bridge.remnote.models import Item, Tag
 
@@ -80,10 +80,9 @@ class Dialect:
 
     def require(self, feature: Feature, instead: str = "") -> None:
         if not self.has(feature):
-            raise refuse(
-                f"Plugin {self.version} cannot {self._lack(feature)}. "
-                f"Update the plugin in RemNote{instead and ', or '}{instead}."
-            )
+            fix = "Update the plugin in RemNote" + (f", or {instead}" if instead else "")
+            message = f"Plugin {self.version} cannot {self._lack(feature)}. {fix}."
+            raise UnsupportedError(Failure.REFUSED, message)
 
     def cannot(self) -> tuple[str, ...]:
         return tuple(self._lack(f) for f in Feature if not self.has(f) and f not in _TRANSLATED)

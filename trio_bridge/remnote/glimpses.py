@@ -148,10 +148,8 @@ class Observer:
                 return glimpse
             except CallError as error:
                 # The plugin's other errors may be passing ones. Our own refusals are not.
-                passing = isinstance(error, RequestError) and not isinstance(
-                    error, NoteNotFoundError
-                )
-                if error.failure is Failure.REFUSED and not passing:
+                ours = error.failure is Failure.REFUSED and not isinstance(error, RequestError)
+                if ours or isinstance(error, NoteNotFoundError):
                     return _NOTHING_THERE
         return None
 

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from trio_bridge.remnote.journal import Journal
 from trio_bridge.remnote.models import written
-from trio_bridge.remnote.rows import Entry
+from trio_bridge.remnote.rows import UNFINISHED, Entry
 from trio_bridge.remnote.steps import HARMLESS, Attempt, State
 from trio_bridge.results import clip, most_that_fit
 
@@ -81,7 +81,7 @@ def _outcome(entry: Entry) -> str:
     if states.issubset(HARMLESS):
         return State.NOT_SENT.value
     finished = states == {State.DONE} and any(attempt.final for attempt in attempts)
-    return State.DONE.value if finished else "unfinished"
+    return State.DONE.value if finished else UNFINISHED
 
 
 def _step_record(attempt: Attempt) -> StepRecord:

@@ -16,14 +16,10 @@ from trio_bridge.link.outcomes import Done, NotSent, Refused
 from trio_bridge.remnote import rows
 from trio_bridge.remnote.database import Database, JournalLostError
 from trio_bridge.remnote.rows import REPEAT_SECONDS, Entry, Others
-from trio_bridge.remnote.steps import (
-    HARMLESS,
-    Attempt,
-    Kind,
-    State,
-    Step,
-)
+from trio_bridge.remnote.steps import HARMLESS, Attempt, Kind, State, Step
 from trio_bridge.results import clip, to_text
+
+_MAX_SUMMARY_BYTES = 240
 
 
 @frozen
@@ -69,11 +65,17 @@ class Journal:
                 )
                 return Ticket(row["id"], row["calls"] + 1, digest)
             rows.prune(db, now)
-            new = db.execute(
-                "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, 1, 0, NULL, NULL, '{}')",
-                [tool, digest, clip(to_text(arguments), 240), now, now],
-            )
-            return Ticket(new.lastrowid or 0, 1, digest)
+            entry = {
+                "tool": tool,
+                "digest": digest,
+                "summary": clip(to_text(arguments), _MAX_SUMMARY_BYTES),
+                "started": now,
+                "last_called": now,
+                "calls": 1,
+                "closed": False,
+                "facts": "{}",
+            }
+            return Ticket(rows.insert(db, "entries", entry), 1, digest)
 
         return await self._database.transact(work)
 
@@ -92,9 +94,14 @@ class Journal:
                 "UPDATE entries SET closed = (:done AND :heard AND (closed OR calls = :number)), "
                 "outcome = CASE WHEN result IS NULL OR :done THEN :outcome ELSE outcome END, "
                 "result = coalesce(:result, result) WHERE id = :entry",
-                attrs.asdict(ticket)
-                | {"heard": heard}
-                | {"done": outcome == State.DONE, "outcome": outcome, "result": rows.dump(result)},
+                {
+                    "entry": ticket.entry,
+                    "number": ticket.number,
+                    "done": outcome == State.DONE,
+                    "heard": heard,
+                    "outcome": outcome,
+                    "result": rows.dump(result),
+                },
             )
 
         await self._database.transact(work)
@@ -133,11 +140,19 @@ class Journal:
         Gives None, and records nothing, if another call has sent the step since `after`.
         """
         entry = ticket.entry
-        values = [
-            *(entry, request_id, step.name, step.kind, step.target, step.final),
-            rows.dump(step.expected and attrs.astuple(step.expected)),
-            *(rows.dump(step.new_tags), rows.dump(step.undo), self._now(), State.UNKNOWN),
-        ]
+        attempt = {
+            "entry": entry,
+            "request_id": request_id,
+            "name": step.name,
+            "kind": step.kind,
+            "target": step.target,
+            "final": step.final,
+            "expected": rows.dump(step.expected and attrs.astuple(step.expected)),
+            "new_tags": rows.dump(step.new_tags),
+            "undo": rows.dump(step.undo),
+            "sent": self._now(),
+            "state": State.UNKNOWN,
+        }
         new_facts = rows.dump(facts)
 
         def work(db: sqlite3.Connection) -> Attempt | None:
@@ -152,8 +167,7 @@ class Journal:
                 db.execute("UPDATE entries SET outcome = NULL WHERE id = ?", [entry])
             if new_facts is not None:
                 db.execute("UPDATE entries SET facts = ? WHERE id = ?", [new_facts, entry])
-            marks = "?, " * len(values)
-            db.execute(f"INSERT INTO attempts VALUES (NULL, {marks}NULL, NULL, NULL)", values)
+            rows.insert(db, "attempts", attempt)
             return rows.read_attempts(db, "request_id = ?", request_id)[0]
 
         return await self._database.transact(work, durable=True)

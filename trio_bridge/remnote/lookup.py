@@ -8,7 +8,7 @@ from attrs import frozen
 
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.models import Item, Page, convert
-from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.session import RequestError, Session, plugin_said
 
 # The newest plugins never look at more hits than this.
 MAX_HITS = 1000
@@ -52,7 +52,7 @@ async def all_hits(session: Session, query: str) -> Hits:
     try:
         return await _paged(session, payload, _FIRST_HITS)
     except RequestError as error:
-        if "cursor expired" not in error.message:
+        if not plugin_said(error, "cursor expired"):
             raise
     # The plugin keeps 20 searches, so other calls can push ours out. One page needs no cursor.
     return await _paged(session, payload, MAX_HITS)

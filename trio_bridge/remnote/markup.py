@@ -148,11 +148,5 @@ def line_of(note: Item) -> str:
     return f"{note.title} {mark} {note.back}"
 
 
-def key_of_line(text: str) -> tuple[str, str]:
-    """Equal to `key_of_note` for the note that the importer makes of this line."""
-    card = split_card(text)
-    return bare(card.front), bare(card.back)
-
-
 def key_of_note(note: Item) -> tuple[str, str]:
     return bare(note.title), bare(note.back)

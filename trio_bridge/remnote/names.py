@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.calls import CallError, Failure, NotFoundError, refuse
 from trio_bridge.remnote import lookup
 from trio_bridge.remnote.ancestors import Ancestry
 from trio_bridge.remnote.concurrency import each
@@ -22,7 +22,7 @@ MAX_PATH_STARTS = 50
 MAX_PATH_SIBLINGS = 2000
 
 
-class UnknownNameError(CallError):
+class UnknownNameError(NotFoundError):
     """No note has this id, title or path."""
 
     def __init__(self, message: str, candidates: str) -> None:

@@ -1,4 +1,4 @@
-"""The way in to a person's notes: every call is a read or a journalled write."""
+"""Runs a write call from joining its journal entry to closing it. Reads need only session.py."""
 
 import contextlib
 import logging
@@ -8,26 +8,25 @@ from typing import Any
 
 import trio
 
-from trio_bridge.calls import CALLER_HAS_GONE, CallError, Failure, Progress
-from trio_bridge.link.outcomes import Cause, NotSent
+from trio_bridge.calls import CALLER_HAS_GONE, CallError, Progress
+from trio_bridge.link.outcomes import Cause
 from trio_bridge.link.protocol import Link
 from trio_bridge.remnote import report
 from trio_bridge.remnote.database import Database, JournalError, JournalLostError
 from trio_bridge.remnote.jobs.snapshots import Snapshots
 from trio_bridge.remnote.journal import Journal, Ticket
 from trio_bridge.remnote.models import written
-from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.rows import UNFINISHED
+from trio_bridge.remnote.session import TAKEOVERS, RequestError, Session, attach
 from trio_bridge.remnote.steps import Attempt, State
-from trio_bridge.remnote.write import WRITE_ID_PREFIX, Write, turn
-from trio_bridge.results import plain
+from trio_bridge.remnote.write import WRITE_ID_PREFIX, Write, entry_turn
 
 logger = logging.getLogger(__name__)
 
-# A call whose owner went away starts over with the next one, this many times at most.
-_MAX_TAKEOVERS = 2
-
 
 class Notes:
+    """What one window keeps between calls."""
+
     def __init__(
         self,
         link: Link,
@@ -39,22 +38,6 @@ class Notes:
         self.journal = Journal(database, now)
         self.new_id = new_id
         self.outlines = Snapshots()
-
-    async def read(self, work: Callable[[Session], Awaitable[Any]], progress: Progress) -> Any:
-        """Run `work` on one connection of the plugin. Cancelling leaves nothing behind."""
-        started, takeovers = trio.current_time(), 0
-        while True:
-            try:
-                session = await self._attach(progress, started)
-                return _answer(await work(session), session)
-            except RequestError as error:
-                takeovers += 1
-                if error.cause is Cause.OWNER_LOST and takeovers <= _MAX_TAKEOVERS:
-                    continue
-                if error.failure is not Failure.UNKNOWN:
-                    raise
-                message = f"{error.message.rstrip('.')}. This was a read, so a retry is safe."
-                raise CallError(error.failure, message) from error
 
     async def write(
         self,
@@ -73,7 +56,7 @@ class Notes:
         attempts: dict[str, Attempt] = {}
         try:
             result = await self._run(ticket, work, progress, force, attempts)
-            if CALLER_HAS_GONE.get()():  # Perhaps just as the entry closed: see below.
+            if _caller_has_gone():  # Perhaps just as the entry closed: see below.
                 await self.journal.finish(ticket, None)
             await trio.lowlevel.checkpoint_if_cancelled()
         except CallError as error:
@@ -100,12 +83,6 @@ class Notes:
                 made = written(getattr(late.outcome, "result", None)).rem_ids
                 self.link.announce(made[:1])
 
-    async def _attach(self, progress: Progress, started: float) -> Session:
-        plugin = await self.link.attach()
-        if isinstance(plugin, NotSent):
-            raise RequestError(plugin)
-        return Session(plugin, progress, started)
-
     async def _run(
         self,
         ticket: Ticket,
@@ -117,13 +94,13 @@ class Notes:
         started, takeovers = trio.current_time(), 0
         while True:
             try:
-                session = await self._attach(progress, started)
-                async with turn(session, self.link, f"entry {ticket.entry}"):
+                session = await attach(self.link, progress, started)
+                async with entry_turn(session, self.link, ticket.entry):
                     return await self._take_turn(ticket, work, session, force, attempts)
             except RequestError as error:
                 takeovers += 1
                 in_flight = any(attempt.state is State.UNKNOWN for attempt in attempts.values())
-                if error.cause is not Cause.OWNER_LOST or in_flight or takeovers > _MAX_TAKEOVERS:
+                if error.cause is not Cause.OWNER_LOST or in_flight or takeovers > TAKEOVERS:
                     raise
 
     async def _take_turn(
@@ -141,18 +118,19 @@ class Notes:
         replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
         write = Write(session, self.link, self.journal, ticket, entry, self.new_id, force)
         try:
-            result = _answer(await work(write), session) | {"entry": entry.id}
+            result = session.answer(await work(write)) | {"entry": entry.id}
         finally:
             attempts.update(write.attempts)
-        result |= {"replayed": True} if replayed else {}
+        if replayed:
+            result["replayed"] = True
         return await self._close(ticket, result, done=not write.unfinished)
 
     async def _close(self, ticket: Ticket, result: dict[str, Any], done: bool) -> dict[str, Any]:
         try:
             if done:
-                await self.journal.finish(ticket, State.DONE, result, not CALLER_HAS_GONE.get()())
+                await self.journal.finish(ticket, State.DONE, result, heard=not _caller_has_gone())
             else:
-                await self.journal.finish(ticket, "unfinished")
+                await self.journal.finish(ticket, UNFINISHED)
         except JournalError as error:
             warning = f"The journal could not close this entry. {error.message}"
             return result | {"warnings": [*result.get("warnings", ()), warning]}
@@ -168,19 +146,12 @@ class Notes:
             failure = report.failure_of(error, entry.attempts.values(), ticket.entry)
             await self.journal.finish(ticket, failure.failure)
         except JournalLostError as lost:
-            return report.unrecorded(error, lost, attempts.values(), ticket.number > 1)
+            return report.unrecorded(error, lost, attempts.values(), repeat=ticket.number > 1)
         except JournalError as unusable:
             logger.warning("A call's end could not be recorded. %s", unusable.message)
         return failure
 
 
-def _answer(result: object, session: Session) -> Any:
-    """Add what the call learned on its way. Text results say it in their own words."""
-    if isinstance(result, str):
-        return result
-    extras = {"resolved": plain(tuple(session.resolved.values())), "warnings": session.warnings}
-    answer = plain(result)
-    for name, values in extras.items():
-        if values:
-            answer[name] = [*answer.get(name, ()), *values]
-    return answer
+def _caller_has_gone() -> bool:
+    has_gone = CALLER_HAS_GONE.get()
+    return has_gone()

@@ -9,7 +9,7 @@ from trio_bridge.remnote import content, names
 from trio_bridge.remnote.content import Line
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.models import Children, Item, Row, Table, convert
-from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.session import RequestError, Session, plugin_said
 from trio_bridge.remnote.views import Detail, View, Viewer
 from trio_bridge.results import clip, most_that_fit
 
@@ -102,7 +102,7 @@ async def read_table(
         try:
             raw = await session.ask("read_table", payload | {"tableTitle": title})
         except RequestError as error:
-            if "Table not found" not in error.message:
+            if not plugin_said(error, "Table not found"):
                 raise
     if raw is None:
         rem_id = (await names.note(session, table or title or "")).rem_id

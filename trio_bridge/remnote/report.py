@@ -5,7 +5,7 @@ from collections.abc import Collection
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.remnote.database import JournalLostError
 from trio_bridge.remnote.models import written
-from trio_bridge.remnote.steps import Attempt, State
+from trio_bridge.remnote.steps import Attempt, InDoubtError, State
 from trio_bridge.results import clip
 
 _MAX_LISTED = 8
@@ -22,7 +22,7 @@ def failure_of(error: CallError, attempts: Collection[Attempt], entry: int | Non
         advice = "Nothing was written" + ("." if refused else ", so it is safe to call again.")
         return CallError(failure, _join(error.message, advice))
 
-    if "force: true" not in error.message:
+    if not isinstance(error, InDoubtError):
         parts.append(
             f"{'Fix the cause, then repeat' if refused else 'Repeat'} this exact call: it sends "
             "only what is missing, and never a second copy without force: true."
@@ -58,4 +58,6 @@ def _list(attempts: list[Attempt]) -> str:
         return clip(attempt.name, 100) + (f" ({ids[0]})" if ids[0] else "")
 
     more = len(attempts) - _MAX_LISTED
-    return ", ".join(map(describe, attempts[:_MAX_LISTED])) + (f" and {more} more" * (more > 0))
+    return ", ".join(map(describe, attempts[:_MAX_LISTED])) + (
+        f" and {more} more" if more > 0 else ""
+    )

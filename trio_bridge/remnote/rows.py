@@ -19,6 +19,9 @@ from trio_bridge.remnote.steps import (
     state_after,
 )
 
+# An entry's outcome when its job answered in time, with work left for a repeat.
+UNFINISHED = "unfinished"
+
 REPEAT_SECONDS = 3600
 KEEP_SECONDS = 30 * 24 * 3600
 MAX_JOURNAL_BYTES = 64 * 2**20
@@ -51,6 +54,12 @@ def dump(value: object) -> str | None:
 
 def load(text: str | None) -> Any:
     return None if text is None else json.loads(text)
+
+
+def insert(db: sqlite3.Connection, table: str, row: dict[str, object]) -> int:
+    """Add a row, and give its id."""
+    columns, marks = ", ".join(row), ", ".join(f":{column}" for column in row)
+    return db.execute(f"INSERT INTO {table} ({columns}) VALUES ({marks})", row).lastrowid or 0
 
 
 def _expected(text: str) -> Expected:
@@ -93,8 +102,15 @@ def read_entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
         if attempt.state not in HARMLESS or attempt.name not in attempts:
             attempts[attempt.name] = attempt
     return Entry(
-        *(row["id"], row["tool"], row["summary"], row["started"], row["calls"], row["outcome"]),
-        *(load(row["result"]), load(row["facts"]), attempts),
+        id=row["id"],
+        tool=row["tool"],
+        summary=row["summary"],
+        started=row["started"],
+        calls=row["calls"],
+        outcome=row["outcome"],
+        result=load(row["result"]),
+        facts=load(row["facts"]),
+        attempts=attempts,
     )
 
 

@@ -91,9 +91,9 @@ async def _show(session: Session, hits: tuple[Item, ...], view: View) -> tuple[I
         lines = content.lines_of(hit)
         if viewer.at_last_level(lines):
             session.warn(f"Content stops at depth {view.depth}. Raise depth for any notes below.")
-        if not lines and not (hit.content_properties and hit.content_properties.content_truncated):
-            shown = viewer.show(await viewer.with_ancestors(hit), lines)
-            return evolve(shown, content=None, content_properties=None)
-        return viewer.show(await viewer.with_ancestors(hit), lines)
+        shown = viewer.show(await viewer.with_ancestors(hit), lines)
+        if lines or (hit.content_properties and hit.content_properties.content_truncated):
+            return shown
+        return evolve(shown, content=None, content_properties=None)
 
     return tuple(await each(show, hits))

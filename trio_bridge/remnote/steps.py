@@ -6,7 +6,12 @@ from typing import Any
 
 from attrs import frozen
 
+from trio_bridge.calls import CallError
 from trio_bridge.link.outcomes import Done, NotSent, Refused
+
+
+class InDoubtError(CallError):
+    """An earlier sending stands in the way. The message says where to look, and how to force it."""
 
 
 class Kind(enum.StrEnum):

@@ -100,6 +100,7 @@ class Viewer:
 
     def _clip(self, item: Item) -> Item:
         matched = item.matched_rems
+        # Measured twice over, so that they take half of a result at most.
         count = most_that_fit(len(matched), lambda n: [matched[:n]] * 2) if matched else 0
         if count < len(matched):
             self._session.warn('Some matchedRems are not shown. Use resultMode "tagged" for all.')

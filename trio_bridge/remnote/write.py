@@ -16,13 +16,20 @@ from trio_bridge.calls import CallError, Failure
 from trio_bridge.link.outcomes import Done, Refused, Unknown
 from trio_bridge.link.protocol import Link
 from trio_bridge.remnote import proof
-from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.database import JournalError
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.journal import Journal, Ticket
 from trio_bridge.remnote.rows import Entry, Others
 from trio_bridge.remnote.session import RequestError, Resolved, Session
-from trio_bridge.remnote.steps import IDEMPOTENT, Attempt, Kind, State, Step, state_after
+from trio_bridge.remnote.steps import (
+    IDEMPOTENT,
+    Attempt,
+    InDoubtError,
+    Kind,
+    State,
+    Step,
+    state_after,
+)
 from trio_bridge.results import plain
 
 # The UUID of every write starts so, which lets a late reply to a read pass by the disk.
@@ -36,6 +43,13 @@ async def turn(session: Session, link: Link, name: str) -> AsyncIterator[None]:
         if failure is not None:
             raise RequestError(failure)
         yield
+
+
+def entry_turn(
+    session: Session, link: Link, entry: int
+) -> contextlib.AbstractAsyncContextManager[None]:
+    """The turn that an entry's calls take, as does an undo of it."""
+    return turn(session, link, f"entry {entry}")
 
 
 class Write:
@@ -108,17 +122,10 @@ class Write:
             if attempt.entry == self.entry_id:
                 self.attempts[attempt.name] = attempt
             # A replacement that has ended in an error is wholly undone by the next.
-            if attempt.in_doubt and (attempt.kind, attempt.state) != _FAILED_REPLACEMENT:
+            will_be_undone = attempt.kind is Kind.REPLACEMENT and attempt.state is State.FAILED
+            if attempt.in_doubt and not will_be_undone:
                 raise _still_in_doubt(attempt)
         return attempt
-
-    async def resolve_all(self) -> None:
-        """For a job that plans from what it reads: first rule out that a step is still running.
-
-        Cancelling sends nothing.
-        """
-        running = [a for a in self.attempts.values() if a.state is State.UNKNOWN]
-        await each(self.resolve, [a for a in running if a.kind not in IDEMPOTENT])
 
     async def wait_for(self, attempt: Attempt) -> None:
         """Give an unanswered request one deadline, once in a call. Cancelling loses nothing."""
@@ -199,9 +206,6 @@ class Write:
         raise RequestError(outcome)
 
 
-_FAILED_REPLACEMENT = (Kind.REPLACEMENT, State.FAILED)
-
-
 def _still_in_doubt(attempt: Attempt) -> CallError:
     where = f"under note {attempt.target}" if attempt.target else "for it in RemNote"
     if attempt.state is State.FAILED:
@@ -209,7 +213,7 @@ def _still_in_doubt(attempt: Attempt) -> CallError:
         failure, story = Failure.REFUSED, f"failed, perhaps midway. {said}"
     else:
         failure, story = Failure.UNKNOWN, "was never answered, and may still be running."
-    return CallError(
+    return InDoubtError(
         failure,
         f"An earlier sending of this step ({attempt.name}) {story} It was not sent again. Look "
         f"{where}; if it is missing, call again with force: true, which sends it anyway.",

@@ -12,15 +12,15 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from trio_bridge import __version__
-from trio_bridge.calls import CallError, Failure
+from trio_bridge.calls import CallError, Failure, NotFoundError
 from trio_bridge.link.protocol import Link
 from trio_bridge.server import guide
 from trio_bridge.server.catalogue import Catalogue
 from trio_bridge.server.changes import Changes
-from trio_bridge.server.notifications import Context, Notifier, Reporter, logged
+from trio_bridge.server.notifications import Context, Notifier, Reporter, log_level, logged
 from trio_bridge.server.prompts import PROMPTS, Prompt
 from trio_bridge.server.rendering import scrub
-from trio_bridge.server.resources import MAX_URI_LENGTH, RESOURCES, NotFoundError, Resource
+from trio_bridge.server.resources import MAX_URI_LENGTH, RESOURCES, Resource
 from trio_bridge.server.schema import describe
 from trio_bridge.server.toolbox import Toolbox
 
@@ -115,7 +115,7 @@ async def _call_tool(
 ) -> types.CallToolResult:
     answer = partial(toolbox.answer, params.name, params.arguments or {}, Reporter(context))
     try:
-        result = await logged(context, params.name, answer)
+        result = await (logged(context, params.name, answer) if log_level(context) else answer())
     except CallError as error:
         # Text alone: some clients check structured content even in an error.
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)

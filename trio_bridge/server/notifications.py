@@ -16,12 +16,12 @@ from mcp.server.session import ServerSession
 from mcp.shared.subscriptions import SUBSCRIPTION_ID_META_KEY
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.calls import CallError, Failure, NotFoundError, refuse
 from trio_bridge.link.protocol import PluginChanged
 from trio_bridge.server.changes import MAX_SUBSCRIPTIONS, Changes, Subscriber, Updated
 from trio_bridge.server.quoting import abridge
 from trio_bridge.server.rendering import Result, scrub
-from trio_bridge.server.resources import SCHEME, Address, NotFoundError, Resource, locate
+from trio_bridge.server.resources import SCHEME, Address, Resource, locate
 
 Context = ServerRequestContext[Any]
 
@@ -117,9 +117,7 @@ class Reporter:
 
 
 async def logged(context: Context, tool: str, answer: Callable[[], Awaitable[Result]]) -> Result:
-    """Run a call, and log it to a client that has asked. Cancelling cancels it, and logs no end."""
-    if _log_level(context) is None:
-        return await answer()
+    """Run a call, and log it to its client. Cancelling cancels the call, and logs no end."""
     tool = abridge(tool)
     await _log(context, "debug", f"{tool}: started")
     started = trio.current_time()
@@ -140,7 +138,7 @@ async def logged(context: Context, tool: str, answer: Callable[[], Awaitable[Res
     raise error
 
 
-def _log_level(context: Context) -> types.LoggingLevel | None:
+def log_level(context: Context) -> types.LoggingLevel | None:
     """The least that this request's client wants to hear, if it has asked for logs at all."""
     if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
         level: Any = context.meta and context.meta.get(types.LOG_LEVEL_META_KEY)
@@ -150,7 +148,7 @@ def _log_level(context: Context) -> types.LoggingLevel | None:
 
 async def _log(context: Context, level: types.LoggingLevel, message: str) -> None:
     """Tell a client of its own request, on that request's stream."""
-    if _passes(level, _log_level(context)):
+    if _passes(level, log_level(context)):
         await _send(context, _log_message(level, "calls", message))
 
 

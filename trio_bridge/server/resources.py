@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from attrs import evolve, frozen
 
-from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.calls import Failure, NotFoundError, UnsupportedError, refuse
 from trio_bridge.remnote import glimpses, suggestions
 from trio_bridge.remnote.glimpses import Look
 from trio_bridge.results import to_text
@@ -21,13 +21,7 @@ SCHEME = "remnote://"
 MAX_URI_LENGTH = 2000
 
 _PAGE_SIZE = 150
-_NOT_FOUND = re.compile(r"Note not found|The plugin answered: (\w+ not found|Rem .* not a table)")
-_TAGS_ARE_HIDDEN = re.compile(r"Plugin .* cannot show a note's tags")
 _LAST_LINE_CURSOR = re.compile(r"^cursor: (\S+)\n?\Z", re.MULTILINE)
-
-
-class NotFoundError(CallError):
-    """Nothing is at this URI."""
 
 
 @frozen(kw_only=True)
@@ -77,14 +71,9 @@ class Address:
 
     async def read(self, toolbox: Toolbox) -> str:
         """One page. Raises `CallError`. Cancelling leaves nothing behind."""
-        try:
-            if self.resource.read is None:
-                return (await toolbox.answer(self.resource.tool, {})).text
-            return await self.resource.read(toolbox, self)
-        except CallError as error:
-            if error.failure is Failure.REFUSED and _NOT_FOUND.match(error.message):
-                raise NotFoundError(error.failure, error.message) from None
-            raise
+        if self.resource.read is None:
+            return (await toolbox.answer(self.resource.tool, {})).text
+        return await self.resource.read(toolbox, self)
 
 
 def locate(resources: Iterable[Resource], uri: str) -> Address:
@@ -137,9 +126,7 @@ async def _read_note(toolbox: Toolbox, address: Address) -> str:
 async def _read_tag(toolbox: Toolbox, address: Address) -> str:
     try:
         page = await _page(toolbox, address, tag=address.name, offset=address.cursor)
-    except CallError as error:
-        if not _TAGS_ARE_HIDDEN.match(error.message):
-            raise
+    except UnsupportedError:  # The plugin does not show a note's tags.
         arguments = {"tagRemId": address.name, "limit": _PAGE_SIZE}
         page = (await toolbox.answer("remnote_search_by_tag", arguments)).structured or {}
         caveat = "This plugin gives the documents around the tagged notes, not those notes."

@@ -78,7 +78,8 @@ class Toolbox:
             return await self._run(self.find(name), arguments, progress)
         except CallError as error:
             logger.debug("%s: %s", abridge(name), error)
-            raise CallError(error.failure, fit_text(error.message, _MAX_ERROR_BYTES)) from None
+            error.message = fit_text(error.message, _MAX_ERROR_BYTES)
+            raise error.with_traceback(None) from None
 
     def find(self, name: str) -> Tool[Any]:
         """Raises `CallError` unless the tool is on offer."""

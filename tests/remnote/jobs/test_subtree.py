@@ -3,6 +3,7 @@ import trio
 
 from tests.remnote.jobs import trees
 from trio_bridge.remnote.jobs.subtree import read_subtree
+from trio_bridge.remnote.session import run_read
 from trio_bridge.testing import CallError, SimulatedPlugin, faults, open_system
 from trio_bridge.testing.model import VERSIONS
 
@@ -14,7 +15,7 @@ async def read(system, depth=None):
         found.append(await read_subtree(session, await session.note("root"), depth))
         return ""
 
-    await system.owner.bridge.notes.read(work, None)
+    await run_read(system.owner.bridge.link, work, None)
     return found[0]
 
 

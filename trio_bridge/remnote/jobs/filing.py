@@ -11,7 +11,7 @@ from attrs import frozen
 from trio_bridge.calls import CallError, refuse
 from trio_bridge.remnote.jobs.tally import Exceptions, Meter, check_time, concerns_one_note
 from trio_bridge.remnote.places import Layout, Spot, undo_caveat
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.session import Session, plugin_said
 from trio_bridge.remnote.steps import Kind, State, Step
 from trio_bridge.remnote.write import Write
 
@@ -85,7 +85,7 @@ class Filing:
         try:
             await self._move(batch, rem_id, arrived, in_doubt)
         except CallError as error:
-            if not any(answer in error.message for answer in _OUTDATED):
+            if not plugin_said(error, *_OUTDATED):
                 raise
             self._layout.forget(rem_id, batch.parent)
             await self._move(batch, rem_id, arrived, in_doubt)

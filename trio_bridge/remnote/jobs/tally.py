@@ -4,7 +4,7 @@ from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.remnote.jobs.pace import time_is_up
-from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.session import Session, plugin_said
 from trio_bridge.results import clip, size_of
 
 GO_ON = "Time ran out. Repeat this exact call to go on: it does only what is missing."
@@ -29,9 +29,7 @@ def concerns_one_note(error: CallError) -> bool:
 
     After a timeout it may not: the request may yet run, and later ones would pile up behind it.
     """
-    everywhere = isinstance(error, RequestError) and (
-        "operations are disabled" in error.message or "Unknown action" in error.message
-    )
+    everywhere = plugin_said(error, "operations are disabled", "Unknown action")
     return error.failure is Failure.REFUSED and not everywhere
 
 

@@ -26,7 +26,7 @@ from trio_bridge.remnote.places import TOP_LEVEL
 from trio_bridge.remnote.rows import KEEP_SECONDS
 from trio_bridge.remnote.session import NoteNotFoundError
 from trio_bridge.remnote.steps import Attempt, Kind, State
-from trio_bridge.remnote.write import Write, turn
+from trio_bridge.remnote.write import Write, entry_turn
 
 _LEFT_ROOM = 36_000
 
@@ -62,7 +62,7 @@ async def undo(write: Write, entry: int) -> Report:
             f"kept for {KEEP_SECONDS // 86400} days at most."
         )
     # The entry's own turn, so that it is not undone while it is running.
-    async with turn(write.session, write.link, f"entry {entry}"):
+    async with entry_turn(write.session, write.link, entry):
         past = reversals.read_past(entry, await write.journal.same_notes(entry))
         if not past.attempts:
             write.session.warn(f"Entry {entry} changed nothing, so there is nothing to undo.")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.session import Session, run_read
 from trio_bridge.remnote.write import Write
 from trio_bridge.results import plain
 from trio_bridge.server.tool import About, Call
@@ -51,7 +51,12 @@ WriteArgumentsT = TypeVar("WriteArgumentsT", bound=WriteArguments)
 
 
 def reads(work: Callable[[Session, Arguments], Awaitable[Any]]) -> Run[Arguments]:
-    return lambda call, args: call.notes.read(lambda session: work(session, args), call.progress)
+    """Run `work` on one connection of the plugin, past the journal."""
+
+    def run(call: Call, args: Arguments) -> Awaitable[Any]:
+        return run_read(call.notes.link, lambda session: work(session, args), call.progress)
+
+    return run
 
 
 def writes(

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote.jobs import find, outline
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.session import Session, run_read
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.common import MAX_NAME_LENGTH, NOTE_NAME, reads, require_text
 
@@ -51,7 +51,7 @@ async def _read_outline(call: Call, args: OutlineArguments) -> Any:
         key = call.notes.new_id().hex[-8:]
         return await outline.first_page(session, snapshots, key, args.rem_id or "", args.depth)
 
-    return await call.notes.read(work, call.progress)
+    return await run_read(call.notes.link, work, call.progress)
 
 
 async def _find(session: Session, args: FindArguments) -> find.Found:

@@ -18,7 +18,7 @@ from trio_bridge.remnote.jobs.importing.report import Remark, Report
 from trio_bridge.remnote.jobs.importing.sending import Sender, made_by
 from trio_bridge.remnote.jobs.importing.source import Line, Source
 from trio_bridge.remnote.session import RequestError, Session
-from trio_bridge.remnote.steps import Attempt, State
+from trio_bridge.remnote.steps import Attempt, InDoubtError, State
 from trio_bridge.remnote.write import Write
 
 # How long to wait for another import, with a client waiting and without.
@@ -120,7 +120,7 @@ async def _wait_out(write: Write, attempt: Attempt) -> None:
     except CallError as error:
         cause = f"{error.message} " if isinstance(error, RequestError) else ""
     if (await write.journal.refresh(attempt)).state is State.UNKNOWN:
-        raise CallError(
+        raise InDoubtError(
             Failure.UNKNOWN,
             f"{cause}An earlier write under note {attempt.target} ({attempt.name}, history entry "
             f"{attempt.entry}) was never answered, and may still be adding these lines. Repeat "
