@@ -32,7 +32,7 @@ CALLS = {
     "query": (common.MAX_NAME_LENGTH, lambda n: ("search", {"query": "x" * n})),
     "tags": (common.MAX_TAGS, lambda n: ("create_note", {"title": "x", "tags": names(n)})),
     "tag name": (
-        tags.MAX_NAME_LENGTH,
+        tags.MAX_TAG_NAME_LENGTH,
         lambda n: ("create_note", {"title": "x", "tags": ["x" * n]}),
     ),
     "imported lines": (

@@ -81,10 +81,12 @@ def chaos(
     for history in shrunk:
         _explain(history, replay)
     if rest := [str(schedule.seed) for schedule in failed[len(shrunk) :]]:
-        say(f"\nAlso failed: {', '.join(rest[:MAX_LISTED])}{', ...' * (len(rest) > MAX_LISTED)}")
+        more = ", ..." if len(rest) > MAX_LISTED else ""
+        say(f"\nAlso failed: {', '.join(rest[:MAX_LISTED])}{more}")
     if counts.runs < len(wanted):
         say(f"Interrupted after {counts.runs:,} of {len(wanted):,} runs.", err=True)
-    sys.exit(1 if failed else INTERRUPTED if counts.runs < len(wanted) else 0)
+        sys.exit(1 if failed else INTERRUPTED)
+    sys.exit(1 if failed else 0)
 
 
 def _wanted(

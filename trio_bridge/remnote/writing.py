@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from trio_bridge.remnote import lines, markup, names, proof, retagging, tags
+from trio_bridge.remnote import lines, markup, names, proof, retagging, tag_making, tags
 from trio_bridge.remnote.dialects import NEWEST_KNOWN, Feature
 from trio_bridge.remnote.models import Tag, Written, written
 from trio_bridge.remnote.proof import Parent
@@ -73,12 +73,12 @@ async def create_note(
         return receipt(session, await lines.add_lines(write, under, content, name="note"))
     expected = await proof.expect(session, title, content)
     known = await tags.by_id(session, tag_ids)
-    await tags.check_names(write, tag_names)
+    await tag_making.check_names(write, tag_names)
     if title is not None and _loses_list_mark(session, title):
         write.facts["lost mark"] = True  # A repeat may meet a plugin that would have kept it.
     lost_mark = "lost mark" in write.facts
 
-    async with tags.by_name(write, tag_names) as named:
+    async with tag_making.by_name(write, tag_names) as named:
         all_tags = [*named.tags, *known]
         payload = {
             "title": title,
@@ -165,7 +165,7 @@ async def update_note(
         parent = Parent(await names.note(session, given), None)
     note = parent.note
     retags = bool(add_tags or remove_tags)
-    await tags.check_names(write, add_tags)
+    await tag_making.check_names(write, add_tags)
 
     changed = Written((note.rem_id,), (note.title if title is None else title,))
     if title is not None:
@@ -176,7 +176,7 @@ async def update_note(
         return receipt(session, changed)
     remove = [Tag(name=name) for name in tags.clean_names(remove_tags)]
     _warn_of_absent(write, retagging.lacked(note, remove))
-    async with tags.by_name(write, add_tags) as named:
+    async with tag_making.by_name(write, add_tags) as named:
         verified = await retagging.retag(write, note, named.tags, remove, new_tags=named.missing)
     return receipt(session, changed, await named.created(), verified)
 

@@ -47,9 +47,9 @@ def _lines_backwards(notes: Sequence[Placed]) -> Iterator[str]:
 
 def _reads_as_markup(note: Item) -> bool:
     front = note.title.strip()
-    return bool(note.rem_id) and (
-        markup.makes_card(front) or markup.without_block_marks(f"- {front}") != front != ""
-    )
+    if not (note.rem_id and front):
+        return False
+    return markup.makes_card(front) or markup.without_block_marks(f"- {front}") != front
 
 
 def _losses(notes: Sequence[Item]) -> Iterator[str]:

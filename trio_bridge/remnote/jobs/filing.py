@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.remnote.jobs.tally import Exceptions, Meter, check_time, concerns_one_note
+from trio_bridge.remnote.jobs.pace import Meter, check_time
+from trio_bridge.remnote.jobs.reasons import Reasons, concerns_one_note
 from trio_bridge.remnote.places import Layout, Spot, undo_caveat
 from trio_bridge.remnote.session import Session, plugin_said
 from trio_bridge.remnote.steps import Kind, State, Step
@@ -35,14 +36,14 @@ class Filing:
     """Without a `write`, it only works out what would happen."""
 
     def __init__(
-        self, session: Session, write: Write | None, layout: Layout, failures: Exceptions
+        self, session: Session, write: Write | None, layout: Layout, failures: Reasons
     ) -> None:
         self._session = session
         self._write = write
         self._layout = layout
         self._failures = failures
         self.moved: set[str] = set()
-        self.caveats = Exceptions()
+        self.caveats = Reasons()
         # The last change that takes a note to a parent, and the last that has moved it already.
         self._due: dict[tuple[str, str], int] = {}
         self._reached: dict[str, int] = {}

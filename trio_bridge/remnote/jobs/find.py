@@ -201,7 +201,8 @@ async def _present(session: Session, hunt: _Hunt, offset: int) -> Found:
     async def add_path(index: int) -> None:
         hit = hits[index]
         above = [ancestor.title for ancestor in await ancestry.of(hit.top, MAX_ANCESTORS + 1)]
-        above[MAX_ANCESTORS:] = ["…"] if len(above) > MAX_ANCESTORS else []
+        if len(above) > MAX_ANCESTORS:
+            above[MAX_ANCESTORS:] = ["…"]
         if hit.trail or session.dialect.has(Feature.PARENTS):
             titles = (clip(title, 120) for title in (*reversed(above), *hit.trail))
             matches[index] = evolve(matches[index], path=names.SEPARATOR.join(titles))

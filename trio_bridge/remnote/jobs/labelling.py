@@ -6,10 +6,11 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from attrs import define, field
 
 from trio_bridge.calls import CallError
-from trio_bridge.remnote import retagging, tags
+from trio_bridge.remnote import retagging, tag_making, tags
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.dialects import Feature
-from trio_bridge.remnote.jobs.tally import Exceptions, Meter, check_time, concerns_one_note
+from trio_bridge.remnote.jobs.pace import Meter, check_time
+from trio_bridge.remnote.jobs.reasons import Reasons, concerns_one_note
 from trio_bridge.remnote.journal import Journal
 from trio_bridge.remnote.models import Item, Tag
 from trio_bridge.remnote.session import Session
@@ -24,7 +25,7 @@ class Labelling:
     session: Session
     wishes: Wishes
     read: dict[str, Item]  # Notes that the job has just read.
-    failures: Exceptions
+    failures: Reasons
     meter: Meter
     tagged: set[str] = field(factory=set)
     finished: list[str] = field(factory=list)
@@ -49,9 +50,9 @@ class Labelling:
         for name, notes in self._added().items():
             if not self.session.dialect.has(Feature.TAG_IDS):
                 await self._seed(write, name, notes)
-            elif name not in self._tags or write.attempted(f"new tag {name!r}"):
+            elif name not in self._tags or write.attempted(tag_making.step_name_of(name)):
                 check_time(self.session)
-                async with tags.by_name(write, [name]) as named:
+                async with tag_making.by_name(write, [name]) as named:
                     self._tags[name] = named.tags[0]
                 self.new_tags += await named.created()
         earlier = set(write.facts.get("retagged", ()))
@@ -84,19 +85,19 @@ class Labelling:
             if not by_id:
                 return not (found or await journal.made_tags(name))
             if found is None:
-                tags.check_new_name(name)
+                tag_making.check_new_name(name)
             elif found.title == name:
                 self._tags[name] = Tag(tag_rem_id=found.rem_id, name=name)
             return found is None
 
         names = list(self._added())
-        await tags.check_no_ids(self.session, names)
+        await tag_making.check_no_ids(self.session, names)
         return list(itertools.compress(names, await each(is_missing, names)))
 
     async def _seed(self, write: Write, name: str, notes: Sequence[str]) -> None:
         """Apply a tag to one note, alone: two requests at once would each make a missing tag."""
         check_time(self.session)
-        async with tags.by_name(write, [name]) as named:
+        async with tag_making.by_name(write, [name]) as named:
             for rem_id in notes:
                 step = f"tag {name!r} on {rem_id}"
                 self._seeded.add((rem_id, name))

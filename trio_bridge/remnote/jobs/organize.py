@@ -10,15 +10,8 @@ from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.jobs.filing import Batch, Filing
 from trio_bridge.remnote.jobs.labelling import Labelling
-from trio_bridge.remnote.jobs.tally import (
-    GO_ON,
-    Exceptions,
-    Group,
-    Meter,
-    OutOfTimeError,
-    check_time,
-    concerns_one_note,
-)
+from trio_bridge.remnote.jobs.pace import GO_ON, Meter, OutOfTimeError, check_time
+from trio_bridge.remnote.jobs.reasons import Group, Reasons, concerns_one_note
 from trio_bridge.remnote.journal import Journal
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.places import Layout
@@ -120,7 +113,7 @@ class _Job:
         self._changes = changes
         self._dry_run = write is None
         self._layout = Layout(session)
-        self._failures = Exceptions()
+        self._failures = Reasons()
         self._read: dict[str, Item] = {}
         self._wishes: dict[str, dict[str, bool]] = {}
         self._missing: dict[str, str] = {}  # Why each name that led to no note did not.
@@ -199,14 +192,13 @@ class _Job:
             caveats.add("No tag change can be undone: before 0.13 the plugin does not show tags.")
         if new_tags:
             caveats.add("New tags stay, for the plugin cannot delete.")
+        unchanged = self._planned - self.filing.moved - tagged - failed
         self._shorten_echo()
         return Report(
             dry_run=self._dry_run,
             moved=len(self.filing.moved),
             tagged=len(tagged),
-            unchanged=len(self._planned - self.filing.moved - tagged - failed)
-            if finished
-            else None,
+            unchanged=len(unchanged) if finished else None,
             failed=len(failed),
             new_tags=new_tags if self._dry_run else (),
             created_tags=() if self._dry_run else new_tags,

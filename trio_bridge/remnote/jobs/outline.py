@@ -62,7 +62,11 @@ async def next_page(
     cursor = Cursor.parse(text)
     if depth not in (None, cursor.depth):
         raise _start_again("This cursor belongs to an outline of another depth")
-    if given and given != cursor.rem_id != (await names.note(session, given)).rem_id:
+    if (
+        given
+        and given != cursor.rem_id
+        and (await names.note(session, given)).rem_id != cursor.rem_id
+    ):
         raise _start_again("This cursor belongs to the outline of another note")
     remarks = []
     snapshot = snapshots.get(session, cursor.key)

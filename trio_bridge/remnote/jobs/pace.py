@@ -1,12 +1,15 @@
-"""Tells a long job when to stop, so that it answers before its client gives up."""
+"""Paces a long job: it reports progress, and stops in time to answer its client."""
 
 import trio
 
-from trio_bridge.calls import MAX_CALL_SECONDS
+from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure
 from trio_bridge.remnote.session import Session
+
+GO_ON = "Time ran out. Repeat this exact call to go on: it does only what is missing."
 
 # Time for the requests in flight to end, and for the answer to be put together.
 _WINDING_DOWN_SECONDS = 12
+_REPORTS = 50
 
 
 def time_is_up(session: Session) -> bool:
@@ -17,3 +20,29 @@ def time_is_up(session: Session) -> bool:
 def stopping_time(session: Session) -> float:
     """When time is up, by trio's clock."""
     return session.started + MAX_CALL_SECONDS - _WINDING_DOWN_SECONDS
+
+
+class OutOfTimeError(CallError):
+    def __init__(self) -> None:
+        super().__init__(Failure.NOT_SENT, GO_ON)
+
+
+def check_time(session: Session) -> None:
+    if time_is_up(session):
+        raise OutOfTimeError
+
+
+class Meter:
+    """Counts a job's work, and reports now and then."""
+
+    def __init__(self, session: Session, total: int) -> None:
+        self._session = session
+        self.total = total
+        self.done = 0
+
+    async def advance(self, message: str, count: int = 1) -> None:
+        """Cancelling loses at most a report."""
+        stride = max(1, self.total // _REPORTS)
+        before, self.done = self.done, self.done + count
+        if self.done // stride > before // stride or before < self.done == self.total:
+            await self._session.progress(self.done, self.total, message)

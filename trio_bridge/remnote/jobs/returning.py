@@ -4,7 +4,7 @@ from typing import Any
 
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.jobs.filing import send_move
-from trio_bridge.remnote.jobs.tally import check_time
+from trio_bridge.remnote.jobs.pace import check_time
 from trio_bridge.remnote.places import TOP_LEVEL, Layout, Spot, neighbours
 from trio_bridge.remnote.session import NoteNotFoundError
 from trio_bridge.remnote.steps import Attempt

@@ -90,7 +90,7 @@ class Walk:
 
         Cancelling or failing loses nothing: the next call goes on from what was answered.
         """
-        batch = self._unread[: -_BRANCHES_AT_ONCE - 1 : -1]
+        batch = list(reversed(self._unread[-_BRANCHES_AT_ONCE:]))
         try:
             await each(lambda node: self._read(session, node), batch)
         finally:

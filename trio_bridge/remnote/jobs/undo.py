@@ -11,16 +11,9 @@ from trio_bridge.remnote import arranging, lookup, retagging, tags
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.jobs import returning, reversals
+from trio_bridge.remnote.jobs.pace import GO_ON, Meter, OutOfTimeError, check_time
+from trio_bridge.remnote.jobs.reasons import Group, Reasons, concerns_one_note
 from trio_bridge.remnote.jobs.reversals import Past
-from trio_bridge.remnote.jobs.tally import (
-    GO_ON,
-    Exceptions,
-    Group,
-    Meter,
-    OutOfTimeError,
-    check_time,
-    concerns_one_note,
-)
 from trio_bridge.remnote.models import Tag, convert, written
 from trio_bridge.remnote.places import TOP_LEVEL
 from trio_bridge.remnote.rows import KEEP_SECONDS
@@ -97,7 +90,7 @@ class _Job:
         self._tags: dict[Tag, Tag | None] = {}
         self._by_name = trio.Lock()
         self.meter = Meter(write.session, len(past.attempts))
-        self.left = Exceptions()
+        self.left = Reasons()
         self.undone: dict[Kind, set[str | None]] = {kind: set() for kind in Kind}
         # Why steps were left, by attempt. Without these a slow job could never get past them.
         self.verdicts: dict[str, str] = dict(write.facts.get("left", {}))

@@ -44,7 +44,7 @@ class Line:
     @property
     def markdown(self) -> str:
         """With a bullet of ours, since the importer takes one off and the text may begin so."""
-        return f"- {'#' * self.heading}{' ' * bool(self.heading)}{self.text}"
+        return f"- {'#' * self.heading} {self.text}" if self.heading else f"- {self.text}"
 
 
 @frozen

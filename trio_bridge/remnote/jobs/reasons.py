@@ -1,27 +1,13 @@
-"""What a job over many notes shares: its progress, its time, and its list of exceptions."""
+"""The notes that a job could not do as asked, or that need some other word, and why."""
 
 from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.remnote.jobs.pace import time_is_up
-from trio_bridge.remnote.session import Session, plugin_said
+from trio_bridge.remnote.session import plugin_said
 from trio_bridge.results import clip, size_of
 
-GO_ON = "Time ran out. Repeat this exact call to go on: it does only what is missing."
-
-_REPORTS = 50
 _MAX_NAME_BYTES = 200
 _MAX_REASON_BYTES = 1000
-
-
-class OutOfTimeError(CallError):
-    def __init__(self) -> None:
-        super().__init__(Failure.NOT_SENT, GO_ON)
-
-
-def check_time(session: Session) -> None:
-    if time_is_up(session):
-        raise OutOfTimeError
 
 
 def concerns_one_note(error: CallError) -> bool:
@@ -33,22 +19,6 @@ def concerns_one_note(error: CallError) -> bool:
     return error.failure is Failure.REFUSED and not everywhere
 
 
-class Meter:
-    """Counts a job's work, and reports now and then."""
-
-    def __init__(self, session: Session, total: int) -> None:
-        self._session = session
-        self.total = total
-        self.done = 0
-
-    async def advance(self, message: str, count: int = 1) -> None:
-        """Cancelling loses at most a report."""
-        stride = max(1, self.total // _REPORTS)
-        before, self.done = self.done, self.done + count
-        if self.done // stride > before // stride or before < self.done == self.total:
-            await self._session.progress(self.done, self.total, message)
-
-
 @frozen(kw_only=True)
 class Group:
     reason: str
@@ -56,7 +26,7 @@ class Group:
     more: int | None = None  # How many notes there was no room to name.
 
 
-class Exceptions:
+class Reasons:
     """Notes that need a word, grouped by reason."""
 
     def __init__(self) -> None:
