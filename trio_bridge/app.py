@@ -9,6 +9,7 @@
          `- journal        settles writes whose replies came late
 
 Only `serve` loads the MCP SDK. Shell commands and seeded runs use `open_bridge` alone.
+To follow one call, go on to `_call_tool` in server/mcp_server.py.
 """
 
 import signal
