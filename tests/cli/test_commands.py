@@ -183,3 +183,17 @@ def test_doctor_names_the_tokens_source_and_never_the_token(cli, port, monkeypat
 )
 def test_the_check_of_write_settings(answer, read_only, status):
     assert check_writes(answer, read_only).status == status
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["export", "Inbox"],
+        ["import", __file__, "--parent", "Inbox"],
+        ["import", __file__, "--parent", "Inbox", "--dry-run"],
+    ],
+)
+def test_a_command_for_notes_says_so_when_only_kagi_is_on(cli, command):
+    code, out, err = cli("--tools", "kagi", *command)
+    assert (code, out) == (2, "")
+    assert "Add --tools remnote" in err

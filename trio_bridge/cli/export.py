@@ -9,7 +9,7 @@ import trio
 
 from trio_bridge.app import Bridge
 from trio_bridge.cli.options import settings_options
-from trio_bridge.cli.shell import run_in_bridge, wait_for_plugin, wait_option
+from trio_bridge.cli.shell import require_remnote_tools, run_in_bridge, wait_for_plugin, wait_option
 from trio_bridge.cli.terminal import say
 from trio_bridge.files import save_whole
 from trio_bridge.remnote.jobs.export import export as read_markdown
@@ -31,6 +31,7 @@ from trio_bridge.settings import Settings
 @settings_options
 def export(settings: Settings, name: str, output: Path, wait: float) -> None:
     """Write every note under NAME, an id, title or path, as Markdown that `import` reads."""
+    require_remnote_tools(settings)
     if not name.strip():
         raise click.UsageError("NAME is blank. Give a note's id, title or path.")
     if not output.parent.is_dir():

@@ -11,7 +11,13 @@ import trio
 from trio_bridge.app import Bridge, build_toolbox
 from trio_bridge.calls import CallError, Progress, no_progress
 from trio_bridge.cli.options import settings_options
-from trio_bridge.cli.shell import fail, run_in_bridge, wait_for_plugin, wait_option
+from trio_bridge.cli.shell import (
+    fail,
+    require_remnote_tools,
+    run_in_bridge,
+    wait_for_plugin,
+    wait_option,
+)
 from trio_bridge.cli.terminal import say
 from trio_bridge.cli.text_file import LEGACY_ENCODING, read_text
 from trio_bridge.remnote.jobs.importing import merge
@@ -38,6 +44,7 @@ def import_(
     After any failure, run it again. Exits 0 if it was done, 3 if it was refused, 4 if it was not
     sent, and 5 if its outcome is unknown.
     """
+    require_remnote_tools(settings)
     if not parent.strip():
         raise click.UsageError("--parent is blank. Give a note's id, title or path.")
     try:

@@ -33,6 +33,14 @@ def wait_option(default: float) -> Callable[[Callable[..., Any]], Callable[..., 
     )
 
 
+def require_remnote_tools(settings: Settings) -> None:
+    if settings.tools == "kagi":
+        raise click.UsageError(
+            "This command needs the RemNote tools, which --tools or TRIO_BRIDGE_TOOLS has turned "
+            "off. Add --tools remnote."
+        )
+
+
 def run_in_bridge(settings: Settings, job: Callable[[Bridge], Awaitable[Returned]]) -> Returned:
     """Run `job` as one more window. A `CallError` ends the command, with its exit code."""
 
