@@ -45,8 +45,8 @@ def summarise(counts: Counts, failed: int, seconds: float) -> None:
     say("\n".join([*_faults(counts), "", *_outcomes(counts), ""]))
     calls = counts.outcomes.total()
     say(
-        f"{counts.replayed:,} repeats were replayed. {counts.gaps:,} calls were killed or "
-        "cancelled between done and their answer."
+        f"{counts.replayed:,} repeats were replayed. {counts.gaps:,} calls were killed "
+        "between done and their answer."
     )
     # A coarse clock, as on Windows, may show no time at all.
     speed = counts.runs / max(counts.cpu_seconds, 0.001)

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 import trio
+from attrs import evolve
 from trio_websocket import ConnectionClosed
 from wsproto.events import TextMessage
 from wsproto.utilities import LocalProtocolError
@@ -17,6 +18,7 @@ from trio_bridge.link.pending import Pending
 from trio_bridge.link.tally import Tally
 from trio_bridge.link.window import Window
 from trio_bridge.remnote import proof
+from trio_bridge.remnote.dialects import Dialect
 from trio_bridge.remnote.journal import Journal
 from trio_bridge.remnote.write import Write
 from trio_bridge.testing.chaos.planning import plan
@@ -170,6 +172,28 @@ def a_guest_that_loses_its_owner_skips_the_election(patch):
 def a_window_keeps_its_first_connection(patch):
     set_plugin = Window.set_plugin
     patch(Window, "set_plugin", lambda self, plugin: self.plugin or set_plugin(self, plugin))
+
+
+@caught_by("healing", "needs plugin")
+def the_newest_plugin_is_taken_for_an_older_one(patch):
+    of = Dialect.of
+
+    def older(info):
+        return of(evolve(info, version=info.version.replace("0.17", "0.16")))
+
+    patch(Dialect, "of", older)
+
+
+@caught_by("leaks", "more task(s)")
+def a_task_outlives_its_connection(patch):
+    end = Connection.end
+
+    def leaving_a_task(self, reason):
+        if not self.ended.is_set():
+            trio.lowlevel.spawn_system_task(trio.sleep_forever, name="trio_bridge.link.keepalive")
+        end(self, reason)
+
+    patch(Connection, "end", leaving_a_task)
 
 
 @caught_by("leaks", "pending request")

@@ -7,10 +7,11 @@ from attrs import evolve
 from trio._core import _run
 
 from trio_bridge import testing as t
+from trio_bridge.remnote.notes import Notes
 from trio_bridge.server.tools import REMNOTE_TOOLS
 from trio_bridge.testing.chaos import seeding, trace
-from trio_bridge.testing.chaos.planning import MIN_CALLS, plan
-from trio_bridge.testing.chaos.running import run
+from trio_bridge.testing.chaos.planning import plan
+from trio_bridge.testing.chaos.running import MIN_CALLS, run
 from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
 from trio_bridge.testing.faults import FAULTS
 
@@ -52,6 +53,14 @@ def test_a_schedule_survives_its_trace():
     assert trace.to_text(run(*trace.schedules_in(text))) == text
 
 
+@pytest.mark.parametrize(
+    ("edit", "words"), [({"windows": 1}, "uses window"), ({"version": "9"}, "plugin version")]
+)
+def test_an_edited_schedule_that_cannot_run_is_refused(edit, words):
+    with pytest.raises(ValueError, match=words):
+        Schedule.from_json(plan(1).to_json() | edit)
+
+
 def struck_journal_entry(fault):
     """The entry lands at 1.3 s. It is recorded as done at 1.4 s, and answered at 1.5 s."""
     job = Job(
@@ -80,6 +89,16 @@ def test_the_one_gap_is_recognised_and_nothing_near_it(fault, copies):
     assert history.calls[0].fell_in_the_gap == (copies == 2)
     assert history.notes.outline().count("j1a") == copies
     assert history.violations == []
+
+
+def test_a_cancelled_call_that_leaves_its_entry_closed_is_not_excused(monkeypatch):
+    async def write(self, tool, arguments, work, progress, force):
+        ticket = await self.journal.join(tool, arguments)
+        return await self._run(ticket, work, progress, force, {})
+
+    monkeypatch.setattr(Notes, "write", write)
+    [violation] = struck_journal_entry(t.ClientCancels(0.15)).violations
+    assert violation.message.startswith("j1a exists 2 time(s)")
 
 
 def order_of_tasks(seed):

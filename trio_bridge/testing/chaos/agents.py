@@ -82,6 +82,7 @@ class Agent:
                 call.outcome = DONE
             except NoAnswer as error:
                 call.outcome, call.result, call.interrupted = NO_ANSWER, error.message, error.time
+                call.killed = window.process.severed
             except CallError as error:
                 call.outcome, call.result = error.failure.value, error.message
             call.ended = trio.current_time()

@@ -18,6 +18,7 @@ GRACE_SECONDS = 0.25
 _ROUNDING = 1e-6
 # While one of these lasts, the bridge may hear late that the plugin has hung up.
 _HIDE_A_DISCONNECT = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
+_NEEDS_PLUGIN = re.compile(r"\(needs plugin 0\.(\d+)")
 _NEEDS_FORCE = re.compile("It was not sent again|may still be adding these lines")
 
 
@@ -130,7 +131,8 @@ def _may_end_so(call: Call, history: History) -> bool:
     """After healing a call is done, unless the plugin is too old or only `force` can settle it."""
     if call.outcome == DONE:
         return call.is_done
-    if call.outcome != Failure.NOT_SENT and "(needs plugin 0." in call.result:
+    needed = max(map(int, _NEEDS_PLUGIN.findall(call.result)), default=0)
+    if call.outcome != Failure.NOT_SENT and needed > history.minor_after_healing:
         return True
     return bool(_NEEDS_FORCE.search(call.result)) and any(
         request.left_in_doubt

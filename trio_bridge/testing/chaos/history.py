@@ -41,6 +41,7 @@ class Call:
     outcome: str | None = None
     result: Any = None
     interrupted: float | None = None
+    killed: bool = False  # Its window was, before it ended.
     requests: list["Request"] = Factory(list)
     entry: int | None = None  # In the journal.
     closing: bool = False  # It has asked the journal to record it as done,
@@ -53,8 +54,8 @@ class Call:
 
     @property
     def fell_in_the_gap(self) -> bool:
-        """Whether it was killed or cancelled between `done` and its answer."""
-        return self.closed and self.outcome == NO_ANSWER
+        """Whether it was killed between `done` and its answer. A cancelled call can reopen."""
+        return self.closed and self.killed
 
 
 @define(eq=False)
@@ -101,6 +102,7 @@ class History:
     log: list[tuple[float, Call | Request | Event | Remark]] = Factory(list)
     calls: list[Call] = Factory(list)
     violations: list[Violation] = Factory(list)
+    minor_after_healing: int = 0  # Of the plugin's version.
 
     def add(self, happening: Call | Request | Event | Remark) -> None:
         self.log.append((trio.current_time(), happening))

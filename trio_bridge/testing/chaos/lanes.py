@@ -46,7 +46,7 @@ def fault_lanes(schedule: Schedule, lines: Sequence[Line]) -> Iterator[Lane]:
 
 def connection_lanes(lines: Sequence[Line]) -> list[Lane]:
     lanes: dict[bool, Lane] = {}
-    found = []
+    found: list[Lane] = []
     for line in lines:
         rival, time = "rival" in line, line["time"]
         if line["event"] == "connected":

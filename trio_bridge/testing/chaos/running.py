@@ -1,6 +1,7 @@
 """Runs one schedule: the jobs among the faults, then the healing, then the checks."""
 
 import traceback
+from collections import Counter
 from functools import partial
 
 import trio
@@ -16,11 +17,13 @@ from trio_bridge.testing.chaos.workload import last_jobs
 from trio_bridge.testing.events import Event
 from trio_bridge.testing.model import KnowledgeBase
 from trio_bridge.testing.plugin import SimulatedPlugin
-from trio_bridge.testing.system import System, open_system
+from trio_bridge.testing.system import System, descendants, open_system
 
 # Longer than any fault's delay, and than the bridge takes to drop a dead or stalled socket.
 SETTLING_SECONDS = 30
 MAX_RUN_SECONDS = 3000
+# Where few calls were retried, reads after healing make up the number.
+MIN_CALLS = 30
 
 
 def run(schedule: Schedule) -> History:
@@ -66,10 +69,11 @@ async def _main(history: History, clock: JumpingClock) -> None:
 
             plugin.observer = observe
             agents = [Agent(job, desktop, history) for job in schedule.jobs]
+            tasks = _tasks_of_bridges()
             await _storm(system, agents, schedule)
             await _heal(system, desktop, history)
             await _call_after_healing(agents, desktop, history)
-            await _check_calm(system, history, clock)
+            await _check_calm(system, history, clock, tasks)
             plugin.observer = None
 
 
@@ -96,20 +100,33 @@ async def _heal(system: System, desktop: Desktop, history: History) -> None:
     if not system.plugin.connected:  # It backs off for half a minute, and old versions give up.
         system.plugin.reconnect()
     await trio.sleep(SETTLING_SECONDS / 2)
+    history.minor_after_healing = system.plugin.model.version.minor
 
 
 async def _call_after_healing(agents: list[Agent], desktop: Desktop, history: History) -> None:
     """Repeat each write that is not done, and make a new call in every window."""
     everyone = [*agents, *(agent.follower for agent in agents if agent.follower)]
     callers = [agent for agent in everyone if agent.job.writes and not agent.done]
-    callers += [Agent(job, desktop, history) for job in last_jobs(history.schedule.windows)]
+    windows = history.schedule.windows
+    reads = max(1, MIN_CALLS - len(history.calls) - len(callers) - windows)
+    callers += [Agent(job, desktop, history) for job in last_jobs(windows, reads)]
     for agent in callers:
         await agent.call_after_healing()
 
 
-async def _check_calm(system: System, history: History, clock: JumpingClock) -> None:
+def _tasks_of_bridges() -> Counter[str]:
+    """By name. The harness's own are left out, since the plugin may still be at a request."""
+    names = (task.name for task in descendants(trio.lowlevel.current_root_task()))
+    return Counter(name for name in names if not name.startswith("trio_bridge.testing."))
+
+
+async def _check_calm(
+    system: System, history: History, clock: JumpingClock, tasks_at_first: Counter[str]
+) -> None:
     with clock.held():
         leaks = await system.leaks()
+    for name, count in (_tasks_of_bridges() - tasks_at_first).items():
+        leaks.append(f"{count} more task(s) named {name} than before the faults")
     if system.machine.open_streams != 2 * len(system.windows):
         # Two ends for each guest, and two for the plugin.
         leaks.append(f"{system.machine.open_streams} streams for {len(system.windows)} windows")

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.model import SearchKind
+from trio_bridge.testing.model.versions import Version
 from trio_bridge.testing.specs import parse_fault
 
 
@@ -146,9 +147,17 @@ class Schedule:
     def from_json(cls, document: object) -> Self:
         """Raises ValueError, naming what is wrong."""
         try:
-            return _converter().structure(document, cls)
+            schedule = _converter().structure(document, cls)
         except cattrs.BaseValidationError as error:
             raise ValueError("; ".join(cattrs.transform_error(error, "schedule")[:3])) from None
+        # Left to the run, these mistakes would be reported as the bridge's.
+        Version.parse(schedule.version)
+        for job in (*schedule.jobs, *(each.then for each in schedule.jobs if each.then)):
+            for window in (job.window, *(retry.window for retry in job.retries)):
+                if not 0 <= window < schedule.windows:
+                    count = schedule.windows
+                    raise ValueError(f"{job.name} uses window {window} of {count}, counting from 0")
+        return schedule
 
     def __str__(self) -> str:
         costs = {"note": self.note_cost, "journal entry": self.journal_cost}

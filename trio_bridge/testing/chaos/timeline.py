@@ -45,7 +45,7 @@ def to_html(history: History, command: str) -> str:
 
 
 def _tick_step(seconds: float) -> int:
-    steps = (step * 10**power for power in range(9) for step in (1, 2, 5))
+    steps: Iterator[int] = (step * 10**power for power in range(9) for step in (1, 2, 5))
     return next(step for step in steps if seconds / step <= _MAX_TICKS)
 
 
