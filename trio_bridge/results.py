@@ -3,16 +3,14 @@
 import bisect
 import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import cattrs
-from cattrs.gen import make_dict_unstructure_fn, override
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 from pydantic_core import to_json
 
 from trio_bridge.calls import MAX_RESULT_BYTES
-
-T = TypeVar("T")
 
 # What a tool may fill before its warnings and other late additions are counted.
 RESULT_BUDGET = MAX_RESULT_BYTES - 3000
@@ -22,6 +20,12 @@ def wire_name(field: "attrs.Attribute[Any]") -> str:
     """A field's name in JSON: camelCase, unless its metadata gives a `name`."""
     first, *rest = field.name.split("_")
     return str(field.metadata.get("name", first + "".join(word.capitalize() for word in rest)))
+
+
+def from_wire_names(cls: type[Any], converter: cattrs.Converter) -> Callable[[Any, Any], Any]:
+    """A structure hook that builds an attrs class from JSON with those names."""
+    names: dict[str, Any] = {f.name: override(rename=wire_name(f)) for f in attrs.fields(cls)}
+    return make_dict_structure_fn(cls, converter, **names)
 
 
 _converter = cattrs.Converter()

@@ -6,10 +6,9 @@ from typing import Any, TypeVar
 import attrs
 import cattrs
 from attrs import frozen
-from cattrs.gen import make_dict_structure_fn, override
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.results import wire_name
+from trio_bridge.results import from_wire_names
 
 T = TypeVar("T")
 
@@ -184,8 +183,7 @@ _converter = cattrs.Converter(detailed_validation=False)
 
 @_converter.register_structure_hook_factory(attrs.has)
 def _structure_attrs(cls: type[Any]) -> Callable[[Any, Any], Any]:
-    members: dict[str, Any] = {f.name: override(rename=wire_name(f)) for f in attrs.fields(cls)}
-    structure = make_dict_structure_fn(cls, _converter, **members)
+    structure = from_wire_names(cls, _converter)
 
     def hook(raw: Any, _: Any) -> Any:
         if cls is Tag and isinstance(raw, str):

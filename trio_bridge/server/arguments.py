@@ -12,10 +12,9 @@ from typing import Any
 
 import attrs
 import cattrs
-from cattrs.gen import make_dict_structure_fn, override
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.results import wire_name
+from trio_bridge.results import from_wire_names
 from trio_bridge.server.quoting import QUOTED_CHARACTERS, abridge, did_you_mean
 from trio_bridge.server.schema import BOUND_KEYWORDS, Schema, object_schema
 from trio_bridge.server.tool import Arguments, Tool
@@ -187,12 +186,5 @@ def _show(value: Any) -> str:
 def _builder(cls: type) -> Callable[[Any, type], Any]:
     # Without detailed validation, a `CallError` from the class's own checks passes unwrapped.
     converter = cattrs.Converter(detailed_validation=False)
-
-    def from_wire_names(nested: type) -> Callable[[Any, Any], Any]:
-        names: dict[str, Any] = {
-            member.name: override(rename=wire_name(member)) for member in attrs.fields(nested)
-        }
-        return make_dict_structure_fn(nested, converter, **names)
-
     converter.register_structure_hook_factory(attrs.has, from_wire_names)
     return converter.get_structure_hook(cls)
