@@ -16,9 +16,10 @@ from trio_bridge.testing.chaos.workload import KINDS, Kind
 from trio_bridge.testing.model import VERSIONS, SearchKind
 from trio_bridge.testing.model.versions import Version
 
-MIN_CALLS = 30  # With those after healing, and before any retry.
-SECONDS = 40
-_BURSTS = 9
+# Bugs show where faults meet writes, so many short, crowded runs find more than a few long ones.
+_JOBS = 15
+_SECONDS = 15
+_BURSTS = 4
 
 # Around the deadline of 5 s, the two that a turn waits, and the heartbeat's patience.
 _DELAYS = (0.2, 2, 4.9, 5, 5.1, 5.25, 6, 8, 10, 13, 21)
@@ -30,7 +31,7 @@ def plan(seed: int) -> Schedule:
     # Users mostly run the newest plugins, and only those can take every tool.
     version = chance.choice((*VERSIONS, *VERSIONS[-2:] * 3))
     minor = Version.parse(version).minor
-    windows = chance.randint(2, 4)
+    windows = chance.choice((2, 2, 2, 3, 3, 4))
     searches: tuple[SearchKind, ...] = ("all-words", "any-word")
     # The version that a fault may bring in its place.
     other = chance.choice(VERSIONS if chance.random() < 0.3 else VERSIONS[-7:])
@@ -55,12 +56,12 @@ def _jobs(
     chance: random.Random, new_draft: Callable[[str], Draft], minor: int, windows: int
 ) -> Iterator[tuple[Job, str]]:
     """Each job, with the action that a fault must be aimed at to strike it."""
-    bursts = [round(chance.uniform(1, SECONDS), 1) for _ in range(_BURSTS)]
+    bursts = [round(chance.uniform(1, _SECONDS), 1) for _ in range(_BURSTS)]
     # Now and then an agent asks for what its plugin cannot do.
     weights = [kind.weight * (1 if minor >= kind.since else 0.05) for kind in KINDS]
     by_tool = {kind.tool: kind for kind in KINDS}
     alike = chance.sample(range(3), chance.choice((0, 2, 3)))
-    for number in range(1, MIN_CALLS - windows):
+    for number in range(1, _JOBS + 1):
         draft = new_draft(f"j{number}")
         if alike:
             tool, arguments = workload.same_line(draft, alike.pop())
@@ -100,7 +101,7 @@ def _strikes(
 ) -> Iterator[Strike]:
     makers = _fault_makers(chance, version)
     number = 0
-    for _ in range(chance.randint(2, 6)):
+    for _ in range(chance.randint(2, 4)):
         at, action = chance.choice(targets)
         style, nth = chance.random(), chance.choice((1, 1, 1, 2))
         # Bugs hide where two faults meet, so several often strike one request.

@@ -218,8 +218,8 @@ def same_line(job: Draft, index: int) -> tuple[str, Arguments]:
     return calls[index]
 
 
-def last_jobs(windows: int) -> Iterator[Job]:
-    """A write for each window and a read, which must succeed once the faults are healed."""
+def last_jobs(windows: int, reads: int) -> Iterator[Job]:
+    """A write for each window and some reads, which must succeed once the faults are healed."""
     for window in range(windows):
         mark = f"h{window + 1}a"
         yield Job(
@@ -232,4 +232,8 @@ def last_jobs(windows: int) -> Iterator[Job]:
             facts=(Fact("added", mark),),
         )
     read, shown = {"remId": "inbox", "depth": 0}, (Fact("shown", "Inbox"),)
-    yield Job(name="h0", at=0, window=0, tool="remnote_read_note", arguments=read, facts=shown)
+    for number in range(reads):
+        name, window = f"r{number + 1}", number % windows
+        yield Job(
+            name=name, at=0, window=window, tool="remnote_read_note", arguments=read, facts=shown
+        )
