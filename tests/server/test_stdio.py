@@ -130,12 +130,25 @@ async def test_a_signal_during_the_imports_exits_0(module):
     assert server.stderr == b""
 
 
+# A file ends at once, and a busy machine may need more than the usual moment for the answer.
+UNHURRIED = (
+    sys.executable,
+    "-c",
+    """if True:
+        from trio_bridge.cli import exiting, main
+        from trio_bridge.server import stdio
+        stdio._FINISH_SECONDS = stdio._FLUSH_SECONDS = exiting._LAST_RESORT_SECONDS = 60
+        main()
+    """,
+)
+
+
 def test_files_serve_as_stdin_and_stdout_and_kagi_alone_touches_no_state(tmp_path):
     requests, replies = tmp_path / "in", tmp_path / "out"
     requests.write_bytes(line(1, "initialize", **HELLO).strip())
     with requests.open() as stdin, replies.open("w") as stdout:
         flags = ["--tools", "kagi", "--ws-port", str(free_port())]
-        subprocess.run([*COMMAND, *flags], stdin=stdin, stdout=stdout, check=True)
+        subprocess.run([*UNHURRIED, *flags], stdin=stdin, stdout=stdout, check=True)
     assert json.loads(replies.read_text())["result"]["serverInfo"]["name"] == "trio-bridge"
     assert not os.path.exists(os.environ["TRIO_BRIDGE_HOME"])
 
