@@ -92,10 +92,10 @@ async def test_a_file_is_previewed_imported_and_skipped(cli, port, nursery, tmp_
 
     plugin = SimulatedPlugin()
     before = plugin.notes.outline("inbox")
-    async with open_server(port=port) as server:
+    async with open_server("--timeout", "30", port=port) as server:
         nursery.start_soon(plugin.run, server.url)
-        while not (await server.call("remnote_status"))["structuredContent"]["connected"]:
-            await trio.sleep(0.05)  # Or the command would also say that it is waiting.
+        # This waits for the plugin. Or the command would also say that it is waiting.
+        await server.call("remnote_read_note", remId="inbox")
         code, out, err = await run("--dry-run")
         assert (code, plugin.notes.outline("inbox")) == (0, before)
         assert out.startswith(
