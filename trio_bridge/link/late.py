@@ -7,7 +7,9 @@ import trio
 from trio_bridge.link.outcomes import Done, LateOutcome, NotSent, Refused
 
 MAX_LATE_OUTCOMES = 1000
-MAX_LATE_TEXT = 32 * 1024 * 1024
+# Most are answers to cancelled reads, which nobody will ask for. The journal has the writes' a
+# moment later, so memory need only bridge that moment.
+MAX_LATE_TEXT = 256 * 1024
 
 
 class LateOutcomes:
