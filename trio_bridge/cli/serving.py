@@ -14,9 +14,6 @@ from trio_bridge.settings import Settings
 if TYPE_CHECKING:
     from trio_bridge.server.mcp_server import Transport
 
-# Python's default would pause every few calls, and scan a large reply many times as it is read.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
-
 
 def serve_stdio(settings: Settings) -> None:
     if sys.stdin is not None and sys.stdin.isatty():
@@ -50,7 +47,6 @@ def run_server(settings: Settings, load_transport: Callable[[], "Transport"]) ->
     pydantic.BaseModel.model_config["defer_build"] = True
     transport = load_transport()
     gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     with logging_in_background(), app.real_world(settings) as world:
         trio.run(app.serve, settings, world, transport, exit_soon)
