@@ -143,6 +143,8 @@ class DiskDatabase:
         with contextlib.ExitStack() as on_error:
             db = on_error.enter_context(contextlib.closing(self._connect()))
             self._check(db)
+            # In KiB. Any other window's write empties the cache, so a larger one would not help.
+            db.execute("PRAGMA cache_size = -128")
             db.execute("PRAGMA fullfsync = ON")  # On macOS a plain sync stops at the drive's cache.
             _transact(db, _prepare)
             _use_write_ahead_log(db)
