@@ -78,7 +78,9 @@ class Request:
 
     @property
     def left_in_doubt(self) -> bool:
-        return self.writes and not isinstance(self.outcome, Done | NotSent)
+        # A window that is killed just as the outcome reaches it cannot tell the journal.
+        unrecorded = self.call.killed and self.ended == self.call.interrupted
+        return self.writes and (unrecorded or not isinstance(self.outcome, Done | NotSent))
 
     def __str__(self) -> str:
         return f"{self.call.name}'s {self.action} of {self.began:.3f} s"
