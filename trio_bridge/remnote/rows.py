@@ -26,6 +26,8 @@ REPEAT_SECONDS = 3600
 KEEP_SECONDS = 30 * 24 * 3600
 MAX_JOURNAL_BYTES = 64 * 2**20
 
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
 
 @frozen
 class Entry:
@@ -49,7 +51,7 @@ class Others:
 
 
 def dump(value: object) -> str | None:
-    return None if value is None else json.dumps(value, separators=(",", ":"))
+    return None if value is None else _encode(value)
 
 
 def load(text: str | None) -> Any:
