@@ -4,6 +4,7 @@ from typing import Protocol
 
 import trio
 from attrs import field, frozen
+from trio_websocket import WebSocketRequest
 
 IPV4 = "127.0.0.1"
 IPV6 = "::1"
@@ -52,3 +53,11 @@ class Host(Protocol):
 
     async def dial(self, port: int) -> trio.abc.Stream:
         """Connect to a port on 127.0.0.1. Cancelling leaves nothing open."""
+
+    async def upgrade(
+        self, nursery: trio.Nursery, stream: trio.abc.Stream, max_message_size: int
+    ) -> WebSocketRequest:
+        """Read a request for a WebSocket, whose reader then runs in `nursery`.
+
+        Cancelling leaves the stream unusable.
+        """

@@ -6,21 +6,29 @@ All that it does follows from its seed.
 import errno
 import itertools
 import random
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import trio
+from trio_websocket import WebSocketRequest
 
 from trio_bridge.link.host import IPV4, IPV6, OwnerRecord
+from trio_bridge.link.system import SystemHost
 from trio_bridge.testing.loopback import Activity, LoopbackListener, LoopbackStream
+from trio_bridge.testing.short_socket import ShortSocket
 
 
 class Machine:
-    """`port` is the one that the plugin dials."""
+    """`port` is the one that the plugin dials.
 
-    def __init__(self, seed: int = 0, port: int = 3002) -> None:
+    With `shortcuts`, WebSocket gives way to its shorthand, and a send that finds room does not
+    pause its task. The bridge's own code is the same either way.
+    """
+
+    def __init__(self, seed: int = 0, port: int = 3002, *, shortcuts: bool = False) -> None:
         self.port = port
+        self.shortcuts = shortcuts
         self.owner: Process | None = None  # Who holds the lock.
         self.owner_record: OwnerRecord | None = None
         self.pairing_secret: str | None = None
@@ -87,7 +95,7 @@ class Process:
         self.severed = False
         self._machine = machine
         self._random = random.Random(seed)
-        self._activity = Activity()
+        self._activity = Activity(pauses_after_sending=not machine.shortcuts)
         self._streams: dict[LoopbackStream, None] = {}  # A set whose order no hash decides.
 
     def sever(self) -> None:
@@ -109,7 +117,8 @@ class Process:
         self._activity.thaw()
 
     def new_id(self) -> str:
-        return str(uuid.UUID(int=self._random.getrandbits(128), version=4))
+        digits = self._random.randbytes(15).hex()  # Three times as fast as `uuid.UUID`.
+        return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-{digits[18:]}"
 
     def new_secret(self) -> str:
         return self._random.randbytes(32).hex()
@@ -148,6 +157,14 @@ class Process:
         if not (bound := self._machine._find(IPV4, port)):
             raise ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
         return bound[1].connect(self._activity, self._streams)
+
+    async def upgrade(
+        self, nursery: trio.Nursery, stream: trio.abc.Stream, max_message_size: int
+    ) -> WebSocketRequest:
+        """Cancelling leaves the stream unusable."""
+        if not self._machine.shortcuts:
+            return await SystemHost.upgrade(nursery, stream, max_message_size)
+        return cast(WebSocketRequest, await ShortSocket(stream, max_message_size).receive_request())
 
     async def _system_call(self) -> None:
         await self._activity.wait(lambda: True, trio.lowlevel.ParkingLot())
