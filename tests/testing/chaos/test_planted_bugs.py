@@ -137,6 +137,11 @@ def any_new_child_counts_as_proof(patch):
     patch(proof, "find", lambda new, expected, others: list(new))
 
 
+@caught_by("healing", "ended as unknown")
+def a_look_never_finds_the_lines(patch):
+    patch(proof, "find", lambda new, expected, others: None)
+
+
 @caught_by("notes", "exists 2 time(s)")
 def a_cancelled_call_closes_its_entry(patch):
     """Close to the design's one gap, so this shows that the checker excuses no more than that."""

@@ -8,6 +8,7 @@ from trio._core import _run
 
 from trio_bridge import testing as t
 from trio_bridge.remnote.notes import Notes
+from trio_bridge.server import toolbox
 from trio_bridge.server.tools import REMNOTE_TOOLS
 from trio_bridge.testing.chaos import seeding, trace
 from trio_bridge.testing.chaos.planning import plan
@@ -17,23 +18,28 @@ from trio_bridge.testing.faults import FAULTS
 
 FIXED_SEEDS = 300
 AT_A_TIME = 20
+SETTING = {"seed": 0, "version": "0.17.0", "search": "all-words", "windows": 1}
 FOUND = sorted((Path(__file__).parent / "found").glob("*.jsonl"))
 
+either_way = pytest.mark.parametrize("shortcuts", [False, True], ids=["real frames", "shortcuts"])
 
+
+@either_way
 @pytest.mark.parametrize("first", range(0, FIXED_SEEDS, AT_A_TIME))
-def test_fixed_seeds_break_no_invariant(first):
+def test_fixed_seeds_break_no_invariant(first, shortcuts):
     for seed in range(first, first + AT_A_TIME):
-        history = run(plan(seed))
-        assert history.violations == [], f"trio-bridge chaos --seed {seed}"
+        history = run(evolve(plan(seed), shortcuts=shortcuts))
+        assert history.violations == [], f"seed {seed}"
         assert len(history.calls) >= MIN_CALLS
 
 
+@either_way
 @pytest.mark.parametrize("path", FOUND, ids=lambda path: path.stem)
-def test_a_schedule_that_once_found_a_bug_passes(path):
+def test_a_schedule_that_once_found_a_bug_passes(path, shortcuts):
     (schedule,) = trace.schedules_in(path.read_text(encoding="utf-8"))
     # The seed orders the tasks, and the order that showed the bug shifts as the bridge changes.
     for seed in range(schedule.seed, schedule.seed + 5):
-        assert run(evolve(schedule, seed=seed)).violations == []
+        assert run(evolve(schedule, seed=seed, shortcuts=shortcuts)).violations == []
 
 
 def test_the_fixed_seeds_use_every_tool_fault_and_version():
@@ -44,6 +50,26 @@ def test_the_fixed_seeds_use_every_tool_fault_and_version():
     assert {type(strike.fault) for each in schedules for strike in each.strikes} == set(FAULTS)
     assert {each.version for each in schedules} == set(t.VERSIONS)
     assert {each.search for each in schedules} == {"all-words", "any-word"}
+    assert {each.shortcuts for each in schedules} == {False, True}
+
+
+def test_a_run_owes_nothing_to_the_one_before():
+    first = trace.to_text(run(plan(1)))
+    run(plan(2))
+    assert trace.to_text(run(plan(1))) == first
+
+
+def test_a_call_that_never_ends_is_reported(monkeypatch):
+    async def write(*_):
+        await trio.sleep_forever()
+
+    monkeypatch.setattr(Notes, "write", write)
+    monkeypatch.setattr(toolbox, "MAX_CALL_SECONDS", float("inf"))
+    found = struck_journal_entry(t.ReplyLost()).violations
+    assert [str(violation) for violation in found] == [
+        "calls: j1.1 had not ended after 50 s",
+        "calls: j1.2 had not ended after 50 s",
+    ]
 
 
 def test_a_schedule_survives_its_trace():
@@ -54,7 +80,12 @@ def test_a_schedule_survives_its_trace():
 
 
 @pytest.mark.parametrize(
-    ("edit", "words"), [({"windows": 1}, "uses window"), ({"version": "9"}, "plugin version")]
+    ("edit", "words"),
+    [
+        ({"windows": 1}, "uses window"),
+        ({"windows": 0}, "1 or more"),
+        ({"version": "9"}, "plugin version"),
+    ],
 )
 def test_an_edited_schedule_that_cannot_run_is_refused(edit, words):
     with pytest.raises(ValueError, match=words):
@@ -74,8 +105,7 @@ def struck_journal_entry(fault):
         retries=(Retry(2, 0),),
     )
     strike = Strike(name="f1", at=0.5, lasts=2, fault=evolve(fault, action="append_journal"))
-    setting = {"seed": 0, "version": "0.17.0", "search": "all-words", "windows": 1}
-    return run(Schedule(**setting, journal_cost=0.1, jobs=(job,), strikes=(strike,)))
+    return run(Schedule(**SETTING, journal_cost=0.1, jobs=(job,), strikes=(strike,)))
 
 
 @pytest.mark.parametrize(
@@ -88,6 +118,23 @@ def test_the_one_gap_is_recognised_and_nothing_near_it(fault, copies):
     assert history.calls[0].outcome == "no answer"
     assert history.calls[0].fell_in_the_gap == (copies == 2)
     assert history.notes.outline().count("j1a") == copies
+    assert history.violations == []
+
+
+@pytest.mark.parametrize(("delay", "outcome"), [(0.05, "done"), (0.15, "refused")])
+def test_only_in_the_gap_may_a_move_trip_over_its_own_guard(delay, outcome):
+    move = {"remId": "moon", "newParentRemId": "inbox", "expectedOldParentRemId": "watched"}
+    job = Job(
+        name="j1",
+        at=1,
+        window=0,
+        tool="remnote_move_note",
+        arguments=move | {"dryRun": False},
+        writes=True,
+    )
+    strike = Strike(name="f1", at=0.5, lasts=2, fault=t.OwnerDies(delay, action="move_note"))
+    history = run(Schedule(**SETTING, journal_cost=0.1, jobs=(job,), strikes=(strike,)))
+    assert [call.outcome for call in history.calls[:2]] == ["no answer", outcome]
     assert history.violations == []
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Iterator
 
 from attrs import Factory, define
@@ -12,10 +13,12 @@ from trio_bridge.testing import faults as f
 from trio_bridge.testing.chaos import facts
 from trio_bridge.testing.chaos.history import DONE, Call, History, Request
 from trio_bridge.testing.events import Event
+from trio_bridge.testing.model.versions import Version
 
 # What a guest allows its owner beyond the deadline.
 GRACE_SECONDS = 0.25
 _ROUNDING = 1e-6
+_MINOR_WITHOUT_IDS = 6
 # While one of these lasts, the bridge may hear late that the plugin has hung up.
 _HIDE_A_DISCONNECT = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
 _NEEDS_PLUGIN = re.compile(r"\(needs plugin 0\.(\d+)")
@@ -46,7 +49,7 @@ def check(history: History) -> None:
             history.violate("calls", message)
         for message in _misreported(call, wire):
             history.violate("notes", message)
-        if call.after_healing and not _may_end_so(call, history):
+        if call.after_healing and call.outcome and not _may_end_so(call, history):
             history.violate("healing", f"{call.name} ended as {call.outcome}: {call.result}")
     for request in history.requests:
         for message in _misdelivered(request, wire):
@@ -134,10 +137,39 @@ def _may_end_so(call: Call, history: History) -> bool:
     needed = max(map(int, _NEEDS_PLUGIN.findall(call.result)), default=0)
     if call.outcome != Failure.NOT_SENT and needed > history.minor_after_healing:
         return True
-    return bool(_NEEDS_FORCE.search(call.result)) and any(
+    if call.outcome == Failure.REFUSED and _outdated_its_own_guard(call, history):
+        return True
+    if not _NEEDS_FORCE.search(call.result) or _a_look_settles(call, history):
+        return False
+    return any(
         request.left_in_doubt
         for request in history.requests
         if request.call.job is call.job or _made_for_all(request.call) & _made_for_all(call)
+    )
+
+
+def _outdated_its_own_guard(call: Call, history: History) -> bool:
+    """The retry of a call that fell in the gap is a new call, and finds the change made already."""
+    guarded = any(name.startswith("expectedOld") for name in call.arguments)
+    return guarded and any(
+        earlier.job is call.job and earlier.fell_in_the_gap and earlier.entry != call.entry
+        for earlier in history.calls
+    )
+
+
+def _a_look_settles(call: Call, history: History) -> bool:
+    """Whether the job only adds lines of its own under a known parent, and they are all there."""
+    schedule, job = history.schedule, call.job
+    if Version.parse(schedule.version).minor == _MINOR_WITHOUT_IDS:
+        return False
+    if any(isinstance(strike.fault, f.VersionChange) for strike in schedule.strikes):
+        return False
+    return call.outcome == Failure.UNKNOWN and all(
+        fact.kind == "added"
+        and fact.value is not None
+        and fact.note.rstrip(string.ascii_lowercase) == job.name
+        and facts.holds(history.notes, fact)
+        for fact in job.facts
     )
 
 

@@ -7,7 +7,9 @@ be counted. Jobs share parents and tags, but each overwrites only notes of its o
 import random
 import re
 import string
-from typing import Any
+from typing import Any, Self
+
+from attrs import frozen
 
 from trio_bridge.testing.chaos.schedule import Fact, Given, Job, Retry
 
@@ -19,24 +21,44 @@ _PARENTS = {"inbox": "Inbox", "kitchen": "Kitchen", "tromso": "Trips > Tromsø i
 _WORDS = ("renal", "Tromsø", "心不全", "<b>x</b> & co", "</script>", "beta blocker", "it's")
 
 
-class Draft:
-    """A job in the making. `minor` is that of the plugin's version, as far as its agent knows.
+@frozen
+class Theme:
+    """What one run's jobs have in common. They are few, and would seldom meet by chance.
 
-    Before 0.9 nested lines land flat, so they are written only if the plugin `nests` all along.
+    `minor` is that of the plugin's version, as far as the agents know. Before 0.9 nested lines land
+    flat, so they are written only if the plugin `nests` all along.
     """
 
-    def __init__(self, name: str, chance: random.Random, minor: int, nests: bool) -> None:
+    minor: int
+    nests: bool
+    parents: list[str]
+    new_tag: str
+    about_tags: bool
+
+    @classmethod
+    def draw(cls, chance: random.Random, minor: int, nests: bool) -> Self:
+        parents = chance.sample(list(_PARENTS), chance.choice((1, 2)))
+        new_tag = chance.choice(NEW_TAGS + NEW_TAGS[-2:])
+        return cls(minor, nests, parents, new_tag, about_tags=chance.random() < 0.2)
+
+
+class Draft:
+    """A job in the making."""
+
+    def __init__(self, name: str, chance: random.Random, theme: Theme) -> None:
         self.name = name
         self.chance = chance
-        self.minor = minor
-        self.nests = nests
+        self.theme = theme
         self.given: list[Given] = []
         self.facts: list[Fact] = []
         self.then: Job | None = None
         self._letters = iter(string.ascii_lowercase)
 
     def sometimes(self, share: float = 0.5, since: int = 0) -> bool:
-        return self.minor >= since and self.chance.random() < share
+        return self.theme.minor >= since and self.chance.random() < share
+
+    def adds_tags(self) -> bool:
+        return self.sometimes(0.9 if self.theme.about_tags else 0.1)
 
     def expect(self, *fact: Any) -> None:
         self.facts.append(Fact(*fact))
@@ -44,16 +66,16 @@ class Draft:
     def mark(self) -> str:
         return self.name + next(self._letters)
 
-    def note(self, parent: str = "watched", *tags: str) -> str:
+    def note(self, parent: str | None = "watched", *tags: str) -> str:
         self.given.append(Given(self.mark(), parent, tags))
         return self.given[-1].id
 
     def parent(self) -> str:
-        return self.chance.choice(list(_PARENTS))
+        return self.chance.choice(self.theme.parents)
 
     def spell(self, note: str) -> str:
         """The id, or now and then the title or path."""
-        if not self.sometimes(0.2, since=7):
+        if not self.sometimes(0.1, since=7):
             return note
         return _PARENTS.get(note) or Given(note, None).title
 
@@ -66,7 +88,7 @@ class Draft:
         lines: list[str] = []
         above = None
         for _ in range(self.chance.randint(1, most)):
-            nested = self.nests and above is not None and self.sometimes(0.4)
+            nested = self.theme.nests and above is not None and self.sometimes(0.4)
             mark, text = self.line(above if nested else under)
             above = above if nested else mark
             lines.append("  " * nested + text + " >> back" * self.sometimes(0.2, since=9))
@@ -86,7 +108,9 @@ class Draft:
         )
 
     def tags(self, note: str) -> list[str]:
-        names = self.chance.sample((*NEW_TAGS, "study", "todo"), self.chance.randint(1, 2))
+        other = self.chance.choice((*NEW_TAGS, "study", "todo"))
+        ours = self.theme.new_tag
+        names = list(dict.fromkeys(self.chance.choice(([ours], [ours], [other], [ours, other]))))
         for name in names:
             self.expect("tag", note, name)
         return names

@@ -1,11 +1,11 @@
 """Checks what the callers were told against the notes that the simulator holds."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
 from trio_bridge.calls import Failure
+from trio_bridge.results import to_text
 from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS
 from trio_bridge.testing.chaos.history import Call, History
 from trio_bridge.testing.chaos.schedule import Fact
@@ -16,10 +16,10 @@ def check_answer(history: History, call: Call) -> None:
     """At the instant that a job is done, all that it asked for is so."""
     for fact in _promised(call):
         if fact.kind == "shown":
-            holds = fact.note in json.dumps(call.result)
+            is_so = fact.note in to_text(call.result)
         else:
-            holds = _holds(history.notes, fact)
-        if not holds and not _overtaken(history, call):
+            is_so = holds(history.notes, fact)
+        if not is_so and not _overtaken(history, call):
             history.violate("notes", f"{call.name} was done, yet {_denial(fact)}")
 
 
@@ -120,11 +120,11 @@ def _untrue(history: History, calls: list[Call]) -> Iterator[str]:
     done = next((call for call in calls if call.is_done), None)
     if done and (done.after_healing or done.job.then is None) and not _overtaken(history, done):
         for fact in _promised(done):
-            if not _holds(history.notes, fact):
+            if not holds(history.notes, fact):
                 yield f"{done.name} was done, yet in the end {_denial(fact)}"
 
 
-def _holds(notes: KnowledgeBase, fact: Fact) -> bool:
+def holds(notes: KnowledgeBase, fact: Fact) -> bool:
     if fact.kind == "gone":
         return notes.find(fact.note) is None
     return any(_is_so(notes, note, fact) for note in _marked(notes, fact.note))

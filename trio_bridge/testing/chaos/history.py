@@ -103,19 +103,20 @@ class History:
     notes: KnowledgeBase
     log: list[tuple[float, Call | Request | Event | Remark]] = Factory(list)
     calls: list[Call] = Factory(list)
+    events: list[Event] = Factory(list)
     violations: list[Violation] = Factory(list)
     minor_after_healing: int = 0  # Of the plugin's version.
 
-    def add(self, happening: Call | Request | Event | Remark) -> None:
+    def add(self, happening: Call | Request | Remark) -> None:
         self.log.append((trio.current_time(), happening))
+
+    def observe(self, event: Event) -> None:
+        self.log.append((event.time, event))
+        self.events.append(event)
 
     def violate(self, invariant: Invariant, message: str) -> None:
         if (violation := Violation(invariant, message)) not in self.violations:
             self.violations.append(violation)
-
-    @property
-    def events(self) -> Iterator[Event]:
-        return (happening for _, happening in self.log if isinstance(happening, Event))
 
     @property
     def requests(self) -> Iterator[Request]:

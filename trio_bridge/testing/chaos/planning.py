@@ -10,16 +10,19 @@ from attrs import evolve
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.chaos import workload
-from trio_bridge.testing.chaos.drafting import Draft
+from trio_bridge.testing.chaos.drafting import Draft, Theme
 from trio_bridge.testing.chaos.schedule import Job, Retry, Schedule, Strike
-from trio_bridge.testing.chaos.workload import KINDS, Kind
+from trio_bridge.testing.chaos.workload import KINDS, TAGGING_KINDS, Kind
 from trio_bridge.testing.model import VERSIONS, SearchKind
 from trio_bridge.testing.model.versions import Version
 
 # Bugs show where faults meet writes, so many short, crowded runs find more than a few long ones.
-_JOBS = 15
-_SECONDS = 15
-_BURSTS = 4
+_JOBS = (2, 3, 3, 3, 3, 4, 4, 6)
+_JOBS_AND_GLANCES = 24
+_SECONDS = 4
+_BURSTS = 2
+# The rest of the runs pay for real WebSocket frames.
+_SHARE_WITH_SHORTCUTS = 0.9
 
 # Around the deadline of 5 s, the two that a turn waits, and the heartbeat's patience.
 _DELAYS = (0.2, 2, 4.9, 5, 5.1, 5.25, 6, 8, 10, 13, 21)
@@ -31,43 +34,45 @@ def plan(seed: int) -> Schedule:
     # Users mostly run the newest plugins, and only those can take every tool.
     version = chance.choice((*VERSIONS, *VERSIONS[-2:] * 3))
     minor = Version.parse(version).minor
-    windows = chance.choice((2, 2, 2, 3, 3, 4))
+    windows = chance.choice((2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 4))
     searches: tuple[SearchKind, ...] = ("all-words", "any-word")
     # The version that a fault may bring in its place.
     other = chance.choice(VERSIONS if chance.random() < 0.3 else VERSIONS[-7:])
-    draft = partial(
-        Draft, chance=chance, minor=minor, nests=min(minor, Version.parse(other).minor) >= 9
-    )
-    aimed = sorted(_jobs(chance, draft, minor, windows), key=lambda pair: pair[0].at)
+    theme = Theme.draw(chance, minor, nests=min(minor, Version.parse(other).minor) >= 9)
+    bursts = [round(chance.uniform(0.1, _SECONDS), 1) for _ in range(_BURSTS)]
+    aimed = list(_jobs(chance, theme, windows, bursts))
+    glances = _glances(chance, theme, windows, chance.choice(bursts), first=len(aimed) + 1)
     targets = [(job.at, action) for job, action in aimed for _ in range(4 if job.writes else 1)]
+    jobs = [*(job for job, _ in aimed), *glances]
     return Schedule(
         seed=seed,
         version=version,
         search=chance.choice(searches),
         windows=windows,
-        note_cost=chance.choice((0, 0, 0, 0, 0.002, 0.05)),
-        journal_cost=chance.choice((0, 0, 0, 0, 0.005, 0.1)),
-        jobs=tuple(job for job, _ in aimed),
+        note_cost=chance.choice((0, 0, 0, 0, 0, 0, 0.002, 0.05)),
+        journal_cost=chance.choice((0, 0, 0, 0, 0, 0, 0.005, 0.1)),
+        shortcuts=chance.random() < _SHARE_WITH_SHORTCUTS,
+        jobs=tuple(sorted(jobs, key=lambda job: job.at)),
         strikes=tuple(_strikes(chance, targets, other)),
     )
 
 
 def _jobs(
-    chance: random.Random, new_draft: Callable[[str], Draft], minor: int, windows: int
+    chance: random.Random, theme: Theme, windows: int, bursts: list[float]
 ) -> Iterator[tuple[Job, str]]:
     """Each job, with the action that a fault must be aimed at to strike it."""
-    bursts = [round(chance.uniform(1, _SECONDS), 1) for _ in range(_BURSTS)]
+    kinds = TAGGING_KINDS if theme.about_tags else KINDS
     # Now and then an agent asks for what its plugin cannot do.
-    weights = [kind.weight * (1 if minor >= kind.since else 0.05) for kind in KINDS]
+    weights = [kind.weight * (1 if theme.minor >= kind.since else 0.05) for kind in kinds]
     by_tool = {kind.tool: kind for kind in KINDS}
-    alike = chance.sample(range(3), chance.choice((0, 2, 3)))
-    for number in range(1, _JOBS + 1):
-        draft = new_draft(f"j{number}")
+    alike = chance.sample(range(3), 0 if theme.about_tags else chance.choice((0, 0, 2, 3)))
+    for number in range(1, chance.choice(_JOBS) + 1):
+        draft = Draft(f"j{number}", chance, theme)
         if alike:
             tool, arguments = workload.same_line(draft, alike.pop())
             kind, burst = by_tool[tool], bursts[0]
         else:
-            kind, burst = chance.choices(KINDS, weights)[0], chance.choice(bursts)
+            kind, burst = chance.choices(kinds, weights)[0], chance.choice(bursts)
             arguments = kind.draft(draft)
         job = Job(
             name=draft.name,
@@ -82,7 +87,24 @@ def _jobs(
             then=draft.then,
         )
         action = "move_note" if "moveTo" in str(arguments) else kind.action
-        yield job, _BEFORE_0_15.get(action, action) if minor < 15 else action
+        yield job, _BEFORE_0_15.get(action, action) if theme.minor < 15 else action
+
+
+def _glances(
+    chance: random.Random, theme: Theme, windows: int, at: float, first: int
+) -> Iterator[Job]:
+    """Reads that are in flight beside the jobs, for faults to catch and for replies to mix up."""
+    for number in range(first, _JOBS_AND_GLANCES + 1):
+        draft = Draft(f"j{number}", chance, theme)
+        yield Job(
+            name=draft.name,
+            at=at,
+            window=chance.randrange(windows) if chance.random() < 0.3 else 0,
+            tool="remnote_read_note",
+            arguments=workload.glance(draft),
+            given=tuple(draft.given),
+            facts=tuple(draft.facts),
+        )
 
 
 def _retries(chance: random.Random, kind: Kind, windows: int) -> Iterator[Retry]:
@@ -101,7 +123,7 @@ def _strikes(
 ) -> Iterator[Strike]:
     makers = _fault_makers(chance, version)
     number = 0
-    for _ in range(chance.randint(2, 4)):
+    for _ in range(chance.randint(1, 3)):
         at, action = chance.choice(targets)
         style, nth = chance.random(), chance.choice((1, 1, 1, 2))
         # Bugs hide where two faults meet, so several often strike one request.
@@ -113,6 +135,8 @@ def _strikes(
                 fault = evolve(fault, nth=chance.randint(1, 12))
             elif style < 0.9:
                 fault = evolve(fault, probability=chance.choice((0.05, 0.2, 0.5)))
+            if isinstance(fault, f.Oversized):  # One such reply shows all that many would.
+                fault = evolve(fault, nth=fault.nth or 1, probability=None)
             number += 1
             lasts = chance.choice((0.5, 3, 7, 12, 28))
             yield Strike(name=f"f{number}", at=round(at - 0.01, 3), lasts=lasts, fault=fault)
@@ -128,7 +152,7 @@ def _fault_makers(chance: random.Random, version: str) -> list[Callable[[], Faul
     # A huge reply that trickles in takes long to simulate, so a run has one kind or the other.
     # Passing the bridge's limit, as the default size does, costs as much as ten whole runs.
     bytewise: list[Callable[[], Fault]] = pick(
-        [lambda: f.Oversized() if chance.random() < 0.01 else f.Oversized(pick(70_000, 300_000))],
+        [lambda: f.Oversized() if chance.random() < 0.005 else f.Oversized(pick(70_000, 300_000))],
         [
             lambda: f.Sliced(pick(100, 300), pick(0, 0.05, 1)),
             lambda: f.Throttled(pick(3000, 20_000)),

@@ -2,10 +2,12 @@
 
 import traceback
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 import trio
 
+from trio_bridge.remnote.database import MemoryDatabase
+from trio_bridge.settings import Settings
 from trio_bridge.testing.chaos import checking
 from trio_bridge.testing.chaos.agents import Agent
 from trio_bridge.testing.chaos.desktop import Desktop
@@ -15,20 +17,31 @@ from trio_bridge.testing.chaos.seeding import JumpingClock, run_seeded
 from trio_bridge.testing.chaos.taps import tap_log
 from trio_bridge.testing.chaos.workload import last_jobs
 from trio_bridge.testing.events import Event
+from trio_bridge.testing.machine import Machine
 from trio_bridge.testing.model import KnowledgeBase
 from trio_bridge.testing.plugin import SimulatedPlugin
-from trio_bridge.testing.system import System, descendants, open_system
+from trio_bridge.testing.system import System, descendants, open_system_on
 
-# Longer than any fault's delay, and than the bridge takes to drop a dead or stalled socket.
-SETTLING_SECONDS = 30
+# Longer than a process fault waits to strike, and than the bridge takes to drop a stalled socket.
+SETTLING_SECONDS = 5.5
+# Longer than any fault holds up a request.
+LONGEST_DELAY = 25
+# For the calls before healing, and for those after. The checker reports any that are cut off.
+PATIENCE = 1000
 MAX_RUN_SECONDS = 3000
 # Where few calls were retried, reads after healing make up the number.
 MIN_CALLS = 30
+
+_SETTINGS = Settings(tools="remnote")
+# Runs take turns with one journal, since SQLite takes longer to compile a run's statements than to
+# run them.
+_database = cache(MemoryDatabase)
 
 
 def run(schedule: Schedule) -> History:
     """The history of a run, with every violation of an invariant that it shows."""
     history = History(schedule, _notes_for(schedule))
+    _database().clear()
     try:
         with tap_log(history):
             run_seeded(schedule.seed, partial(_main, history))
@@ -54,25 +67,30 @@ async def _main(history: History, clock: JumpingClock) -> None:
         search=schedule.search,
         seed=schedule.seed,
         note_cost=schedule.note_cost,
-        observer=history.add,
+        observer=history.observe,
     )
     plugin.settings.accept_replace_operation = True
+    machine = Machine(schedule.seed, shortcuts=schedule.shortcuts)
     with trio.fail_after(MAX_RUN_SECONDS):
-        async with open_system(plugin, windows=schedule.windows, seed=schedule.seed) as system:
+        async with open_system_on(
+            machine, _database(), plugin, schedule.windows, _SETTINGS
+        ) as system:
             system.journal_cost = schedule.journal_cost
             desktop = Desktop(system, history)
 
             def observe(event: Event) -> None:
-                history.add(event)
+                history.observe(event)
                 if event.frame is None or event.fault:
                     desktop.look()
 
             plugin.observer = observe
             agents = [Agent(job, desktop, history) for job in schedule.jobs]
             tasks = _tasks_of_bridges()
-            await _storm(system, agents, schedule)
+            with trio.move_on_after(PATIENCE):
+                await _storm(system, agents, schedule)
             await _heal(system, desktop, history)
-            await _call_after_healing(agents, desktop, history)
+            with trio.move_on_after(PATIENCE):
+                await _call_after_healing(agents, desktop, history)
             await _check_calm(system, history, clock, tasks)
             plugin.observer = None
 
@@ -87,19 +105,21 @@ async def _storm(system: System, agents: list[Agent], schedule: Schedule) -> Non
         for strike in schedule.strikes:
             strikes.start_soon(inject, strike)
         async with trio.open_nursery() as nursery:
-            for agent in agents:
-                nursery.start_soon(agent.work)
+            for agent in sorted(agents, key=lambda agent: agent.job.at):
+                if agent.job.at > trio.current_time():
+                    await trio.sleep_until(agent.job.at)
+                nursery.start_soon(agent.work, nursery)
         strikes.cancel_scope.cancel()
 
 
 async def _heal(system: System, desktop: Desktop, history: History) -> None:
     history.add(Remark("healing"))
-    await trio.sleep(SETTLING_SECONDS / 2)
+    await trio.sleep(SETTLING_SECONDS)
     for place in range(history.schedule.windows):
         await desktop.window(place)
     if not system.plugin.connected:  # It backs off for half a minute, and old versions give up.
         system.plugin.reconnect()
-    await trio.sleep(SETTLING_SECONDS / 2)
+    await trio.sleep(LONGEST_DELAY if system.plugin.running else SETTLING_SECONDS)
     history.minor_after_healing = system.plugin.model.version.minor
 
 
@@ -107,11 +127,13 @@ async def _call_after_healing(agents: list[Agent], desktop: Desktop, history: Hi
     """Repeat each write that is not done, and make a new call in every window."""
     everyone = [*agents, *(agent.follower for agent in agents if agent.follower)]
     callers = [agent for agent in everyone if agent.job.writes and not agent.done]
-    windows = history.schedule.windows
-    reads = max(1, MIN_CALLS - len(history.calls) - len(callers) - windows)
-    callers += [Agent(job, desktop, history) for job in last_jobs(windows, reads)]
     for agent in callers:
         await agent.call_after_healing()
+    seed, windows = history.schedule.seed, history.schedule.windows
+    reads = max(windows, MIN_CALLS - len(history.calls)) - 1
+    async with trio.open_nursery() as nursery:
+        for job in last_jobs(seed % windows, windows, reads):
+            nursery.start_soon(Agent(job, desktop, history).call_after_healing)
 
 
 def _tasks_of_bridges() -> Counter[str]:
@@ -130,8 +152,8 @@ async def _check_calm(
     if system.machine.open_streams != 2 * len(system.windows):
         # Two ends for each guest, and two for the plugin.
         leaks.append(f"{system.machine.open_streams} streams for {len(system.windows)} windows")
-    roles = sorted([(await window.link.status()).role for window in system.windows])
-    if roles != ["guest"] * (len(roles) - 1) + ["owner"]:
-        history.violate("owner", f"after healing, the windows are: {', '.join(roles)}")
+    served = (await system.owner.link.status()).windows if system.owner else 0
+    if served != len(system.windows):
+        history.violate("owner", f"after healing, an owner serves {served} of the windows, not all")
     for leak in sorted(leaks):
         history.violate("leaks", leak)

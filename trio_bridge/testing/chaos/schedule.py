@@ -125,6 +125,7 @@ class Schedule:
     windows: int
     note_cost: float = 0.0
     journal_cost: float = 0.0
+    shortcuts: bool = False  # Those of a `Machine`.
     jobs: tuple[Job, ...] = ()
     strikes: tuple[Strike, ...] = ()
 
@@ -152,6 +153,8 @@ class Schedule:
             raise ValueError("; ".join(cattrs.transform_error(error, "schedule")[:3])) from None
         # Left to the run, these mistakes would be reported as the bridge's.
         Version.parse(schedule.version)
+        if schedule.windows < 1:
+            raise ValueError(f"windows must be 1 or more, not {schedule.windows}")
         for job in (*schedule.jobs, *(each.then for each in schedule.jobs if each.then)):
             for window in (job.window, *(retry.window for retry in job.retries)):
                 if not 0 <= window < schedule.windows:
@@ -163,6 +166,7 @@ class Schedule:
         costs = {"note": self.note_cost, "journal entry": self.journal_cost}
         head = [
             f"plugin {self.version}, {self.search} search, {self.windows} window(s)",
+            "shortcuts" if self.shortcuts else "real frames",
             *(f"{cost * 1000:g} ms a {what}" for what, cost in costs.items() if cost),
         ]
         rows = (f"{item.at:8.3f} s  {item.name:4} {item}" for item in self.items)

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
-from trio_bridge.testing.chaos.drafting import NEW_TAGS, Draft
+from trio_bridge.testing.chaos.drafting import Draft
 from trio_bridge.testing.chaos.schedule import Fact, Job
 
 Arguments = dict[str, Any]
@@ -23,7 +23,7 @@ def _create_note(job: Draft) -> Arguments:
         job.expect("title", mark, arguments["title"])
     if job.sometimes():
         arguments["content"] = job.content(mark)
-    if job.sometimes(0.4):
+    if job.adds_tags():
         arguments["tags"] = job.tags(mark)
     if job.sometimes(0.2, since=16):
         arguments["asDocument"] = True
@@ -39,7 +39,7 @@ def _update_note(job: Draft) -> Arguments:
     arguments: Arguments = {"remId": note}
     if job.sometimes():
         arguments["appendContent"] = job.content(note)
-    if job.sometimes(0.4):
+    if job.adds_tags():
         arguments["addTags"] = job.tags(note)
     if job.sometimes(0.3):
         arguments["removeTags"] = ["favourite"]
@@ -51,7 +51,10 @@ def _update_note(job: Draft) -> Arguments:
 
 
 def _append_journal(job: Draft) -> Arguments:
-    return {"content": job.content(None, 3 if job.minor >= 9 else 1), "timestamp": job.sometimes()}
+    return {
+        "content": job.content(None, 3 if job.theme.minor >= 9 else 1),
+        "timestamp": job.sometimes(),
+    }
 
 
 def _insert_children(job: Draft) -> Arguments:
@@ -114,7 +117,7 @@ def _import(job: Draft) -> Arguments:
     job.expect("merged", "j0b", "trips")
     lines = []
     for mark, heading in [(there, job.given[0].title), ("j0b", "j0b packing")]:
-        nested = job.nests and job.sometimes(0.7)
+        nested = job.theme.nests and job.sometimes(0.7)
         lines += [heading, "  " * nested + job.line(mark if nested else "trips")[1]]
     return {"parent": "trips", "content": "\n".join(lines)}
 
@@ -134,8 +137,8 @@ def _organize(job: Draft) -> Arguments:
         change["removeTags"] = ["todo"]
         job.facts += [Fact("no tag", note, "todo") for note in notes]
         undone += [Fact("tag", note, "todo") for note in notes]
-    if job.sometimes(0.4) or not change:
-        change["addTags"] = [name := job.chance.choice(NEW_TAGS)]
+    if job.adds_tags() or not change:
+        change["addTags"] = [name := job.theme.new_tag]
         job.facts += [Fact("tag", note, name) for note in notes]
         undone += [Fact("no tag", note, name) for note in notes]
     if job.sometimes(since=13):
@@ -148,6 +151,13 @@ def _shown(job: Draft) -> str:
     parent = job.note()
     job.expect("shown", job.note(parent))
     return parent
+
+
+def glance(job: Draft) -> Arguments:
+    """A read of one request, whose result no other job's could pass for."""
+    note = job.note(None)
+    job.expect("shown", note)
+    return {"remId": note, "contentMode": "none"}
 
 
 def _search(job: Draft) -> Arguments:
@@ -190,20 +200,24 @@ KINDS = (
     Kind("update_tags", _update_tags, "update_tags", 1, since=6),
     Kind("move_note", _move_note, "move_note", 1, since=16),
     Kind("set_document_status", _set_document_status, "set_document_status", 1, since=16),
-    Kind("set_property", _set_property, "set_property", 1, since=17),
+    Kind("set_property", _set_property, "set_property", 3, since=17),
     Kind("import", _import, "insert_children", 1, since=7),
     Kind("organize", _organize, "update_tags", 1),
     Kind("read_outline", lambda job: {"remId": _shown(job)}, "read_note", 0.5, 7, False),
     Kind("find", _find, "read_note", 0.5, since=7, writes=False),
-    Kind("get_playbook", lambda job: {}, "get_status", 0.3, writes=False),
-    Kind("read_note", lambda job: {"remId": job.spell(_shown(job))}, "read_note", 3, writes=False),
-    Kind("search", _search, "search", 1.5, writes=False),
+    Kind("get_playbook", lambda job: {}, "get_status", 0.2, writes=False),
+    Kind("read_note", lambda job: {"remId": job.spell(_shown(job))}, "read_note", 1, writes=False),
+    Kind("search", _search, "search", 0.7, writes=False),
     Kind("search_by_tag", _search_by_tag, "search_by_tag", 0.5, since=6, writes=False),
-    Kind("list_children", lambda job: {"parentRemId": _shown(job)}, "list_children", 1, 16, False),
+    Kind(
+        "list_children", lambda job: {"parentRemId": _shown(job)}, "list_children", 0.5, 16, False
+    ),
     Kind("read_table", _read_table, "read_table", 0.5, since=11, writes=False),
-    Kind("status", lambda job: {}, "get_status", 1.5, writes=False),
-    Kind("history", lambda job: {"limit": 3}, "get_status", 1, writes=False),
+    Kind("status", lambda job: {}, "get_status", 0.7, writes=False),
+    Kind("history", lambda job: {"limit": 3}, "get_status", 0.5, writes=False),
 )
+
+TAGGING_KINDS = tuple(k for k in KINDS if k.draft in (_create_note, _update_note, _organize))
 
 
 def same_line(job: Draft, index: int) -> tuple[str, Arguments]:
@@ -218,22 +232,20 @@ def same_line(job: Draft, index: int) -> tuple[str, Arguments]:
     return calls[index]
 
 
-def last_jobs(windows: int, reads: int) -> Iterator[Job]:
-    """A write for each window and some reads, which must succeed once the faults are healed."""
-    for window in range(windows):
-        mark = f"h{window + 1}a"
-        yield Job(
-            name=mark[:-1],
-            at=0,
-            window=window,
-            tool="remnote_create_note",
-            arguments={"title": mark},
-            writes=True,
-            facts=(Fact("added", mark),),
-        )
-    read, shown = {"remId": "inbox", "depth": 0}, (Fact("shown", "Inbox"),)
+def last_jobs(writer: int, windows: int, reads: int) -> Iterator[Job]:
+    """A write in one window, and reads in the others first. All must succeed after healing."""
+    yield Job(
+        name="h1",
+        at=0,
+        window=writer,
+        tool="remnote_create_note",
+        arguments={"title": "h1a"},
+        writes=True,
+        facts=(Fact("added", "h1a"),),
+    )
+    read, shown = {"remId": "inbox", "contentMode": "none"}, (Fact("shown", "Inbox"),)
     for number in range(reads):
-        name, window = f"r{number + 1}", number % windows
+        name, window = f"r{number + 1}", (writer + 1 + number) % windows
         yield Job(
             name=name, at=0, window=window, tool="remnote_read_note", arguments=read, facts=shown
         )
