@@ -36,26 +36,12 @@ class Worker:
             if faults:
                 await self._serve_with_faults(model, request, faults)
             else:
-                run = self._read if model.only_reads(request) else self._advance
-                answer = await run(model.steps(request))
+                answer = await self._advance(model.steps(request))
                 assert answer is not None
                 self._client.emit("finished", frame=request)
                 self._reply({"id": request["id"], **answer})
         finally:
             self.running -= 1
-
-    async def _read(self, steps: Steps) -> Frame:
-        """Take as long as `_advance` would, in one pause, since a read's steps change nothing."""
-        due = trio.current_time()
-        try:
-            while True:
-                next(steps)
-                due += self._note_cost
-        except StopIteration as end:
-            answer: Frame = end.value
-        if self._note_cost:
-            await trio.sleep_until(due)
-        return answer
 
     async def _advance(self, steps: Steps, count: float = math.inf) -> Frame | None:
         """Do `count` steps, and give the answer if that finishes the request."""

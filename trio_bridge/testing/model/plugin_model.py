@@ -116,12 +116,6 @@ class PluginModel:
             # Only turning an absurdly nested member into a string recurses.
             return {"error": "Maximum call stack size exceeded"}
 
-    @staticmethod
-    def only_reads(frame: Mapping[str, Any]) -> bool:
-        """Whether nothing happens at this request's pauses, but that time passes."""
-        name = frame.get("action")
-        return isinstance(name, str) and name in _ACTIONS and not _ACTIONS[name].writes
-
     def _run(self, frame: Mapping[str, Any]) -> Steps:
         name, payload = frame.get("action", UNDEFINED), frame.get("payload", UNDEFINED)
         if name == "get_status":
