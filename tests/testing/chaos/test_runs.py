@@ -10,7 +10,7 @@ from trio_bridge import testing as t
 from trio_bridge.remnote.notes import Notes
 from trio_bridge.server import toolbox
 from trio_bridge.server.tools import REMNOTE_TOOLS
-from trio_bridge.testing.chaos import seeding, trace
+from trio_bridge.testing.chaos import checking, seeding, trace
 from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import MIN_CALLS, run
 from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
@@ -67,9 +67,23 @@ def test_a_call_that_never_ends_is_reported(monkeypatch):
     monkeypatch.setattr(toolbox, "MAX_CALL_SECONDS", float("inf"))
     found = struck_journal_entry(t.ReplyLost()).violations
     assert [str(violation) for violation in found] == [
+        "calls: the agents were still waiting after 1,000 s",
         "calls: j1.1 had not ended after 50 s",
         "calls: j1.2 had not ended after 50 s",
     ]
+
+
+def test_a_window_that_never_opens_again_is_reported(monkeypatch):
+    run_window = t.Window.run
+
+    async def hang_the_second(self, *arguments, task_status):
+        if self.process.pid == 1002:
+            await trio.sleep_forever()
+        await run_window(self, *arguments, task_status=task_status)
+
+    monkeypatch.setattr(t.Window, "run", hang_the_second)
+    [violation] = struck_journal_entry(t.OwnerDies()).violations
+    assert violation.message == "the agents were still waiting after 1,000 s"
 
 
 def test_a_schedule_survives_its_trace():
@@ -136,6 +150,9 @@ def test_only_in_the_gap_may_a_move_trip_over_its_own_guard(delay, outcome):
     history = run(Schedule(**SETTING, journal_cost=0.1, jobs=(job,), strikes=(strike,)))
     assert [call.outcome for call in history.calls[:2]] == ["no answer", outcome]
     assert history.violations == []
+    history.calls[1].outcome, history.calls[1].result = "refused", "For some other reason."
+    checking.check(history)
+    assert "healing" in {violation.invariant for violation in history.violations}
 
 
 def test_a_cancelled_call_that_leaves_its_entry_closed_is_not_excused(monkeypatch):

@@ -22,6 +22,7 @@ _MINOR_WITHOUT_IDS = 6
 # While one of these lasts, the bridge may hear late that the plugin has hung up.
 _HIDE_A_DISCONNECT = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
 _NEEDS_PLUGIN = re.compile(r"\(needs plugin 0\.(\d+)")
+_GUARD_FAILED = re.compile("does not match expectedOldParentRemId|Expected old remType")
 _NEEDS_FORCE = re.compile("It was not sent again|may still be adding these lines")
 
 
@@ -150,8 +151,7 @@ def _may_end_so(call: Call, history: History) -> bool:
 
 def _outdated_its_own_guard(call: Call, history: History) -> bool:
     """The retry of a call that fell in the gap is a new call, and finds the change made already."""
-    guarded = any(name.startswith("expectedOld") for name in call.arguments)
-    return guarded and any(
+    return bool(_GUARD_FAILED.search(call.result)) and any(
         earlier.job is call.job and earlier.fell_in_the_gap and earlier.entry != call.entry
         for earlier in history.calls
     )

@@ -1,7 +1,7 @@
 """Sorts a trace into lanes: one for each fault, connection, window and call."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from attrs import Factory, define
 
@@ -90,8 +90,8 @@ def window_lanes(lines: Sequence[Line]) -> list[Lane]:
     return list(lanes.values())
 
 
-def call_lanes(lines: Sequence[Line]) -> list[Lane]:
-    """A job's retries come straight after its first call."""
+def call_lanes(lines: Sequence[Line], writers: Collection[str]) -> list[Lane]:
+    """The jobs that write come first, and a job's retries straight after its first call."""
     lanes: dict[str, Lane] = {}
     by_id: dict[str, Lane] = {}
     requests: dict[str, Span] = {}
@@ -120,7 +120,8 @@ def call_lanes(lines: Sequence[Line]) -> list[Lane]:
     for job in jobs.values():
         styles = {span.style for lane in job for span in lane.spans}
         job[0].quiet = len(job) == 1 and styles <= {"done", "request"}
-    return [lane for job in jobs.values() for lane in job]
+    order = sorted(jobs, key=lambda name: name not in writers)
+    return [lane for name in order for lane in jobs[name]]
 
 
 def _answered(span: Span, line: Line) -> None:

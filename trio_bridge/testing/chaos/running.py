@@ -2,6 +2,8 @@
 
 import traceback
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 
 import trio
@@ -26,7 +28,7 @@ from trio_bridge.testing.system import System, descendants, open_system_on
 SETTLING_SECONDS = 5.5
 # Longer than any fault holds up a request.
 LONGEST_DELAY = 25
-# For the calls before healing, and for those after. The checker reports any that are cut off.
+# For the calls before healing, and again for those after.
 PATIENCE = 1000
 MAX_RUN_SECONDS = 3000
 # Where few calls were retried, reads after healing make up the number.
@@ -86,13 +88,22 @@ async def _main(history: History, clock: JumpingClock) -> None:
             plugin.observer = observe
             agents = [Agent(job, desktop, history) for job in schedule.jobs]
             tasks = _tasks_of_bridges()
-            with trio.move_on_after(PATIENCE):
+            with _patience(history):
                 await _storm(system, agents, schedule)
             await _heal(system, desktop, history)
-            with trio.move_on_after(PATIENCE):
+            with _patience(history):
                 await _call_after_healing(agents, desktop, history)
             await _check_calm(system, history, clock, tasks)
             plugin.observer = None
+
+
+@contextmanager
+def _patience(history: History) -> Iterator[None]:
+    """Cut off calls that hang, so that the run can go on to its checks, which name them."""
+    with trio.move_on_after(PATIENCE) as scope:
+        yield
+    if scope.cancelled_caught:
+        history.violate("calls", f"the agents were still waiting after {PATIENCE:,} s")
 
 
 async def _storm(system: System, agents: list[Agent], schedule: Schedule) -> None:

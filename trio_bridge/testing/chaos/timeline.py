@@ -25,7 +25,7 @@ def to_html(history: History, command: str) -> str:
         "Faults": list(lanes.fault_lanes(schedule, lines)),
         "Connections": lanes.connection_lanes(lines),
         "Windows": lanes.window_lanes(lines),
-        "Calls": lanes.call_lanes(lines),
+        "Calls": lanes.call_lanes(lines, {c.job.name for c in history.calls if c.job.writes}),
     }
     outcomes = Counter(call.outcome or "never ended" for call in history.calls)
     broken = "".join(f"<li>{escape(str(violation))}</li>" for violation in history.violations)
