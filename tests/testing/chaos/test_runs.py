@@ -76,10 +76,10 @@ def test_a_call_that_never_ends_is_reported(monkeypatch):
 def test_a_window_that_never_opens_again_is_reported(monkeypatch):
     run_window = t.Window.run
 
-    async def hang_the_second(self, *arguments, task_status):
+    async def hang_the_second(self, *arguments, **options):
         if self.process.pid == 1002:
             await trio.sleep_forever()
-        await run_window(self, *arguments, task_status=task_status)
+        await run_window(self, *arguments, **options)
 
     monkeypatch.setattr(t.Window, "run", hang_the_second)
     [violation] = struck_journal_entry(t.OwnerDies()).violations
@@ -153,6 +153,25 @@ def test_only_in_the_gap_may_a_move_trip_over_its_own_guard(delay, outcome):
     history.calls[1].outcome, history.calls[1].result = "refused", "For some other reason."
     checking.check(history)
     assert "healing" in {violation.invariant for violation in history.violations}
+
+
+def test_a_forced_sending_that_never_ran_stays_unknown_beside_the_first_copy():
+    job = Job(
+        name="j1",
+        at=1,
+        window=0,
+        tool="remnote_create_note",
+        arguments={"title": "j1a", "parentId": "inbox"},
+        writes=True,
+        facts=(Fact("added", "j1a", "inbox"),),
+        retries=(Retry(0, 0, force=True),),
+    )
+    faults = [t.ReplyLost(action="create_note"), t.NeverApplied(action="create_note", nth=2)]
+    strikes = [Strike(name=f"f{n}", at=0, lasts=9, fault=f) for n, f in enumerate(faults)]
+    history = run(Schedule(**SETTING, jobs=(job,), strikes=tuple(strikes)))
+    assert [call.outcome for call in history.calls[:3]] == ["unknown"] * 3
+    assert history.notes.outline().count("j1a") == 1
+    assert history.violations == []
 
 
 def test_a_cancelled_call_that_leaves_its_entry_closed_is_not_excused(monkeypatch):

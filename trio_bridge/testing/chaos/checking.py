@@ -164,6 +164,8 @@ def _a_look_settles(call: Call, history: History) -> bool:
         return False
     if any(isinstance(strike.fault, f.VersionChange) for strike in schedule.strikes):
         return False
+    if any(retry.force for retry in job.retries):  # The lines may be an earlier sending's.
+        return False
     return call.outcome == Failure.UNKNOWN and all(
         fact.kind == "added"
         and fact.value is not None
