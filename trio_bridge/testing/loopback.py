@@ -11,7 +11,7 @@ BUFFER_BYTES = 256 * 1024
 
 
 class _Seat:
-    """A `ParkingLot` for one task, at half the cost."""
+    """A `ParkingLot` for one task, without the cost of a queue."""
 
     _task: trio.lowlevel.Task | None = None
 

@@ -6,6 +6,7 @@ All that it does follows from its seed.
 import errno
 import itertools
 import random
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
@@ -117,8 +118,7 @@ class Process:
         self._activity.thaw()
 
     def new_id(self) -> str:
-        digits = self._random.randbytes(15).hex()  # Three times as fast as `uuid.UUID`.
-        return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-{digits[18:]}"
+        return str(uuid.UUID(int=self._random.getrandbits(128), version=4))
 
     def new_secret(self) -> str:
         return self._random.randbytes(32).hex()

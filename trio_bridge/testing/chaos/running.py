@@ -35,8 +35,7 @@ MAX_RUN_SECONDS = 3000
 MIN_CALLS = 30
 
 _SETTINGS = Settings(tools="remnote")
-# Runs take turns with one journal, since SQLite takes longer to compile a run's statements than to
-# run them.
+# Runs take turns with one journal, so that SQLite compiles its statements only once.
 _database = cache(MemoryDatabase)
 
 
