@@ -1,10 +1,12 @@
 """All that the link asks of the operating system, so that it can also run in memory from a seed."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import trio
 from attrs import field, frozen
-from trio_websocket import WebSocketRequest
+
+if TYPE_CHECKING:
+    from trio_websocket import WebSocketRequest
 
 IPV4 = "127.0.0.1"
 IPV6 = "::1"
@@ -56,7 +58,7 @@ class Host(Protocol):
 
     async def upgrade(
         self, nursery: trio.Nursery, stream: trio.abc.Stream, max_message_size: int
-    ) -> WebSocketRequest:
+    ) -> "WebSocketRequest":
         """Read a request for a WebSocket, whose reader then runs in `nursery`.
 
         Cancelling leaves the stream unusable.

@@ -9,15 +9,15 @@ import random
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import trio
-from trio_websocket import WebSocketRequest
 
 from trio_bridge.link.host import IPV4, IPV6, OwnerRecord
-from trio_bridge.link.system import SystemHost
 from trio_bridge.testing.loopback import Activity, LoopbackListener, LoopbackStream
-from trio_bridge.testing.short_socket import ShortSocket
+
+if TYPE_CHECKING:
+    from trio_websocket import WebSocketRequest
 
 
 class Machine:
@@ -160,11 +160,16 @@ class Process:
 
     async def upgrade(
         self, nursery: trio.Nursery, stream: trio.abc.Stream, max_message_size: int
-    ) -> WebSocketRequest:
+    ) -> "WebSocketRequest":
         """Cancelling leaves the stream unusable."""
+        # The simulator alone has no use for these, which are slow to import.
+        from trio_bridge.link.system import SystemHost
+        from trio_bridge.testing.short_socket import ShortSocket
+
         if not self._machine.shortcuts:
             return await SystemHost.upgrade(nursery, stream, max_message_size)
-        return cast(WebSocketRequest, await ShortSocket(stream, max_message_size).receive_request())
+        request = await ShortSocket(stream, max_message_size).receive_request()
+        return cast("WebSocketRequest", request)
 
     async def _system_call(self) -> None:
         await self._activity.wait(lambda: True, trio.lowlevel.ParkingLot())

@@ -13,11 +13,9 @@ from wsproto import events
 from wsproto.connection import ConnectionState
 
 from trio_bridge.testing.shorthand import Shorthand
+from trio_bridge.testing.wire import ABNORMAL, STREAM_ERRORS
 
-# RFC 6455, section 7.4.1
-_ABNORMAL = 1006
-_TOO_BIG = 1009
-_STREAM_ERRORS = (trio.BrokenResourceError, trio.ClosedResourceError)
+_TOO_BIG = 1009  # RFC 6455, section 7.4.1
 
 
 class ShortSocket:
@@ -89,10 +87,10 @@ class ShortSocket:
         while (event := self._protocol.next_event()) is None:
             try:
                 data = await self._stream.receive_some()
-            except _STREAM_ERRORS:
+            except STREAM_ERRORS:
                 data = b""
             if not data:
-                self._end(_ABNORMAL)
+                self._end(ABNORMAL.code)
             self._protocol.receive_data(bytes(data))
         return event
 
@@ -105,8 +103,8 @@ class ShortSocket:
             await self._sending.acquire()
         try:
             await self._stream.send_all(self._protocol.send(event))
-        except _STREAM_ERRORS:
-            self._end(_ABNORMAL)
+        except STREAM_ERRORS:
+            self._end(ABNORMAL.code)
         finally:
             self._sending.release()
 

@@ -48,7 +48,8 @@ async def open_system(
     plugin = plugin or SimulatedPlugin(seed=seed)
     settings = Settings(timeout=timeout, read_only=read_only, tools="remnote")
     with closing(MemoryDatabase()) as database:
-        async with open_system_on(Machine(seed), database, plugin, windows, settings) as system:
+        machine = Machine(seed, settings.ws_port)
+        async with open_system_on(machine, database, plugin, windows, settings) as system:
             yield system
 
 

@@ -10,12 +10,12 @@ from trio_bridge import testing as t
 from trio_bridge.link import acceptor
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
-from trio_bridge.testing.faults import FAULTS, ConnectionFault, FrameFault
+from trio_bridge.testing.faults import FAULTS, MALFORMATIONS, ConnectionFault, FrameFault
 
 LIMIT = 100_000
 # Each fault, with words that show it to have had its effect.
 CASES = {
-    **{t.Malformed(kind): "unknown" for kind in ("truncated", "no-outcome", "binary")},
+    **{t.Malformed(kind): "unknown" for kind in MALFORMATIONS if kind != "bad-utf8"},
     t.Malformed("bad-utf8"): "disconnected 1006",
     t.WrongId(): "unknown",
     t.Oversized(LIMIT): "j1.1 done",

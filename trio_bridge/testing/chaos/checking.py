@@ -18,7 +18,6 @@ from trio_bridge.testing.model.versions import Version
 # What a guest allows its owner beyond the deadline.
 GRACE_SECONDS = 0.25
 _ROUNDING = 1e-6
-_MINOR_WITHOUT_IDS = 6
 # While one of these lasts, the bridge may hear late that the plugin has hung up.
 _HIDE_A_DISCONNECT = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
 _NEEDS_PLUGIN = re.compile(r"\(needs plugin 0\.(\d+)")
@@ -160,7 +159,8 @@ def _outdated_its_own_guard(call: Call, history: History) -> bool:
 def _a_look_settles(call: Call, history: History) -> bool:
     """Whether the job only adds lines of its own under a known parent, and they are all there."""
     schedule, job = history.schedule, call.job
-    if Version.parse(schedule.version).minor == _MINOR_WITHOUT_IDS:
+    version = Version.parse(schedule.version)
+    if version.renders_content and not version.reads_structured:  # Its reads give no ids.
         return False
     if any(isinstance(strike.fault, f.VersionChange) for strike in schedule.strikes):
         return False

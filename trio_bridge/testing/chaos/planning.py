@@ -150,7 +150,7 @@ def _fault_makers(chance: random.Random, version: str) -> list[Callable[[], Faul
         return kind(pick(0, 0, 0, 0.003, 0.05, 0.15, 0.25, 1, 5))
 
     # A huge reply that trickles in takes long to simulate, so a run has one kind or the other.
-    # Passing the bridge's limit, as the default size does, costs as much as ten whole runs.
+    # Passing the bridge's limit, as the default size does, costs as much as many whole runs.
     bytewise: list[Callable[[], Fault]] = pick(
         [lambda: f.Oversized() if chance.random() < 0.005 else f.Oversized(pick(70_000, 300_000))],
         [

@@ -71,7 +71,7 @@ async def _main(history: History, clock: JumpingClock) -> None:
         observer=history.observe,
     )
     plugin.settings.accept_replace_operation = True
-    machine = Machine(schedule.seed, shortcuts=schedule.shortcuts)
+    machine = Machine(schedule.seed, _SETTINGS.ws_port, shortcuts=schedule.shortcuts)
     with trio.fail_after(MAX_RUN_SECONDS):
         async with open_system_on(
             machine, _database(), plugin, schedule.windows, _SETTINGS

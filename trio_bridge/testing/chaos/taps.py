@@ -10,7 +10,7 @@ import trio
 from attrs import frozen
 
 from trio_bridge.link.outcomes import NotSent, Outcome
-from trio_bridge.link.protocol import Link, Plugin, PluginInfo
+from trio_bridge.link.protocol import Link, Plugin
 from trio_bridge.remnote.journal import Journal, Ticket
 from trio_bridge.testing.chaos.history import DONE, Call, History, Remark, Request
 from trio_bridge.testing.window import CURRENT_CALL, Window
@@ -37,12 +37,11 @@ class _TappedLink:
         plugin = await self._link.attach(patience)
         if isinstance(plugin, NotSent):
             return plugin
-        return _TappedPlugin(plugin.info, plugin, self._link.timeout, self._history)
+        return _TappedPlugin(plugin, self._link.timeout, self._history)
 
 
 @frozen
 class _TappedPlugin:
-    info: PluginInfo
     _plugin: Plugin
     _timeout: float
     _history: History
