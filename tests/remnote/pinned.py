@@ -234,8 +234,11 @@ def _steady(result):
         return [_steady(each) for each in result]
     if not isinstance(result, dict):
         return result
-    if result.get("tool") == "remnote_organize":  # It tags several notes at once.
+    # A job tags several notes at once, in any order.
+    if result.get("tool") == "remnote_organize":
         result["steps"].sort(key=lambda step: step["step"])
+    if "reason" in result:
+        result.get("remIds", []).sort()
     unsteady = ("statistics", "serverVersion", "ownerPid", "time")
     return {name: "…" if name in unsteady else _steady(value) for name, value in result.items()}
 
