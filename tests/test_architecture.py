@@ -11,7 +11,7 @@ from trio_bridge.testing import NeverApplied
 from trio_bridge.testing.system import descendants
 
 PACKAGE = ROOT / "trio_bridge"
-THE_TOOLS_OWN = {"server/tools/reading.py", "remnote/searching.py"}
+THE_TOOLS_OWN = {"server/tools/reading.py", "remnote/notes/search.py"}
 
 
 def our_frames(task):

@@ -6,7 +6,7 @@ from pathlib import Path
 from tests.server.clients import connect
 from tests.surface import REPOSITORY
 from trio_bridge.link.protocol import PluginInfo
-from trio_bridge.remnote import dialects
+from trio_bridge.remnote.classic import dialects
 from trio_bridge.server.changes import POLL_SECONDS
 from trio_bridge.server.mcp_server import open_mcp_server
 from trio_bridge.server.toolbox import Toolbox

@@ -27,8 +27,8 @@ from trio_bridge.link.host import Host
 from trio_bridge.link.protocol import Link
 from trio_bridge.link.settings import LinkSettings
 from trio_bridge.link.system import SystemHost
-from trio_bridge.remnote.database import Database, DiskDatabase
-from trio_bridge.remnote.notes import Notes
+from trio_bridge.remnote.journal.database import Database, DiskDatabase
+from trio_bridge.remnote.runner import Notes
 from trio_bridge.server.toolbox import Toolbox
 from trio_bridge.server.tools import REMNOTE_TOOLS
 from trio_bridge.server.tools.kagi import TOOLS as KAGI_TOOLS

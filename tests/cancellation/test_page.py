@@ -13,7 +13,7 @@ from trio_bridge import calls
 from trio_bridge.cli import exiting
 from trio_bridge.kagi import summary
 from trio_bridge.link import connection, heartbeat
-from trio_bridge.remnote import database
+from trio_bridge.remnote.journal import database
 from trio_bridge.server import stdio
 from trio_bridge.server.http import sessions
 

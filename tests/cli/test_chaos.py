@@ -10,7 +10,7 @@ import pytest
 
 from trio_bridge.cli import chaos_summary
 from trio_bridge.cli.root import run
-from trio_bridge.remnote.write import Write
+from trio_bridge.remnote.journal.step_sender import Write
 
 COMMAND = [sys.executable, "-m", "trio_bridge", "chaos"]
 

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.notes import error_of, writes_sent
-from trio_bridge.remnote import tags
-from trio_bridge.remnote.jobs import organize
-from trio_bridge.remnote.jobs.importing import source
+from trio_bridge.outlines import markdown
+from trio_bridge.remnote.jobs.organizing import organize
+from trio_bridge.remnote.notes import tag_names
 from trio_bridge.server import arguments
 from trio_bridge.server.tools import common
 from trio_bridge.testing import Failure
@@ -32,11 +32,11 @@ CALLS = {
     "query": (common.MAX_NAME_LENGTH, lambda n: ("search", {"query": "x" * n})),
     "tags": (common.MAX_TAGS, lambda n: ("create_note", {"title": "x", "tags": names(n)})),
     "tag name": (
-        tags.MAX_TAG_NAME_LENGTH,
+        tag_names.MAX_TAG_NAME_LENGTH,
         lambda n: ("create_note", {"title": "x", "tags": ["x" * n]}),
     ),
     "imported lines": (
-        source.MAX_LINES,
+        markdown.MAX_LINES,
         lambda n: ("import", {"parent": "inbox", "content": "\n".join(names(n)), "dryRun": True}),
     ),
     "organized notes": (

@@ -11,7 +11,7 @@ import pytest
 import trio
 
 from trio_bridge.app import World, open_bridge
-from trio_bridge.remnote.database import DiskDatabase
+from trio_bridge.remnote.journal.database import DiskDatabase
 from trio_bridge.settings import Settings
 from trio_bridge.testing import CallError, KnowledgeBase, SimulatedPlugin
 from trio_bridge.testing.machine import Machine

@@ -6,7 +6,7 @@ from trio_bridge import testing as t
 from trio_bridge.calls import CallError
 from trio_bridge.link.protocol import PluginInfo
 from trio_bridge.remnote import models
-from trio_bridge.remnote.dialects import Dialect, Feature
+from trio_bridge.remnote.classic.dialects import Dialect, Feature
 
 
 async def test_status_names_what_the_version_cannot_do(autojump_clock):

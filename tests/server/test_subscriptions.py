@@ -15,7 +15,7 @@ from tests.server.clients import (
 )
 from tests.support.notes import DIALECTS, error_of
 from tests.support.processes import HELLO
-from trio_bridge.remnote import glimpses
+from trio_bridge.remnote import change_detection
 from trio_bridge.server import changes, notifications
 from trio_bridge.server.changes import MAX_SUBSCRIPTIONS, POLL_SECONDS, Subscriber, Updated
 from trio_bridge.server.mcp_server import open_mcp_server
@@ -134,7 +134,7 @@ async def test_a_note_that_does_not_exist_yet_updates_when_it_appears(remnote_br
 
 
 async def test_a_write_past_what_a_look_takes_in_is_traced_to_its_note(remnote_bridge, monkeypatch):
-    monkeypatch.setattr(glimpses, "MAX_NOTES", 0)
+    monkeypatch.setattr(change_detection, "MAX_NOTES", 0)
     async with client_on(remnote_bridge) as client:
         await client.subscribe(NOTE)
         await remnote_bridge.call("remnote_update_note", remId="batter", title="Whisk")

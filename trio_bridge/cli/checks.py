@@ -11,8 +11,8 @@ from trio_bridge.link.diagnosis import WAKE
 from trio_bridge.link.outcomes import Done, NotSent, Outcome, Refused, Unknown
 from trio_bridge.link.pairing import read_secret
 from trio_bridge.link.protocol import LinkStatus
-from trio_bridge.remnote.database import DiskDatabase
-from trio_bridge.remnote.dialects import Dialect
+from trio_bridge.remnote.classic.dialects import Dialect
+from trio_bridge.remnote.journal.database import DiskDatabase
 from trio_bridge.settings import Settings
 
 _PLUGIN_SETTINGS = "in the Automation Bridge plugin's settings in RemNote"

@@ -9,7 +9,7 @@ from attrs import frozen
 from trio_bridge.calls import CallError, Failure, NotFoundError, Progress
 from trio_bridge.link.outcomes import Cause, Done, NotSent, Refused, Unknown
 from trio_bridge.link.protocol import Link, Plugin
-from trio_bridge.remnote.dialects import Dialect, Feature
+from trio_bridge.remnote.classic.dialects import Dialect, Feature
 from trio_bridge.remnote.models import Item, convert
 from trio_bridge.results import clip, plain
 

@@ -6,7 +6,7 @@ from trio_bridge import __version__
 from trio_bridge.calls import CallError
 from trio_bridge.link.outcomes import Done, NotSent
 from trio_bridge.link.protocol import Link, Statistics
-from trio_bridge.remnote.dialects import NEWEST_KNOWN, Dialect
+from trio_bridge.remnote.classic.dialects import NEWEST_KNOWN, Dialect
 
 # The settings are worth a moment, but not a whole deadline from a plugin that hangs.
 _SETTINGS_SECONDS = 1

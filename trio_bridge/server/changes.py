@@ -13,7 +13,7 @@ from attrs import define, evolve, field, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.link.protocol import Announcement, Link, PluginChanged
-from trio_bridge.remnote.glimpses import Observer
+from trio_bridge.remnote.change_detection import Observer
 from trio_bridge.server.resources import Address
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ import trio
 from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure, refuse
-from trio_bridge.remnote.suggestions import note_names, tag_names
+from trio_bridge.remnote.completions import note_names, tag_names
 from trio_bridge.results import to_text
 from trio_bridge.server.completion import Suggest
 from trio_bridge.server.guide import tools_named

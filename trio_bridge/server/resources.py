@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 from attrs import evolve, frozen
 
 from trio_bridge.calls import Failure, NotFoundError, UnsupportedError, refuse
-from trio_bridge.remnote import glimpses, suggestions
-from trio_bridge.remnote.glimpses import Look
+from trio_bridge.remnote import change_detection, completions
+from trio_bridge.remnote.change_detection import Look
 from trio_bridge.results import to_text
 from trio_bridge.server.completion import Suggest
 from trio_bridge.server.quoting import abridge
@@ -152,8 +152,8 @@ NOTE = Resource(
     tool="remnote_read_outline",
     mime_type="text/plain",
     read=_read_note,
-    suggest=suggestions.note_names,
-    changes=glimpses.of_note,
+    suggest=completions.note_names,
+    changes=change_detection.of_note,
 )
 
 RESOURCES = (
@@ -191,8 +191,8 @@ RESOURCES = (
         description="The notes that carry a tag. Give its id or name, percent-encoded.",
         tool="remnote_find",
         read=_read_tag,
-        suggest=suggestions.tag_names,
-        changes=glimpses.of_tag,
+        suggest=completions.tag_names,
+        changes=change_detection.of_tag,
     ),
     Resource(
         uri="remnote://table/{table}",
@@ -202,7 +202,7 @@ RESOURCES = (
         "percent-encoded.",
         tool="remnote_read_table",
         read=_read_table,
-        suggest=suggestions.note_names,
-        changes=glimpses.of_table,
+        suggest=completions.note_names,
+        changes=change_detection.of_table,
     ),
 )

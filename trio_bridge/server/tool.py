@@ -9,7 +9,7 @@ from trio_bridge.calls import Progress
 
 if TYPE_CHECKING:
     from trio_bridge.kagi.client import Kagi
-    from trio_bridge.remnote.notes import Notes
+    from trio_bridge.remnote.runner import Notes
 
 Arguments = TypeVar("Arguments")
 

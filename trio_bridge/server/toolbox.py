@@ -23,7 +23,7 @@ from trio_bridge.server.rendering import Result, fit_text, render
 from trio_bridge.server.tool import Call, Tool
 
 if TYPE_CHECKING:
-    from trio_bridge.remnote.notes import Notes
+    from trio_bridge.remnote.runner import Notes
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import trio.testing
 from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.remnote.database import MemoryDatabase
+from trio_bridge.remnote.journal.database import MemoryDatabase
 from trio_bridge.settings import Settings
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.aim import Fault

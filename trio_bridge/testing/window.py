@@ -11,7 +11,7 @@ from attrs import Factory, define
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.link.protocol import Link
-from trio_bridge.remnote.database import Database, JournalError
+from trio_bridge.remnote.journal.database import Database, JournalError
 from trio_bridge.settings import Settings
 from trio_bridge.testing.machine import Process
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.remnote.jobs import trees
 from tests.support.notes import error_of, every_dialect
 from trio_bridge.calls import MAX_CALL_SECONDS, MAX_RESULT_BYTES, CallError
-from trio_bridge.remnote.jobs import snapshots
+from trio_bridge.remnote.jobs import outline_cache
 from trio_bridge.remnote.jobs.outline import Cursor
 from trio_bridge.testing import SimulatedPlugin, open_system
 
@@ -94,12 +94,12 @@ async def test_later_pages_come_from_the_snapshot_and_can_be_asked_again(autojum
 
 
 async def expire(system):
-    await trio.sleep(snapshots.IDLE_SECONDS)
+    await trio.sleep(outline_cache.IDLE_SECONDS)
     return system
 
 
 async def crowd_out(system):
-    for _ in range(snapshots.MAX_SNAPSHOTS):
+    for _ in range(outline_cache.MAX_SNAPSHOTS):
         await system.call(TOOL, remId="root")
     return system
 
@@ -148,7 +148,7 @@ async def test_a_cursor_that_does_not_belong_says_what_to_do(autojump_clock):
 
 
 async def test_a_snapshot_past_its_size_is_read_as_it_is_paged(autojump_clock, monkeypatch):
-    monkeypatch.setattr(snapshots, "MAX_SNAPSHOT_BYTES", 50_000)
+    monkeypatch.setattr(outline_cache, "MAX_SNAPSHOT_BYTES", 50_000)
     async with on(trees.bushy(20, 15, text=LONG), "original") as system:
         pages = await follow(system, await system.call(TOOL, remId="root"))
         assert "read so far" in pages[0]

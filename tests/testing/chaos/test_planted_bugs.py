@@ -17,10 +17,10 @@ from trio_bridge.link.owner import Owner
 from trio_bridge.link.pending import Pending
 from trio_bridge.link.tally import Tally
 from trio_bridge.link.window import Window
-from trio_bridge.remnote import proof
-from trio_bridge.remnote.dialects import Dialect
-from trio_bridge.remnote.journal import Journal
-from trio_bridge.remnote.write import Write
+from trio_bridge.remnote.classic import landing_check
+from trio_bridge.remnote.classic.dialects import Dialect
+from trio_bridge.remnote.journal.entries import Journal
+from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.shrinking import shrink
@@ -134,12 +134,12 @@ def a_timeout_is_called_not_sent(patch):
 
 @caught_by("notes", "was done, yet")
 def any_new_child_counts_as_proof(patch):
-    patch(proof, "find", lambda new, expected, others: list(new))
+    patch(landing_check, "find", lambda new, expected, others: list(new))
 
 
 @caught_by("healing", "ended as unknown")
 def a_look_never_finds_the_lines(patch):
-    patch(proof, "find", lambda new, expected, others: None)
+    patch(landing_check, "find", lambda new, expected, others: None)
 
 
 @caught_by("notes", "exists 2 time(s)")

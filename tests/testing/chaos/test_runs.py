@@ -7,7 +7,7 @@ from attrs import evolve
 from trio._core import _run
 
 from trio_bridge import testing as t
-from trio_bridge.remnote.notes import Notes
+from trio_bridge.remnote.runner import Notes
 from trio_bridge.server import toolbox
 from trio_bridge.server.tools import REMNOTE_TOOLS
 from trio_bridge.testing.chaos import checking, seeding, trace

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from trio_bridge.remnote import markup, names
-from trio_bridge.remnote.jobs.snapshots import LINE_BREAK
-from trio_bridge.remnote.jobs.subtree import Placed, Walk
+from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.card_syntax import BLANK_PARENT
+from trio_bridge.remnote.classic.subtree_walk import Placed, Walk
+from trio_bridge.remnote.jobs.outline_cache import LINE_BREAK
 from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip
 
@@ -39,8 +41,8 @@ def _lines_backwards(notes: Sequence[Placed]) -> Iterator[str]:
     """Going backwards, it is known by each note whether anything under it was written."""
     next_level = 0
     for level, note in reversed(notes):
-        line = LINE_BREAK.sub(" ", markup.line_of(note)).strip()
-        if text := line or (markup.BLANK_PARENT if next_level > level else ""):
+        line = LINE_BREAK.sub(" ", card_syntax.line_of(note)).strip()
+        if text := line or (BLANK_PARENT if next_level > level else ""):
             yield f"{'  ' * level}- {text}\n"
             next_level = level
 
@@ -49,14 +51,14 @@ def _reads_as_markup(note: Item) -> bool:
     front = note.title.strip()
     if not (note.rem_id and front):
         return False
-    return markup.makes_card(front) or markup.without_block_marks(f"- {front}") != front
+    return card_syntax.makes_card(front) or card_syntax.without_block_marks(f"- {front}") != front
 
 
 def _losses(notes: Sequence[Item]) -> Iterator[str]:
     """What this export, and not the plugin, loses."""
     kinds = {
         "Line breaks became spaces": [n for n in notes if LINE_BREAK.search(n.headline)],
-        f"Blank notes are left out, or if they have children written as {markup.BLANK_PARENT}": [
+        f"Blank notes are left out, or if they have children written as {BLANK_PARENT}": [
             n for n in notes if not n.headline.strip()
         ],
         "Tags and aliases are left out": [n for n in notes if n.tags or n.aliases],

@@ -8,15 +8,16 @@ import trio
 from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote import lookup, names, tags
-from trio_bridge.remnote.ancestors import MAX_ANCESTORS, Ancestry
+from trio_bridge.remnote import time_budget
+from trio_bridge.remnote.classic import title_search
+from trio_bridge.remnote.classic.branch_reads import LONG_READ_SECONDS
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.classic.subtree_walk import Walk
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.dialects import Feature
-from trio_bridge.remnote.jobs import pace
-from trio_bridge.remnote.jobs.branches import LONG_READ_SECONDS
-from trio_bridge.remnote.jobs.matching import Wanted, fold
-from trio_bridge.remnote.jobs.subtree import Walk
+from trio_bridge.remnote.jobs.find_filter import Wanted, fold
 from trio_bridge.remnote.models import Item, Page, Tag, convert
+from trio_bridge.remnote.notes import names, tag_names
+from trio_bridge.remnote.notes.ancestors import MAX_ANCESTORS, Ancestry
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip, most_that_fit
 
@@ -71,9 +72,9 @@ async def find(
     if cards_only:
         session.warn("The plugin does not show clozes, so cloze cards do not count as cards.")
     terms = (fold(text),) if as_phrase else tuple(fold(text).split())
-    wanted = Wanted(terms, await tags.existing(session, tag) if tag else None, cards_only)
+    wanted = Wanted(terms, await tag_names.existing(session, tag) if tag else None, cards_only)
     hunt = _Hunt(session, wanted)
-    with trio.move_on_at(pace.stopping_time(session)) as limit:
+    with trio.move_on_at(time_budget.stopping_time(session)) as limit:
         if within:
             await hunt.under(await names.note(session, within))
         elif wanted.tag:
@@ -124,7 +125,7 @@ class _Hunt:
         payload = {**dialect.tagged(tag), **dialect.content("none"), "limit": _TAGGED_AT_ONCE}
         direct = dialect.has(Feature.TAGGED_NOTES)
         payload |= {"resultMode": "tagged"} if direct else {}
-        for _ in range(lookup.MAX_HITS // _TAGGED_AT_ONCE):
+        for _ in range(title_search.MAX_HITS // _TAGGED_AT_ONCE):
             # Whatever the limit, the plugin loads every note that has the tag.
             raw = await self._session.ask("search_by_tag", payload, LONG_READ_SECONDS)
             page = convert(raw, Page)
@@ -147,7 +148,7 @@ class _Hunt:
             "notes and words of one or two letters. Give within to look at every note."
         )
         for query in _queries(text):
-            hits = await lookup.all_hits(self._session, query)
+            hits = await title_search.all_hits(self._session, query)
             if hits.notes:
                 self._check_backs(hits.notes[0])
             self._consider(hits.notes)
@@ -180,7 +181,7 @@ class _Hunt:
 def _queries(text: str) -> list[str]:
     """The whole text, then its likeliest words: a match may have only one of them in its front."""
     words = sorted(re.findall(r"\w+", unicodedata.normalize("NFC", text)), key=len, reverse=True)
-    queries = [text, *filter(lookup.searchable, words[:_MAX_SEARCHED_WORDS])]
+    queries = [text, *filter(title_search.searchable, words[:_MAX_SEARCHED_WORDS])]
     forms = (unicodedata.normalize(form, query) for query in queries for form in ("NFC", "NFD"))
     return list(dict.fromkeys(forms))
 
@@ -209,7 +210,7 @@ async def _present(session: Session, hunt: _Hunt, offset: int) -> Found:
         else:
             session.warn(f"Plugin {session.dialect.version} shows paths only with within.")
 
-    with trio.move_on_at(pace.stopping_time(session) + _SECONDS_FOR_PATHS) as limit:
+    with trio.move_on_at(time_budget.stopping_time(session) + _SECONDS_FOR_PATHS) as limit:
         await each(add_path, range(len(hits)))
     if limit.cancelled_caught:
         session.warn("Time ran out before every path was read.")

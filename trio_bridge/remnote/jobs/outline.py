@@ -6,8 +6,8 @@ from typing import Self
 from attrs import evolve, frozen
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.remnote import names
-from trio_bridge.remnote.jobs.snapshots import Snapshot, Snapshots, one_line
+from trio_bridge.remnote.jobs.outline_cache import Snapshot, Snapshots, one_line
+from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import NoteNotFoundError, Session
 from trio_bridge.results import RESULT_BUDGET, clip, size_of
 

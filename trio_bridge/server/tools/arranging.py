@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote import arranging
+from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.notes import moves
 from trio_bridge.remnote.session import Session
-from trio_bridge.remnote.write import Write
 from trio_bridge.results import plain
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (
@@ -35,8 +35,8 @@ class MoveNoteArguments(WriteArguments):
     def __attrs_post_init__(self) -> None:
         check_sibling(self.position, self.sibling_rem_id)
 
-    def as_move(self) -> arranging.Move:
-        return arranging.Move(
+    def as_move(self) -> moves.Move:
+        return moves.Move(
             note=self.rem_id,
             new_parent=self.new_parent_rem_id,
             position=self.position,
@@ -47,11 +47,11 @@ class MoveNoteArguments(WriteArguments):
 
 
 async def _move(write: Write, args: MoveNoteArguments) -> Any:
-    return await arranging.move_note(write, args.as_move())
+    return await moves.move_note(write, args.as_move())
 
 
 async def _preview_move(session: Session, args: MoveNoteArguments) -> Any:
-    return await arranging.preview_move(session, args.as_move())
+    return await moves.preview_move(session, args.as_move())
 
 
 @frozen(kw_only=True)
@@ -63,13 +63,13 @@ class DocumentStatusArguments(WriteArguments):
 
 
 async def _set_status(write: Write, args: DocumentStatusArguments) -> Any:
-    return await arranging.set_document_status(
+    return await moves.set_document_status(
         write, args.rem_id, args.is_document, args.expected_old_rem_type
     )
 
 
 async def _preview_status(session: Session, args: DocumentStatusArguments) -> Any:
-    return await arranging.preview_document_status(
+    return await moves.preview_document_status(
         session, args.rem_id, args.is_document, args.expected_old_rem_type
     )
 
@@ -98,7 +98,7 @@ class SetPropertyArguments(WriteArguments):
 
 
 async def _set_property(write: Write, args: SetPropertyArguments) -> Any:
-    return await arranging.set_property(
+    return await moves.set_property(
         write, args.rem_id, args.tag_rem_id, args.property_rem_id, plain(args.value)
     )
 

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote import retagging, tags
-from trio_bridge.remnote.jobs import organize, undo
+from trio_bridge.remnote.classic import tag_changes
+from trio_bridge.remnote.jobs.organizing import organize, undo
+from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.notes import tag_names
 from trio_bridge.remnote.session import Session
-from trio_bridge.remnote.write import Write
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.common import (
     MAX_NAME_LENGTH,
@@ -30,8 +31,8 @@ class Change:
     remove_tags: OldTagNames = ()
 
     def checked(self, number: int) -> organize.Change:
-        add, remove = tags.clean_names(self.add_tags), tags.clean_names(self.remove_tags)
-        retagging.check_no_overlap(add, remove)
+        add, remove = tag_names.clean_names(self.add_tags), tag_names.clean_names(self.remove_tags)
+        tag_changes.check_no_overlap(add, remove)
         names = [*self.rem_ids, *([] if self.move_to is None else [self.move_to])]
         if any(not name.strip() or len(name) > MAX_NAME_LENGTH for name in names):
             raise refuse(

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import MAX_CALL_SECONDS, refuse
-from trio_bridge.remnote import reading, searching
+from trio_bridge.remnote.notes import search
+from trio_bridge.remnote.notes.reads import list_children, read_note, read_table
+from trio_bridge.remnote.notes.result_views import ContentMode, Detail, View
 from trio_bridge.remnote.session import Session
-from trio_bridge.remnote.views import ContentMode, Detail, View
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (
     MAX_NAME_LENGTH,
@@ -61,7 +62,7 @@ class SearchArguments(_ViewArguments):
 
 
 async def _search(session: Session, args: SearchArguments) -> Any:
-    return await searching.search(
+    return await search.search(
         session,
         args.query,
         within=args.parent_rem_id or None,
@@ -85,7 +86,7 @@ class SearchByTagArguments(_ViewArguments):
 async def _search_by_tag(session: Session, args: SearchByTagArguments) -> Any:
     # The call as a whole must still answer before clients give up on it.
     timeout = min(args.timeout_ms / 1000, MAX_CALL_SECONDS - 2) if args.timeout_ms else None
-    return await searching.search_by_tag(
+    return await search.search_by_tag(
         session,
         args.tag_rem_id,
         result_mode=args.result_mode,
@@ -106,7 +107,7 @@ class ReadNoteArguments(_ViewArguments):
 
 
 async def _read_note(session: Session, args: ReadNoteArguments) -> Any:
-    return await reading.read_note(session, args.rem_id, args.as_view())
+    return await read_note(session, args.rem_id, args.as_view())
 
 
 @frozen(kw_only=True)
@@ -119,7 +120,7 @@ class ListChildrenArguments:
 
 
 async def _list_children(session: Session, args: ListChildrenArguments) -> Any:
-    return await reading.list_children(
+    return await list_children(
         session,
         args.parent_rem_id,
         limit=args.limit,
@@ -143,7 +144,7 @@ class ReadTableArguments:
 
 
 async def _read_table(session: Session, args: ReadTableArguments) -> Any:
-    return await reading.read_table(
+    return await read_table(
         session,
         table=args.table_rem_id or None,
         title=args.table_title or None,

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from trio_bridge.remnote import history, status
+from trio_bridge.remnote import status
+from trio_bridge.remnote.journal import history
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import NoArguments
 

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote import retagging, tags, writing
-from trio_bridge.remnote.write import Write
+from trio_bridge.remnote.classic import tag_changes
+from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.notes import tag_names, text_writes
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (
     NO_ALIASES,
@@ -46,7 +47,7 @@ class CreateNoteArguments(WriteArguments):
 
     def __attrs_post_init__(self) -> None:
         _check_title(self.title)
-        tags.clean_names(self.tags)
+        tag_names.clean_names(self.tags)
         if self.title is None and not (clean_text(self.content) and self.parent_id):
             raise refuse(
                 "title is missing. Give a title, or both content and parentId: the plugin loses "
@@ -57,12 +58,12 @@ class CreateNoteArguments(WriteArguments):
 
 
 async def _create_note(write: Write, args: CreateNoteArguments) -> Any:
-    return await writing.create_note(
+    return await text_writes.create_note(
         write,
         title=clean_text(args.title) or None,
         content=clean_text(args.content),
         parent=args.parent_id,
-        tag_names=args.tags,
+        named_tags=args.tags,
         tag_ids=args.tag_rem_ids,
         as_document=args.as_document,
     )
@@ -78,14 +79,14 @@ class UpdateNoteArguments(WriteArguments):
 
     def __attrs_post_init__(self) -> None:
         _check_title(self.title)
-        add, remove = tags.clean_names(self.add_tags), tags.clean_names(self.remove_tags)
-        retagging.check_no_overlap(add, remove)
+        add, remove = tag_names.clean_names(self.add_tags), tag_names.clean_names(self.remove_tags)
+        tag_changes.check_no_overlap(add, remove)
         if not (self.title or clean_text(self.append_content) or add or remove):
             raise refuse("Nothing to change. Give title, appendContent, addTags or removeTags.")
 
 
 async def _update_note(write: Write, args: UpdateNoteArguments) -> Any:
-    return await writing.update_note(
+    return await text_writes.update_note(
         write,
         args.rem_id,
         title=clean_text(args.title) or None,
@@ -106,7 +107,7 @@ class AppendJournalArguments(WriteArguments):
 
 
 async def _append_journal(write: Write, args: AppendJournalArguments) -> Any:
-    return await writing.append_journal(
+    return await text_writes.append_journal(
         write, clean_text(args.content), timestamp=args.timestamp, tag_ids=args.tag_rem_ids
     )
 
@@ -124,7 +125,7 @@ class InsertChildrenArguments(WriteArguments):
 
 
 async def _insert_children(write: Write, args: InsertChildrenArguments) -> Any:
-    return await writing.insert_children(
+    return await text_writes.insert_children(
         write,
         args.parent_rem_id,
         clean_text(args.content),
@@ -140,7 +141,7 @@ class ReplaceChildrenArguments(WriteArguments):
 
 
 async def _replace_children(write: Write, args: ReplaceChildrenArguments) -> Any:
-    return await writing.replace_children(write, args.parent_rem_id, clean_text(args.content))
+    return await text_writes.replace_children(write, args.parent_rem_id, clean_text(args.content))
 
 
 @frozen(kw_only=True)
@@ -150,13 +151,13 @@ class UpdateTagsArguments(WriteArguments):
     remove_tag_rem_ids: TagIds = ()
 
     def __attrs_post_init__(self) -> None:
-        retagging.check_no_overlap(self.add_tag_rem_ids, self.remove_tag_rem_ids)
+        tag_changes.check_no_overlap(self.add_tag_rem_ids, self.remove_tag_rem_ids)
         if not (self.add_tag_rem_ids or self.remove_tag_rem_ids):
             raise refuse("Nothing to change. Give addTagRemIds or removeTagRemIds.")
 
 
 async def _update_tags(write: Write, args: UpdateTagsArguments) -> Any:
-    return await writing.update_tags(
+    return await text_writes.update_tags(
         write, args.rem_id, args.add_tag_rem_ids, args.remove_tag_rem_ids
     )
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 import trio
 
-from trio_bridge.remnote.database import MemoryDatabase
+from trio_bridge.remnote.journal.database import MemoryDatabase
 from trio_bridge.settings import Settings
 from trio_bridge.testing.chaos import checking
 from trio_bridge.testing.chaos.agents import Agent

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from trio_bridge.link.outcomes import NotSent, Outcome
 from trio_bridge.link.protocol import Link, Plugin
-from trio_bridge.remnote.journal import Journal, Ticket
+from trio_bridge.remnote.journal.entries import Journal, Ticket
 from trio_bridge.testing.chaos.history import DONE, Call, History, Remark, Request
 from trio_bridge.testing.window import CURRENT_CALL, Window
 

@@ -10,16 +10,16 @@ from attrs import evolve
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.link.outcomes import Cause
-from trio_bridge.remnote import names
-from trio_bridge.remnote.dialects import Feature
+from trio_bridge.outlines.markdown import Line, Source
+from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.jobs.importing import report
+from trio_bridge.remnote.jobs.importing.chunks import Sender, made_by
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
 from trio_bridge.remnote.jobs.importing.report import Remark, Report
-from trio_bridge.remnote.jobs.importing.sending import Sender, made_by
-from trio_bridge.remnote.jobs.importing.source import Line, Source
+from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.journal.steps import Attempt, InDoubtError, State
+from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import RequestError, Session
-from trio_bridge.remnote.steps import Attempt, InDoubtError, State
-from trio_bridge.remnote.write import Write
 
 # How long to wait for another import, with a client waiting and without.
 _TIMED_PATIENCE_SECONDS = 20

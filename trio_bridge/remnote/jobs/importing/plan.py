@@ -8,14 +8,14 @@ import trio
 from attrs import Factory, define, frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote import markup
+from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.markdown import Line, Source, unclear, walk
+from trio_bridge.remnote import time_budget
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.classic.subtree_walk import Walk
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.dialects import Feature
-from trio_bridge.remnote.jobs import pace
-from trio_bridge.remnote.jobs.importing.matching import Key, Text
-from trio_bridge.remnote.jobs.importing.placing import Placer
-from trio_bridge.remnote.jobs.importing.source import Line, Source, unclear, walk
-from trio_bridge.remnote.jobs.subtree import Walk
+from trio_bridge.remnote.jobs.importing.line_matching import Key, Text
+from trio_bridge.remnote.jobs.importing.line_placement import Placer
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.session import NoteNotFoundError, Session
 from trio_bridge.results import clip
@@ -53,7 +53,7 @@ class Comparison:
         self.children: dict[str, list[Item]] = {}
         # The line that each note was made from, should RemNote have respelled it.
         self.made: dict[str, Key] = {}
-        self.deadline = pace.stopping_time(session) if timed else math.inf
+        self.deadline = time_budget.stopping_time(session) if timed else math.inf
 
     async def plan(self) -> Plan:
         """Read what has not been read, and compare. Cancelling leaves nothing behind."""
@@ -117,12 +117,12 @@ async def texts_of(session: Session, source: Source) -> dict[Line, Text]:
     titles = await _referenced_titles(session, lines)
 
     def resolved(text: str) -> str:
-        return markup.ID_REFERENCE.sub(lambda found: f"[[{titles[found[1]]}]]", text)
+        return card_syntax.ID_REFERENCE.sub(lambda found: f"[[{titles[found[1]]}]]", text)
 
     def text_of(line: Line) -> Text:
         if not session.dialect.has(Feature.MARKDOWN):
             return Text.of_line(line.text, line.text, "")
-        card = markup.split_card(markup.without_block_marks(line.markdown))
+        card = card_syntax.split_card(card_syntax.without_block_marks(line.markdown))
         return Text.of_line(line.text, resolved(card.front), resolved(card.back))
 
     return {line: text_of(line) for line in lines}
@@ -133,7 +133,9 @@ def check_storable(comparison: Comparison, missing: Sequence[Line]) -> None:
     dialect = comparison.session.dialect
     top = set(comparison.source.lines)
     for line in missing:
-        if not dialect.has(Feature.MARKDOWN) and (line not in top or markup.makes_card(line.text)):
+        if not dialect.has(Feature.MARKDOWN) and (
+            line not in top or card_syntax.makes_card(line.text)
+        ):
             problem = f"line {line.number} is {'a card' if line in top else 'nested'}"
             dialect.require(Feature.MARKDOWN, f"give a flat list of plain lines: {problem}")
         text = comparison.texts[line]
@@ -144,7 +146,9 @@ def check_storable(comparison: Comparison, missing: Sequence[Line]) -> None:
 
 async def _referenced_titles(session: Session, lines: Sequence[Line]) -> dict[str, str]:
     """A reference by id reads back as its target's title. A bad one fails its whole chunk."""
-    used = {i: line for line in reversed(lines) for i in markup.ID_REFERENCE.findall(line.text)}
+    used = {
+        i: line for line in reversed(lines) for i in card_syntax.ID_REFERENCE.findall(line.text)
+    }
 
     async def title(rem_id: str) -> str:
         number = used[rem_id].number

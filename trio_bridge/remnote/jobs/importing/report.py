@@ -8,11 +8,12 @@ from typing import Literal
 import trio
 from attrs import frozen
 
-from trio_bridge.remnote import lookup, markup
+from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.markdown import Line
+from trio_bridge.remnote.classic import title_search
+from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.dialects import Feature
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan
-from trio_bridge.remnote.jobs.importing.source import Line
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.session import RequestError
 from trio_bridge.results import clip
@@ -86,17 +87,17 @@ def on_existing(comparison: Comparison, plan: Plan) -> Iterator[Remark]:
 def _difference(line: Line, note: Item, shows_tags: bool) -> str | None:
     if line.text == note.title:
         return None
-    direction = _DIRECTIONS.get(markup.split_card(line.text).mark)
+    direction = _DIRECTIONS.get(card_syntax.split_card(line.text).mark)
     if direction and note.card_direction and direction != note.card_direction:
         return f"is a {note.card_direction} card"
-    has = {*(tag.name for tag in note.tags), *markup.tag_names(note.headline)}
-    lacks = [name for name in markup.tag_names(line.text) if name not in has]
+    has = {*(tag.name for tag in note.tags), *card_syntax.tag_names(note.headline)}
+    lacks = [name for name in card_syntax.tag_names(line.text) if name not in has]
     return f"not the tag {_quote(lacks[0])!r}" if lacks and shows_tags else None
 
 
 def accidental_cards(lines: Iterable[Line]) -> Iterator[Remark]:
     for line in lines:
-        mark = markup.split_card(line.text).mark
+        mark = card_syntax.split_card(line.text).mark
         if mark == "==" or (mark and _PROGRAM.search(line.text)):
             detail = f"{mark} makes this a card. If it is code, put it in backticks."
             yield Remark("accidentalCard", line.number, _quote(line.text), detail)
@@ -116,12 +117,14 @@ async def stubs(comparison: Comparison, lines: Sequence[Line]) -> list[Remark]:
     found: dict[str, bool] = {}
 
     async def search(name: str) -> None:
-        if lookup.searchable(name):
+        if title_search.searchable(name):
             try:
-                hits = await lookup.all_hits(session, name)
+                hits = await title_search.all_hits(session, name)
             except RequestError:
                 return  # It is only advice, so it must not stop the import.
-            exists = any(markup.bare(hit.title) == markup.bare(name) for hit in hits.notes)
+            exists = any(
+                card_syntax.bare(hit.title) == card_syntax.bare(name) for hit in hits.notes
+            )
             if exists or hits.complete:
                 found[name] = exists
 
@@ -144,9 +147,9 @@ def _unknown_names(comparison: Comparison, lines: Sequence[Line]) -> dict[str, L
     known = {note.title for note in notes} | {tag.name for note in notes for tag in note.tags}
     unknown: dict[str, Line] = {}
     for line in lines:
-        for name in (*markup.references(line.text), *markup.tag_names(line.text)):
+        for name in (*card_syntax.references(line.text), *card_syntax.tag_names(line.text)):
             if name not in known and not name.startswith("id:"):
                 unknown.setdefault(name, line)
-        if "[[" not in markup.split_card(line.text).front:
+        if "[[" not in card_syntax.split_card(line.text).front:
             known.add(comparison.texts[line].key[0])
     return unknown

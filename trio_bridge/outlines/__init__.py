@@ -1,0 +1,1 @@
+"""Reads text into an outline. None of it needs a plugin."""

@@ -1,0 +1,262 @@
+"""Reads an outline as people write it. Where its meaning is in doubt, it names the line and stops.
+
+A Markdown parser would not do: it joins neighbouring lines into paragraphs and takes a deep indent
+for code, whereas in an outline every line is a note, and it never finds anything ambiguous.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from attrs import Factory, define, frozen
+
+from trio_bridge.calls import CallError, refuse
+from trio_bridge.outlines import card_syntax
+
+MAX_CHARACTERS = 2_000_000
+MAX_LINES = 20_000
+
+_INVISIBLE = "\ufeff\u200b\f\v"
+_DOT = "[-*+•◦▪‣●○■\uf0b7\uf0a7]"  # The last two are Word's, from its symbol fonts.
+_BULLET = re.compile(rf"(?:{_DOT}|(?P<number>[0-9]{{1,9}})[.)])\s+|{_DOT}$")
+# A number from here on is more likely a year, unless a list has counted up to it.
+_FIRST_YEAR = 1000
+_HEADING = re.compile(r"(#{1,6})\s+(.*)")
+_UNDERLINE = re.compile(r"={3,}|-{3,}")
+_RULE = re.compile(r"([-*_=])\1{2,}|([-*_])(?: +\2){2,}")
+# What only frames text: the line under a table's head, and the HTML around callouts and toggles.
+_FRAME = re.compile(
+    r"(?!- )\|?+(?: *+:?-++:? *+\|)++(?: *+:?-++:?)?|</?(?:aside|details)>|<br ?/?>"
+)
+_FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+)[^~]*")
+_SETTING = re.compile(r"""["']?\w[\w .-]*+["']?(?::(?:\s|$)|= )""")
+
+
+@define(eq=False)
+class Line:
+    """One note to be. `number` is its line in the text, and `heading` its count of `#`."""
+
+    number: int
+    text: str
+    heading: int = 0
+    children: "list[Line]" = Factory(list)
+
+    @property
+    def markdown(self) -> str:
+        """With a bullet of ours, since the importer takes one off and the text may begin so."""
+        return f"- {'#' * self.heading} {self.text}" if self.heading else f"- {self.text}"
+
+
+@frozen
+class Source:
+    lines: list[Line]
+    count: int
+    front_matter: int  # How many lines of it were passed over.
+
+
+@frozen
+class _Row:
+    number: int
+    indent: str
+    text: str
+
+
+def walk(lines: list[Line]) -> Iterator[tuple[int, Line]]:
+    """Each line of a tree in document order, with its level from 0."""
+    stack = [(0, line) for line in reversed(lines)]
+    while stack:
+        level, line = stack.pop()
+        yield level, line
+        stack.extend((level + 1, child) for child in reversed(line.children))
+
+
+def read_source(content: str) -> Source:
+    """Raises `CallError` for text that is empty, too long or ambiguous."""
+    if len(content) > MAX_CHARACTERS:
+        raise _too_long(f"{MAX_CHARACTERS:,} characters")
+    rows = _rows(content)
+    front_matter = _skip_front_matter(rows)
+    tree = _Tree(rows[0].indent if rows else "")
+    while rows:
+        _read_block(rows, tree)
+    lines = tree.without_blanks()
+    if not lines:
+        raise refuse("There is nothing to import. Give an outline, with one note a line.")
+    return Source(lines, sum(1 for _ in walk(lines)), front_matter)
+
+
+def unclear(number: int, problem: str) -> CallError:
+    return refuse(f"Line {number} {problem}")
+
+
+def _too_long(limit: str) -> CallError:
+    return refuse(f"The outline has more than {limit}. Import it in parts.")
+
+
+def _rows(content: str) -> deque[_Row]:
+    """The lines that are not blank. Word processors indent with all kinds of space."""
+    rows: deque[_Row] = deque()
+    for number, line in enumerate(re.split(r"\r{0,2}\n|\r", content), 1):
+        line = line.lstrip(_INVISIBLE)
+        if not (text := line.strip()):
+            continue
+        if "\0" in line:
+            raise unclear(number, "holds a NUL character, so this is not plain text. Remove it.")
+        if len(rows) == MAX_LINES:
+            raise _too_long(f"{MAX_LINES:,} lines")
+        indent = re.sub(r"[^\t]", " ", line[: len(line) - len(line.lstrip())])
+        rows.append(_Row(number, indent, text))
+    return rows
+
+
+def _skip_front_matter(rows: deque[_Row]) -> int:
+    if len(rows) < 2 or rows[0].text not in ("---", "+++"):
+        return 0
+    opening, *rest = rows
+    end = next((i for i, row in enumerate(rest) if row.text in (opening.text, "...")), None)
+    inside = [row for row in rest[:end] if not row.text.startswith("#")]
+    # After a mere rule come headings, bullets or an empty line.
+    if not (inside and _SETTING.match(inside[0].text)) or rest[0].number > opening.number + 1:
+        return 0
+    prose = [row for row in inside if not (row.indent or row.text[0] in "-[]")]
+    if end is None or not all(_SETTING.match(row.text) for row in prose):
+        raise unclear(
+            opening.number,
+            f"seems to open front matter, but no {opening.text} ends it before the notes begin. "
+            "Close it, or remove this line.",
+        )
+    for _ in range(end + 2):
+        rows.popleft()
+    return rest[end].number - opening.number + 1
+
+
+def _read_block(rows: deque[_Row], tree: "_Tree") -> None:
+    row = rows.popleft()
+    if _RULE.fullmatch(row.text) or _FRAME.fullmatch(row.text):
+        return
+    bullet = tree.bullet_of(row)
+    text = row.text[bullet.end() :] if bullet else row.text
+    # A bullet among bullets is a note about backticks, not the start of code.
+    if (fence := _FENCE.fullmatch(text)) and not (bullet and _bullet_follows(rows)):
+        for line in _read_code(row, fence[1] or fence[2], rows):
+            tree.add(row, line)
+    elif bullet:
+        tree.add(row, Line(row.number, text))
+    elif text.startswith("<!--"):
+        _skip_comment(row, rows)
+    elif heading := _HEADING.fullmatch(text):
+        tree.add_heading(row, Line(row.number, _unclosed(heading[2]), len(heading[1])))
+    elif _is_underlined(row, rows):
+        tree.add_heading(row, Line(row.number, text, 1 if "=" in rows.popleft().text else 2))
+    else:
+        tree.add(row, Line(row.number, text))
+
+
+def _bullet_follows(rows: deque[_Row]) -> bool:
+    return not rows or bool(_BULLET.match(rows[0].text))
+
+
+def _unclosed(heading: str) -> str:
+    """A heading less the marks that may close it, as in `## Cells ##` but not `## C#`."""
+    inner = heading.rstrip("#")
+    return inner.rstrip() if inner[-1:].isspace() else heading
+
+
+def _is_underlined(row: _Row, rows: deque[_Row]) -> bool:
+    if not rows or (rows[0].number, rows[0].indent) != (row.number + 1, row.indent):
+        return False
+    # People part their cards with rules, and do not leave an empty line first.
+    return bool(_UNDERLINE.fullmatch(rows[0].text)) and not card_syntax.makes_card(row.text)
+
+
+def _skip_comment(opening: _Row, rows: deque[_Row]) -> None:
+    row = opening
+    while "-->" not in row.text:
+        if not rows:
+            raise unclear(opening.number, "opens a comment that never ends. Close it with -->.")
+        row = rows.popleft()
+    if after := row.text.partition("-->")[2].lstrip():
+        rows.appendleft(_Row(row.number, opening.indent, after))
+
+
+def _read_code(opening: _Row, fence: str, rows: deque[_Row]) -> list[Line]:
+    """A note for each line, in backticks, where the importer sees no cards and no links."""
+    code: list[_Row] = []
+    while rows:
+        row = rows.popleft()
+        if row.text.startswith(fence) and not row.text.strip(fence[0]):
+            margin = min((len(row.indent.expandtabs(4)) for row in code), default=0)
+            return [_as_code(row, margin) for row in code]
+        code.append(row)
+    raise unclear(opening.number, f"opens a code block that never ends. Close it with {fence:.9}.")
+
+
+def _as_code(row: _Row, margin: int) -> Line:
+    text = f"`{row.indent.expandtabs(4)[margin:]}{row.text}`"
+    if card_syntax.makes_card(text) or card_syntax.references(text) or card_syntax.tag_names(text):
+        raise unclear(
+            row.number,
+            "is code with backticks of its own, and RemNote would make a card or a link of what "
+            "they enclose. Remove the backticks, or add this line by hand.",
+        )
+    return Line(row.number, text)
+
+
+class _Tree:
+    """Hangs each line under the last heading, and under the last line with less indent."""
+
+    def __init__(self, margin: str) -> None:
+        self._margin = margin
+        self._root = Line(0, "")
+        self._headings = [self._root]
+        self._open: list[tuple[str, Line]] = []
+        self._highest_number = 0
+
+    def bullet_of(self, row: _Row) -> re.Match[str] | None:
+        bullet = _BULLET.match(row.text)
+        number = int(bullet["number"] or 0) if bullet else 0
+        if number >= max(_FIRST_YEAR, self._highest_number + 2):
+            return None
+        self._highest_number = max(self._highest_number, number)
+        return bullet
+
+    def add_heading(self, row: _Row, line: Line) -> None:
+        if len(row.indent) > len(self._margin) and self._open:
+            self.add(row, line)  # Within a list, the indent says where it belongs.
+            return
+        while self._headings[-1].heading >= line.heading:
+            self._headings.pop()
+        self._headings[-1].children.append(line)
+        self._headings.append(line)
+        self._open.clear()
+
+    def add(self, row: _Row, line: Line) -> None:
+        closed = None
+        while self._open and not _is_deeper(row.indent, self._open[-1][0]):
+            closed = self._open.pop()
+            if closed[0] == row.indent:
+                break
+            if not closed[0].startswith(row.indent):
+                raise unclear(
+                    row.number,
+                    f"and line {closed[1].number} mix tabs and spaces, so which is deeper depends "
+                    "on the width of a tab. Indent both in the same way.",
+                )
+        if closed and row.indent not in (closed[0], ""):
+            raise unclear(
+                row.number,
+                f"is indented less than line {closed[1].number}, but lines up with no line above "
+                "that. Indent it exactly as its siblings.",
+            )
+        (self._open[-1][1] if self._open else self._headings[-1]).children.append(line)
+        self._open.append((row.indent, line))
+
+    def without_blanks(self) -> list[Line]:
+        """An empty bullet is kept only to hold its children."""
+        for _, line in reversed(list(walk([self._root]))):
+            line.children = [child for child in line.children if child.text or child.children]
+        return self._root.children
+
+
+def _is_deeper(indent: str, than: str) -> bool:
+    return indent != than and indent.startswith(than)

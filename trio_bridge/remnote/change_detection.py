@@ -1,0 +1,170 @@
+"""Notices that a note, a tag's notes or a table has changed, by looking again and comparing."""
+
+import contextlib
+import hashlib
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
+from typing import Any
+
+import trio
+from attrs import frozen
+
+from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure, no_progress
+from trio_bridge.link.outcomes import NotSent
+from trio_bridge.link.protocol import Link, Plugin
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.classic.subtree_walk import Placed, Walk
+from trio_bridge.remnote.jobs.find import find
+from trio_bridge.remnote.notes import names, reads, search, tag_names
+from trio_bridge.remnote.notes.ancestors import Ancestry
+from trio_bridge.remnote.notes.result_views import View
+from trio_bridge.remnote.session import NoteNotFoundError, RequestError, Session
+
+# A look takes in this many of a note's descendants, and of a tag's notes or a table's rows.
+MAX_NOTES = 5000
+MAX_ROWS = 150
+
+_MAX_TOUCHED = 1000
+_MAX_TRACED = 20
+
+
+@frozen
+class Glimpse:
+    """`digest` changes when what was seen does."""
+
+    digest: bytes
+    # The id that the name led to, which spares the next look a search.
+    rem_id: str | None = None
+    # Whether one of the notes that were written to belongs here, shown by the plugin or not.
+    written: bool = False
+
+
+Look = Callable[[Session, str, Set[str]], Awaitable[Glimpse]]
+"""Takes an id or a name, and the ids of the notes written to since the last look."""
+
+_NOTHING_THERE = Glimpse(b"")
+
+
+async def of_note(session: Session, given: str, touched: Set[str]) -> Glimpse:
+    """A note and its descendants. Cancelling leaves nothing behind."""
+    root = await names.note(session, given)
+    walk = Walk(root)
+    notes: list[Placed] = [(-1, root)]
+    while not walk.finished and len(notes) <= MAX_NOTES:
+        notes += await walk.advance(session)
+    written = any(note.rem_id in touched for _, note in notes)
+    if not (written or walk.finished):
+        written = await _may_lie_under(session, root.rem_id, touched)
+    seen = [
+        (level, note.rem_id, note.headline, note.rem_type, note.tags, note.card_direction)
+        for level, note in notes[: MAX_NOTES + 1]
+    ]
+    return Glimpse(_digest(seen), root.rem_id, written)
+
+
+async def of_tag(session: Session, given: str, touched: Set[str]) -> Glimpse:
+    """The first of a tag's notes. Cancelling leaves nothing behind."""
+    tag = await tag_names.existing(session, given)
+    rem_id, listed = tag.tag_rem_id or given, session.dialect.has(Feature.TAGGED_NOTES)
+    if session.dialect.has(Feature.VISIBLE_TAGS) and not listed:
+        # Such a plugin lists only the documents, which `find` then looks through.
+        found = await find(
+            session, "", as_phrase=False, within=None, tag=rem_id, cards_only=False, offset=0
+        )
+        return Glimpse(_digest((tag, found)), rem_id)
+    page = await search.search_by_tag(
+        session,
+        rem_id,
+        result_mode="tagged" if listed else "context",
+        limit=MAX_ROWS,
+        cursor=None,
+        view=View(mode="none", depth=0, child_limit=1, max_length=0),
+        timeout=None,
+    )
+    return Glimpse(_digest((tag, page.results, page.has_more)), rem_id)
+
+
+async def of_table(session: Session, given: str, touched: Set[str]) -> Glimpse:
+    """The first of a table's rows, and their number. Cancelling leaves nothing behind."""
+    table = await reads.read_table(
+        session, table=given, title=None, limit=MAX_ROWS, offset=0, columns=()
+    )
+    return Glimpse(_digest(table), table.table_id)
+
+
+class _CountingSession(Session):
+    requests = 0
+
+    async def ask(
+        self, action: str, payload: Mapping[str, Any], timeout: float | None = None
+    ) -> Any:
+        """Cancelling leaves nothing behind."""
+        self.requests += 1
+        return await super().ask(action, payload, timeout)
+
+
+class Observer:
+    """Remembers the last look at one thing. A look that gets no answer shows no change."""
+
+    def __init__(self, link: Link, look: Look, name: str) -> None:
+        self.plugin_is_away = False
+        self.requests = 0  # Of the last look that was answered.
+        # Someone now counts on hearing of changes. If nothing has been seen yet, the first sight
+        # is news, since there is no telling what they read before.
+        self.is_relied_on = False
+        self._link = link
+        self._look = look
+        self._name = name
+        self._digest: bytes | None = None
+        self._ids: dict[str, str] = {}  # By connection: the next may hold other notes.
+        self._touched: set[str] = set()
+
+    def hear_of(self, touched: Iterable[str]) -> None:
+        if len(self._touched) < _MAX_TOUCHED:
+            self._touched.update(touched)
+
+    async def has_changed(self) -> bool:
+        """Look, without waiting for a plugin. Cancelling leaves the last look standing."""
+        plugin = await self._link.attach(0)
+        self.plugin_is_away = isinstance(plugin, NotSent)
+        if isinstance(plugin, NotSent):
+            return False
+        connection, touched = plugin.info.connection_id, frozenset(self._touched)
+        glimpse = await self._try(plugin, self._ids.get(connection, self._name), touched)
+        if glimpse is None:
+            return False
+        self._touched -= touched
+        before, self._digest = self._digest, glimpse.digest
+        changed = before not in (None, glimpse.digest)
+        # After a change the name may mean another note, so it is looked up afresh.
+        self._ids = {connection: glimpse.rem_id} if glimpse.rem_id and not changed else {}
+        return changed or glimpse.written or (before is None and self.is_relied_on)
+
+    async def _try(self, plugin: Plugin, given: str, touched: Set[str]) -> Glimpse | None:
+        with trio.move_on_after(MAX_CALL_SECONDS):
+            try:
+                session = _CountingSession(plugin, no_progress, trio.current_time())
+                glimpse = await self._look(session, given, touched)
+                self.requests = session.requests
+                return glimpse
+            except CallError as error:
+                # The plugin's other errors may be passing ones. Our own refusals are not.
+                ours = error.failure is Failure.REFUSED and not isinstance(error, RequestError)
+                if ours or isinstance(error, NoteNotFoundError):
+                    return _NOTHING_THERE
+        return None
+
+
+async def _may_lie_under(session: Session, root_id: str, touched: Set[str]) -> bool:
+    if len(touched) > _MAX_TRACED or not session.dialect.has(Feature.PARENTS):
+        return bool(touched)
+    ancestry = Ancestry(session)
+    for rem_id in sorted(touched):
+        with contextlib.suppress(NoteNotFoundError):
+            above = await ancestry.of(await session.note(rem_id))
+            if any(ancestor.rem_id == root_id for ancestor in above):
+                return True
+    return False
+
+
+def _digest(seen: object) -> bytes:
+    return hashlib.blake2b(repr(seen).encode(), digest_size=16).digest()

@@ -1,0 +1,1 @@
+"""The `Notebook` of the classic plugin: its five dialects, its wording and its quirks."""

@@ -1,0 +1,145 @@
+"""Finds out by looking whether lines landed under a parent, when their reply never came.
+
+Finding them proves that they did. Not finding them proves nothing: the request may be running yet.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from trio_bridge.outlines import card_syntax
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.journal.rows import Others
+from trio_bridge.remnote.journal.steps import Expected
+from trio_bridge.remnote.models import Item, walk
+from trio_bridge.remnote.notes import names
+from trio_bridge.remnote.session import Session
+
+# Under a wider parent the look would cost too much, and only a late reply settles a step.
+MAX_LOOK_CHILDREN = 500
+
+Lines = Sequence[tuple[int, str, str]]
+
+
+@frozen
+class Parent:
+    """A note as it was just before lines were sent to it."""
+
+    note: Item
+    children: tuple[str, ...] | None
+
+
+async def look_before(session: Session, given: str) -> Parent:
+    """The one read that checks a parent and lists its children. Cancelling changes nothing."""
+    if not session.dialect.has(Feature.STRUCTURED_READ):
+        return Parent(await names.note(session, given), None)
+    note = await names.locate(
+        session, given, lambda rem_id: session.tree(rem_id, 1, MAX_LOOK_CHILDREN + 1)
+    )
+    children = tuple(child.rem_id for child in note.content_structured)
+    return Parent(note, children if len(children) <= MAX_LOOK_CHILDREN else None)
+
+
+async def expect(
+    session: Session, title: str | None, content: str
+) -> tuple[tuple[int, str, str], ...]:
+    """The lines that a look will show for this text. Cancelling changes nothing."""
+    indent = 0 if title is None else 1
+    if not session.dialect.has(Feature.MARKDOWN):
+        heading = [] if title is None else [(0, card_syntax.bare(title), "")]
+        return (
+            *heading,
+            *((indent, card_syntax.bare(t), "") for t in card_syntax.split_lines(content)),
+        )
+    lines = [] if title is None else [(0, card_syntax.without_block_marks(title))]
+    lines += [(level + indent, text) for level, text in card_syntax.outline(content)]
+    # A reference by id reads back as the title of the note that it points to.
+    ids = list(dict.fromkeys(card_syntax.ID_REFERENCE.findall(f"{title} {content}")))
+    titles = {note.rem_id: note.title for note in await each(session.note, ids)}
+
+    def shown(text: str) -> str:
+        return card_syntax.bare(
+            card_syntax.ID_REFERENCE.sub(lambda found: titles.get(found[1], ""), text)
+        )
+
+    cards = [(level, card_syntax.split_card(text)) for level, text in lines]
+    return tuple((level, shown(card.front), shown(card.back)) for level, card in cards)
+
+
+async def look_after(session: Session, parent_id: str, expected: Expected) -> list[Item]:
+    """The children that are new since the look before. Cancelling changes nothing."""
+    before = set(expected.before or ())
+    width = len(before) + expected.unlisted + len(expected.lines) + MAX_LOOK_CHILDREN
+    parent = await session.tree(parent_id, 1, width)
+    nested = {branch[0][1:] for branch in _branches(expected.lines) if len(branch) > 1}
+    depth = max((level for level, _, _ in expected.lines), default=0)
+
+    async def with_descendants(child: Item) -> Item:
+        if card_syntax.key_of_note(child) not in nested:
+            return child
+        tree = await session.tree(child.rem_id, depth, width)
+        return evolve(child, children=tree.content_structured)
+
+    new = [child for child in parent.content_structured if child.rem_id not in before]
+    return await each(with_descendants, new)
+
+
+def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] | None:
+    """The notes that the expected lines became, in document order, if every one is there."""
+    free = [child for child in new if child.rem_id not in others.claimed]
+    free.sort(key=lambda child: is_contested(child, others))
+    # Another step whose ids we lack may have sent the same line. It must have its copy too.
+    spare = Counter(card_syntax.key_of_note(child) for child in free)
+    for rival in (expected, *others.unplaced):
+        spare.subtract(branch[0][1:] for branch in _branches(rival.lines))
+    found: list[Item] = []
+    for branch in _branches(expected.lines):
+        if spare[branch[0][1:]] < 0:
+            return None
+        for index, child in enumerate(free):
+            if notes := _match(child, branch, expected.tags):
+                found += notes
+                del free[index]
+                break
+        else:
+            return None
+    return found
+
+
+def is_contested(child: Item, others: Others) -> bool:
+    """Whether this could as well be the copy of another step, whose ids we lack."""
+    return any(
+        child.rem_id not in (rival.before or ())
+        and (0, *card_syntax.key_of_note(child)) in rival.lines
+        for rival in others.unplaced
+    )
+
+
+def has_doubles(new: Sequence[Item], expected: Expected) -> bool:
+    """Whether someone else has added one of these lines too, so that no id is surely ours."""
+    found = Counter(map(card_syntax.key_of_note, new))
+    ours = Counter(branch[0][1:] for branch in _branches(expected.lines))
+    return any(found[key] > count for key, count in ours.items())
+
+
+def _branches(lines: Lines) -> list[Lines]:
+    starts = [index for index, line in enumerate(lines) if line[0] == 0]
+    return [lines[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
+
+
+def _match(child: Item, branch: Lines, tags: Sequence[str]) -> list[Item] | None:
+    """The branch's lines among a note and its descendants, which may have gained others since."""
+    if card_syntax.key_of_note(child) != branch[0][1:]:
+        return None
+    if not {tag.name for tag in child.tags}.issuperset(tags):
+        return None
+    found: list[Item] = []
+    for level, note in walk([child]):
+        if (
+            len(found) < len(branch)
+            and (level, *card_syntax.key_of_note(note)) == branch[len(found)]
+        ):
+            found.append(note)
+    return found if len(found) == len(branch) else None

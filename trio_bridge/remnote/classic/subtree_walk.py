@@ -1,0 +1,209 @@
+"""Reads every note under one note, however wide or deep, in requests that fit the deadline.
+
+A branch that is small enough is read whole. Of a larger one only the children are read, and each
+of them is then a branch of its own. The plugin's count only chooses between the two ways, so a
+wrong one costs time and never a note.
+"""
+
+import enum
+from collections.abc import Iterator, Sequence
+
+import trio
+from attrs import Factory, define, evolve, frozen
+
+from trio_bridge.link.outcomes import Cause
+from trio_bridge.remnote import time_budget
+from trio_bridge.remnote.classic import branch_reads
+from trio_bridge.remnote.classic.branch_reads import LONG_READ_SECONDS, MAX_TOUCHED, UNLIMITED
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.session import NoteNotFoundError, RequestError, Session
+
+Placed = tuple[int, Item]
+"""A note with its level, from 0 for the root's children. It names its parent and no children."""
+
+# One reply nests no deeper than this, which keeps its parsers far from the recursion limit.
+_LEVELS_AT_ONCE = 32
+_BRANCHES_AT_ONCE = 32
+# The plugin drops blank notes from the end of what it has cut, so a cut list can look shorter.
+_SURELY_UNCUT = MAX_TOUCHED - 200
+
+
+@frozen
+class Subtree:
+    """The notes in document order. Unless `complete`, time ran out and they are only the first."""
+
+    notes: Sequence[Placed]
+    complete: bool
+
+
+async def read_subtree(
+    session: Session, root: Item, depth: int | None = None, *, compact: bool = False
+) -> Subtree:
+    """Read as `Walk` does, for as long as one call may. Cancelling leaves nothing behind."""
+    walk = Walk(root, depth, compact=compact)
+    notes: list[Placed] = []
+    with trio.move_on_at(time_budget.stopping_time(session)):
+        while not walk.finished:
+            notes += await walk.advance(session)
+    return Subtree(notes, walk.finished)
+
+
+class _Next(enum.Enum):
+    """The request that a note's branch needs next."""
+
+    WHOLE = enum.auto()
+    CHILDREN = enum.auto()
+    MORE_CHILDREN = enum.auto()
+
+
+@define(eq=False)
+class _Node:
+    level: int
+    note: Item
+    next: _Next | None
+    children: "list[_Node]" = Factory(list)
+    cursor: str | None = None
+
+
+class Walk:
+    """A reading of `depth` levels under `root`, which can be put down and taken up again.
+
+    `compact` does without tags, aliases and card directions, where that saves the plugin work.
+    On plugin 0.6, a branch that search cannot find comes with empty ids.
+    """
+
+    def __init__(self, root: Item, depth: int | None = None, *, compact: bool = False) -> None:
+        self._depth = UNLIMITED if depth is None else depth
+        self._compact = compact
+        top = _Node(-1, root, _Next.WHOLE)
+        # Two stacks, each with the first note in document order on top.
+        self._unread = [top]
+        self._ungiven = [top]
+
+    @property
+    def finished(self) -> bool:
+        return not self._ungiven
+
+    async def advance(self, session: Session) -> list[Placed]:
+        """Make a few requests, and give the notes that now follow without a gap.
+
+        Cancelling or failing loses nothing: the next call goes on from what was answered.
+        """
+        batch = list(reversed(self._unread[-_BRANCHES_AT_ONCE:]))
+        try:
+            await each(lambda node: self._read(session, node), batch)
+        finally:
+            self._unread[-_BRANCHES_AT_ONCE:] = reversed(list(_unread_among(batch)))
+        notes = []
+        while self._ungiven and self._ungiven[-1].next is None:
+            node = self._ungiven.pop()
+            self._ungiven += reversed(node.children)
+            if node.level >= 0:
+                notes.append((node.level, node.note))
+        return notes
+
+    async def _read(self, session: Session, node: _Node) -> None:
+        try:
+            if not session.dialect.has(Feature.RENDERING):
+                await self._read_on_oldest(session, node)
+            elif self._levels_under(node) == 0:
+                node.next = None
+            elif node.next is _Next.MORE_CHILDREN:
+                await self._read_more_children(session, node)
+            elif node.next is _Next.WHOLE and self._levels_under(node) != 1:
+                await self._read_whole(session, node)
+            else:
+                await self._read_children(session, node, MAX_TOUCHED)
+        except NoteNotFoundError:
+            if node.level < 0:
+                raise
+            node.next = None  # It has been deleted since its parent was read.
+
+    async def _read_whole(self, session: Session, node: _Node) -> None:
+        levels = min(self._levels_under(node), _LEVELS_AT_ONCE)
+        try:
+            size = await branch_reads.count(session, node.note, levels)
+            if size >= MAX_TOUCHED:
+                node.next = _Next.CHILDREN
+            elif size == 0:
+                node.next = None
+            else:
+                tree = await branch_reads.read(session, node.note, levels, compact=self._compact)
+                await self._take(session, node, tree, levels)
+        except RequestError as error:
+            if error.cause is not Cause.DEADLINE:
+                raise
+            node.next = _Next.CHILDREN  # RemNote is slow here, so take smaller steps.
+
+    async def _read_children(
+        self, session: Session, node: _Node, limit: int, timeout: float | None = None
+    ) -> None:
+        tree = await branch_reads.read(
+            session, node.note, 1, compact=self._compact, child_limit=limit, timeout=timeout
+        )
+        await self._take(session, node, tree, 1)
+        if tree and limit != UNLIMITED and len(node.children) > _SURELY_UNCUT:
+            node.next = _Next.MORE_CHILDREN
+
+    async def _read_more_children(self, session: Session, node: _Node) -> None:
+        if not session.dialect.has(Feature.LIST_CHILDREN):
+            await self._read_children(session, node, UNLIMITED, LONG_READ_SECONDS)
+            return
+        page = await branch_reads.list_page(session, node.note, node.cursor, compact=self._compact)
+        known = {child.note.rem_id for child in node.children}
+        # A listing also holds RemNote's metadata rows, so it is used only past the notes known.
+        seen = [index for index, child in enumerate(page.children) if child.rem_id in known]
+        self._graft(node, page.children[max(seen, default=-1) + 1 :], 1)
+        node.cursor = page.next_cursor
+        node.next = _Next.MORE_CHILDREN if page.next_cursor else None
+
+    async def _read_on_oldest(self, session: Session, node: _Node) -> None:
+        """These plugins can neither count nor cut, so only one level at a time is safe."""
+        levels = min(self._levels_under(node), 1)
+        tree = await branch_reads.read(
+            session, node.note, levels, compact=False, timeout=LONG_READ_SECONDS
+        )
+        await self._take(session, node, tree, 1)
+        if tree:
+            node.note = evolve(tree, parent_rem_id=node.note.parent_rem_id, content_structured=())
+        if session.dialect.shows_backs(node.note):
+            for child in node.children:  # It shows a back only if that very note is read.
+                child.next = _Next.WHOLE
+
+    async def _take(self, session: Session, node: _Node, tree: Item | None, levels: int) -> None:
+        if tree is None:
+            levels = self._levels_under(node)
+            children = await branch_reads.read_without_ids(session, node.note, levels)
+        else:
+            children = tree.content_structured
+        node.children, node.next = [], None
+        self._graft(node, children, levels)
+
+    def _graft(self, top: _Node, children: Sequence[Item], levels: int) -> None:
+        """Hang a reply under its note. Its last level may have children that were not read."""
+        families = [(top, children)]
+        while families:
+            parent, notes = families.pop()
+            level = parent.level + 1
+            is_edge = level == top.level + levels and level + 1 < self._depth
+            for note in notes:
+                alone = evolve(note, parent_rem_id=parent.note.rem_id, children=())
+                node = _Node(level, alone, _Next.WHOLE if is_edge else None)
+                parent.children.append(node)
+                if note.children:
+                    families.append((node, note.children))
+
+    def _levels_under(self, node: _Node) -> int:
+        return self._depth - node.level - 1
+
+
+def _unread_among(nodes: Sequence[_Node]) -> Iterator[_Node]:
+    stack = list(reversed(nodes))
+    while stack:
+        node = stack.pop()
+        if node.next is None:
+            stack += reversed(node.children)
+        else:
+            yield node

@@ -1,0 +1,42 @@
+"""Decides whether a note really matches, whatever RemNote's search made of it."""
+
+import unicodedata
+
+from attrs import frozen
+
+from trio_bridge.outlines import card_syntax
+from trio_bridge.remnote.models import Item, Tag
+
+
+def fold(text: str) -> str:
+    """Equal for texts that differ only in case, spacing, width or the encoding of accents."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(unicodedata.normalize("NFKC", folded).split())
+
+
+@frozen
+class Wanted:
+    """Each of `terms` is folded, and may be anywhere in the front or the back.
+
+    Parts of words count, since Chinese and Japanese put no spaces between theirs.
+    """
+
+    terms: tuple[str, ...]
+    tag: Tag | None
+    cards_only: bool
+
+    def matches(self, note: Item) -> bool:
+        if self.cards_only and not (note.back or note.card_direction):
+            return False
+        if self.tag and not any(_same_tag(self.tag, tag) for tag in note.tags):
+            return False
+        sides = [note.title, note.back]
+        sides += [
+            card_syntax.bare(side) for side in sides
+        ]  # A phrase may run through **bold** text.
+        text = "\n".join(map(fold, dict.fromkeys(sides)))
+        return all(term in text for term in self.terms)
+
+
+def _same_tag(wanted: Tag, shown: Tag) -> bool:
+    return shown.tag_rem_id == wanted.tag_rem_id if shown.tag_rem_id else shown.name == wanted.name

@@ -1,0 +1,124 @@
+"""Writes a plan's missing lines in chunks, each a step of the journal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import trio
+
+from trio_bridge.calls import refuse
+from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.markdown import Line, walk
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.jobs.importing.line_matching import Key
+from trio_bridge.remnote.jobs.importing.plan import Addition, Comparison, Plan
+from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.journal.steps import Attempt, Expected, Kind, State, Step
+from trio_bridge.remnote.models import written
+
+# At 2 ms a note a chunk takes a twenty-fifth of the deadline, which allows for a slow RemNote.
+MAX_CHUNK_LINES = 100
+MAX_CHUNK_CHARACTERS = 50_000
+# A look must be able to read a chunk back in one reply.
+MAX_CHUNK_LEVELS = 20
+
+Chunk = list[tuple[int, Line]]
+
+
+def chunks(lines: list[Line]) -> Iterator[Chunk]:
+    """Cut a tree in document order, so that no line of a chunk is shallower than its first."""
+    chunk: Chunk = []
+    size = 0
+    for level, line in walk(lines):
+        full = len(chunk) == MAX_CHUNK_LINES or size + len(line.text) > MAX_CHUNK_CHARACTERS
+        if chunk and (full or not 0 <= level - chunk[0][0] < MAX_CHUNK_LEVELS):
+            yield chunk
+            chunk, size = [], 0
+        chunk.append((level, line))
+        size += len(line.text)
+    yield chunk
+
+
+def made_by(attempt: Attempt) -> dict[str, Key]:
+    """The notes that a chunk is known to have made, with the keys of their lines."""
+    ids = written(attempt.answer).rem_ids
+    lines = attempt.expected.lines if attempt.expected else ()
+    if attempt.state is not State.DONE or len(ids) != len(lines):
+        return {}
+    return {rem_id: (front, back) for rem_id, (_, front, back) in zip(ids, lines, strict=True)}
+
+
+class Sender:
+    def __init__(self, write: Write, comparison: Comparison) -> None:
+        self.added: list[Line] = []
+        self.gained: Counter[str] = Counter()  # The children that each note got from us.
+        self._write = write
+        self._comparison = comparison
+        self._ids: dict[Line, str] = {}
+        self._children: dict[str, dict[Key, list[str]]] = {}
+
+    async def send(self, plan: Plan) -> None:
+        """Write until all is written or time is up, but one chunk at least.
+
+        Cancelling leaves the chunk in flight in doubt, and the rest unsent.
+        """
+        comparison = self._comparison
+        total = comparison.source.count
+        found = len(plan.there) + len(plan.conflicts)
+        await comparison.session.progress(found, total, "Compared")
+        for addition in plan.additions:
+            parents = {child: line for _, line in walk(addition.lines) for child in line.children}
+            for chunk in chunks(addition.lines):
+                if self.added and trio.current_time() >= comparison.deadline:
+                    return
+                await self._send(chunk, addition, parents.get(chunk[0][1]))
+                self.added += [line for _, line in chunk]
+                await comparison.session.progress(found + len(self.added), total, "Importing")
+
+    async def _send(self, chunk: Chunk, addition: Addition, under: Line | None) -> None:
+        dialect = self._write.session.dialect
+        parent_id = addition.parent.rem_id if under is None else self._id_of(under)
+        chunk = [(level - chunk[0][0], line) for level, line in chunk]
+        if dialect.has(Feature.MARKDOWN):
+            content = "\n".join("  " * level + line.markdown for level, line in chunk)
+        else:
+            content = "\n".join(line.text for _, line in chunk)
+        if under is None and addition.before and dialect.has(Feature.INSERT):
+            request = dialect.insert(parent_id, content, "before", addition.before.rem_id)
+        else:
+            request = dialect.insert(parent_id, content)
+        # A name that no earlier run has used: what is missing now must be sent, not replayed.
+        number = len(self._write.attempts) + 1
+        name = f"chunk {number}, lines {chunk[0][1].number}-{chunk[-1][1].number}"
+        expected = self._expect(parent_id, chunk)
+        step = Step(
+            name=name, kind=Kind.LINES, request=request, target=parent_id, expected=expected
+        )
+        ids = written(await self._write.step(step)).rem_ids
+        self.gained[parent_id] += sum(level == 0 for level, _ in chunk)
+        if len(ids) == len(chunk):
+            self._ids.update(zip((line for _, line in chunk), ids, strict=True))
+
+    def _id_of(self, line: Line) -> str:
+        if line not in self._ids:
+            raise refuse(
+                f"RemNote did not make one note of each line around line {line.number}, so the "
+                "lines under it have no sure place. Look at those notes, and simplify the lines."
+            )
+        return self._ids[line]
+
+    def _expect(self, parent_id: str, chunk: Chunk) -> Expected:
+        """List only the children that could pass for these lines.
+
+        Listing all for each chunk would make the journal grow with the square of a parent's width.
+        Those from our earlier chunks need no listing, as the journal has them claimed.
+        """
+        children = self._comparison.children.get(parent_id, [])
+        if parent_id not in self._children:
+            self._children[parent_id] = defaultdict(list)
+            for child in children:
+                self._children[parent_id][card_syntax.key_of_note(child)].append(child.rem_id)
+        lines = tuple((level, *self._comparison.texts[line].key) for level, line in chunk)
+        keys = dict.fromkeys((front, back) for level, front, back in lines if level == 0)
+        alike: Sequence[str] = [i for key in keys for i in self._children[parent_id][key]]
+        unlisted = len(children) + self.gained[parent_id] - len(alike)
+        return Expected(tuple(alike), lines, unlisted=unlisted)

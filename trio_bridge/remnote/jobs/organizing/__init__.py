@@ -1,0 +1,1 @@
+"""Moves and tags many notes in one call, and takes that back."""

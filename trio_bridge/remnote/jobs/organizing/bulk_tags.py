@@ -1,0 +1,154 @@
+"""Changes the tags of many notes, a few notes at a time."""
+
+import itertools
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+
+from attrs import define, field
+
+from trio_bridge.calls import CallError
+from trio_bridge.remnote.classic import tag_changes, tag_creation
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.jobs.organizing.skipped_notes import Reasons, concerns_one_note
+from trio_bridge.remnote.journal.entries import Journal
+from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.models import Item, Tag
+from trio_bridge.remnote.notes import tag_names
+from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.time_budget import Meter, check_time
+
+Wishes = Mapping[str, Mapping[str, bool]]
+"""For each note's id, tag names and whether the note is to have them."""
+
+
+@define
+class Labelling:
+    session: Session
+    wishes: Wishes
+    read: dict[str, Item]  # Notes that the job has just read.
+    failures: Reasons
+    meter: Meter
+    tagged: set[str] = field(factory=set)
+    finished: list[str] = field(factory=list)
+    new_tags: list[str] = field(factory=list)
+    _tags: dict[str, Tag] = field(factory=dict)
+    _seeded: set[tuple[str, str]] = field(factory=set)
+
+    async def preview(self, journal: Journal) -> None:
+        """Work out what `apply` would do. Cancelling leaves nothing behind."""
+        self.new_tags = await self._look_up(journal)
+
+        async def consider(rem_id: str) -> None:
+            if any(self._differences(await self._note(rem_id))):
+                self.tagged.add(rem_id)
+
+        await each(lambda rem_id: self._guard(rem_id, consider), list(self.wishes))
+
+    async def apply(self, write: Write) -> None:
+        """Cancelling keeps the tags already made or changed, and a repeat does the rest."""
+        # Looking up first refuses a bad name before any other has been made.
+        await self._look_up(write.journal)
+        for name, notes in self._added().items():
+            if not self.session.dialect.has(Feature.TAG_IDS):
+                await self._seed(write, name, notes)
+            elif name not in self._tags or write.attempted(tag_creation.step_name_of(name)):
+                check_time(self.session)
+                async with tag_creation.by_name(write, [name]) as named:
+                    self._tags[name] = named.tags[0]
+                self.new_tags += await named.created()
+        earlier = set(write.facts.get("retagged", ()))
+
+        async def retag(rem_id: str) -> None:
+            name = f"tags of {rem_id}"
+            attempt = write.attempts.get(name)
+            if rem_id not in earlier or (attempt and attempt.overwritten):
+                await self._retag(write, name, await self._note(rem_id))
+            elif write.attempted(name):
+                self.tagged.add(rem_id)
+            self.finished.append(rem_id)
+
+        await each(lambda rem_id: self._guard(rem_id, retag), list(self.wishes))
+
+    def _added(self) -> dict[str, list[str]]:
+        notes: dict[str, list[str]] = {}
+        for rem_id, wishes in self.wishes.items():
+            for name in (name for name, wanted in wishes.items() if wanted):
+                notes.setdefault(name, []).append(rem_id)
+        return notes
+
+    async def _look_up(self, journal: Journal) -> list[str]:
+        """Find the tags to add, and give the names of those that do not exist."""
+        by_id = self.session.dialect.has(Feature.TAG_IDS)
+
+        async def is_missing(name: str) -> bool:
+            check_time(self.session)
+            found = await tag_names.find(self.session, journal, name)
+            if not by_id:
+                return not (found or await journal.made_tags(name))
+            if found is None:
+                tag_creation.check_new_name(name)
+            elif found.title == name:
+                self._tags[name] = Tag(tag_rem_id=found.rem_id, name=name)
+            return found is None
+
+        names = list(self._added())
+        await tag_creation.check_no_ids(self.session, names)
+        return list(itertools.compress(names, await each(is_missing, names)))
+
+    async def _seed(self, write: Write, name: str, notes: Sequence[str]) -> None:
+        """Apply a tag to one note, alone: two requests at once would each make a missing tag."""
+        check_time(self.session)
+        async with tag_creation.by_name(write, [name]) as named:
+            for rem_id in notes:
+                step = f"tag {name!r} on {rem_id}"
+                self._seeded.add((rem_id, name))
+                try:
+                    note = await self._note(rem_id)
+                    if not (write.attempted(step) or tag_changes.lacked(note, named.tags)):
+                        continue
+                    await tag_changes.retag(
+                        write, note, named.tags, (), name=step, new_tags=named.missing, final=False
+                    )
+                except CallError as error:
+                    self._fail(rem_id, error)
+                else:
+                    self.tagged.add(rem_id)
+                    self.new_tags += await named.created()
+                    return
+
+    async def _retag(self, write: Write, name: str, note: Item) -> None:
+        add, remove = (
+            self._wished(note.rem_id) if write.attempted(name) else self._differences(note)
+        )
+        if add or remove:
+            await tag_changes.retag(write, note, add, remove, name=name, final=False)
+            self.tagged.add(note.rem_id)
+
+    def _wished(self, rem_id: str) -> tuple[list[Tag], list[Tag]]:
+        wishes = {n: w for n, w in self.wishes[rem_id].items() if (rem_id, n) not in self._seeded}
+        add = [self._tags.get(name, Tag(name=name)) for name, wanted in wishes.items() if wanted]
+        return add, [Tag(name=name) for name, wanted in wishes.items() if not wanted]
+
+    def _differences(self, note: Item) -> tuple[list[Tag], list[Tag]]:
+        add, remove = self._wished(note.rem_id)
+        if not self.session.dialect.has(Feature.VISIBLE_TAGS):
+            return add, remove
+        return tag_changes.lacked(note, add), tag_changes.carried(note, remove)
+
+    async def _note(self, rem_id: str) -> Item:
+        check_time(self.session)
+        if rem_id not in self.read:
+            self.read[rem_id] = await self.session.note(rem_id)
+        return self.read[rem_id]
+
+    async def _guard(self, rem_id: str, work: Callable[[str], Awaitable[None]]) -> None:
+        try:
+            await work(rem_id)
+        except CallError as error:
+            self._fail(rem_id, error)
+        await self.meter.advance("Tagging notes")
+
+    def _fail(self, rem_id: str, error: CallError) -> None:
+        if not concerns_one_note(error):
+            raise error
+        self.failures.add(f"Tags not set. {error.message}", rem_id)

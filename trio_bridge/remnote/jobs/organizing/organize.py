@@ -1,0 +1,222 @@
+"""Moves, tags and untags many notes in one call, or previews that."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.jobs.organizing.bulk_moves import Batch, Filing
+from trio_bridge.remnote.jobs.organizing.bulk_tags import Labelling
+from trio_bridge.remnote.jobs.organizing.skipped_notes import Group, Reasons, concerns_one_note
+from trio_bridge.remnote.journal.entries import Journal
+from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.notes import names
+from trio_bridge.remnote.notes.sibling_order import Layout
+from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.time_budget import GO_ON, Meter, OutOfTimeError, check_time
+from trio_bridge.results import clip, size_of
+
+# A note counts once for each change that names it.
+MAX_NOTES = 1000
+MAX_ADDED_TAGS = 50
+
+# Shares of one result, in bytes.
+_FAILURES_ROOM = 22_000
+_CAVEATS_ROOM = 5_000
+_NAMES_ROOM = 8_000
+
+
+@frozen(kw_only=True)
+class Change:
+    notes: tuple[str, ...]
+    move_to: str | None
+    add_tags: tuple[str, ...]
+    remove_tags: tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Report:
+    """The counts are of notes, and cover every call of the entry."""
+
+    dry_run: bool
+    moved: int
+    tagged: int
+    unchanged: int | None = None  # Not known until the job has finished.
+    failed: int
+    new_tags: tuple[str, ...] = ()
+    created_tags: tuple[str, ...] = ()
+    failures: tuple[Group, ...] = ()
+    cannot_undo: tuple[Group, ...] = ()
+    unverified: bool | None = None
+    remaining: int | None = None
+    next: str | None = None
+
+
+def check_size(changes: Sequence[Change]) -> None:
+    notes = sum(len(change.notes) for change in changes)
+    added = len({name for change in changes for name in change.add_tags})
+    for count, limit, things in [
+        (notes, MAX_NOTES, "notes"),
+        (added, MAX_ADDED_TAGS, "tags to add"),
+    ]:
+        if count > limit:
+            raise refuse(
+                f"These changes name {count} {things}, and one call takes {limit}. "
+                "Split them into several calls."
+            )
+
+
+async def preview(session: Session, journal: Journal, changes: Sequence[Change]) -> Report:
+    """What `apply` would do. Cancelling leaves nothing behind."""
+    job = _Job(session, None, changes)
+    try:
+        await job.survey()
+        await job.labelling.preview(journal)
+        await job.filing.run(job.batches, job.meter)
+    except OutOfTimeError:
+        raise CallError(
+            Failure.NOT_SENT,
+            f"RemNote is too slow to preview this in one call: time ran out at "
+            f"{job.meter.done / job.meter.total:.0%}. Nothing was changed. Preview fewer notes.",
+        ) from None
+    if (await session.ask("get_status", {})).get("acceptWriteOperations") is False:
+        session.warn("Every change would fail: turn on write operations in the plugin's settings.")
+    return job.report(finished=True)
+
+
+async def apply(write: Write, changes: Sequence[Change]) -> Report:
+    """Make the changes. Cancelling keeps those already made, and a repeat makes the rest."""
+    job = _Job(write.session, write, changes)
+    job.ids.update(write.facts.get("ids", {}))
+    write.facts["ids"] = job.ids
+    try:
+        await job.survey()
+        await job.labelling.apply(write)
+        await job.filing.run(job.batches, job.meter)
+    except OutOfTimeError:
+        write.unfinished = True
+        write.facts["retagged"] = sorted(
+            {*write.facts.get("retagged", ()), *job.labelling.finished}
+        )
+        await write.save_facts()
+    return job.report(finished=not write.unfinished)
+
+
+class _Job:
+    def __init__(self, session: Session, write: Write | None, changes: Sequence[Change]) -> None:
+        if any(change.move_to for change in changes):
+            session.dialect.require(Feature.MOVE, "leave out moveTo")
+        self._session = session
+        self._changes = changes
+        self._dry_run = write is None
+        self._layout = Layout(session)
+        self._failures = Reasons()
+        self._read: dict[str, Item] = {}
+        self._wishes: dict[str, dict[str, bool]] = {}
+        self._missing: dict[str, str] = {}  # Why each name that led to no note did not.
+        self._planned: set[str] = set()
+        self._parents = [change.move_to for change in changes if change.move_to]
+        self._names = list(dict.fromkeys(self._parents + [n for c in changes for n in c.notes]))
+        self._work = sum(
+            len(c.notes) * (bool(c.move_to) + bool(c.add_tags or c.remove_tags)) for c in changes
+        )
+        self.ids: dict[str, str] = {}
+        self.batches: list[Batch] = []
+        self.meter = Meter(session, len(self._names) + self._work)
+        self.filing = Filing(session, write, self._layout, self._failures)
+        self.labelling = Labelling(session, self._wishes, self._read, self._failures, self.meter)
+
+    async def survey(self) -> None:
+        """Find every note before any is changed, so that an ambiguous name writes nothing.
+
+        Cancelling leaves nothing behind.
+        """
+        moving = {given for change in self._changes if change.move_to for given in change.notes}
+
+        async def identify(given: str) -> None:
+            if given not in self.ids:
+                await self._identify(given, given in moving)
+            await self.meter.advance("Finding notes")
+
+        await each(identify, self._names)
+        for number, change in enumerate(self._changes, 1):
+            self._plan(number, change)
+        left = len(self._wishes) + sum(len(batch.notes) for batch in self.batches)
+        await self.meter.advance("Finding notes", self._work - left)
+
+    async def _identify(self, given: str, moves: bool) -> None:
+        if given in self._layout.parents:
+            self.ids[given] = given
+            return
+        check_time(self._session)
+        try:
+            note = await names.note(self._session, given)
+        except names.UnknownNameError as error:
+            self._missing[given] = f"No note has this id, exact title or path.{error.candidates}"
+            return
+        except RequestError as error:
+            if not concerns_one_note(error):
+                raise
+            self._missing[given] = error.message
+            return
+        self.ids[given] = note.rem_id
+        self._read[note.rem_id] = note
+        self._layout.parents[note.rem_id] = note.parent_rem_id
+        if moves:  # The move needs this list anyway, and it spares us a read of each sibling.
+            await self._layout.children(note.parent_rem_id)
+
+    def _plan(self, number: int, change: Change) -> None:
+        for given in change.notes:
+            if given in self._missing:
+                self._failures.add(self._missing[given], given)
+        notes = tuple(dict.fromkeys(self.ids[given] for given in change.notes if given in self.ids))
+        if change.move_to in self._missing:
+            reason = f"Change {number} was skipped, for its moveTo {clip(change.move_to, 200)!r}."
+            self._failures.add(f"{reason} {self._missing[change.move_to]}", *notes)
+            return
+        self._planned.update(notes)
+        if change.move_to:
+            self.batches.append(Batch(number, self.ids[change.move_to], notes))
+        wishes = dict.fromkeys(change.add_tags, True) | dict.fromkeys(change.remove_tags, False)
+        for rem_id in notes if wishes else ():
+            self._wishes.setdefault(rem_id, {}).update(wishes)
+
+    def report(self, finished: bool) -> Report:
+        tagged, new_tags = self.labelling.tagged, tuple(self.labelling.new_tags)
+        failed, caveats = self._failures.notes(), self.filing.caveats
+        unverified = bool(tagged) and not self._session.dialect.has(Feature.VISIBLE_TAGS)
+        if unverified:
+            caveats.add("No tag change can be undone: before 0.13 the plugin does not show tags.")
+        if new_tags:
+            caveats.add("New tags stay, for the plugin cannot delete.")
+        unchanged = self._planned - self.filing.moved - tagged - failed
+        self._shorten_echo()
+        return Report(
+            dry_run=self._dry_run,
+            moved=len(self.filing.moved),
+            tagged=len(tagged),
+            unchanged=len(unchanged) if finished else None,
+            failed=len(failed),
+            new_tags=new_tags if self._dry_run else (),
+            created_tags=() if self._dry_run else new_tags,
+            failures=self._failures.groups(_FAILURES_ROOM),
+            cannot_undo=caveats.groups(_CAVEATS_ROOM),
+            unverified=unverified or None,
+            remaining=None if finished else min(self._work, self.meter.total - self.meter.done),
+            next=None if finished else GO_ON,
+        )
+
+    def _shorten_echo(self) -> None:
+        """Results echo the note that each name was taken to mean. Destinations come first."""
+        resolved = self._session.resolved
+        found = [resolved[given] for given in self._names if given in resolved]
+        resolved.clear()
+        room = _NAMES_ROOM
+        for one in found:
+            if (room := room - size_of(one)) < 0:
+                self._session.warn(f"resolved shows {len(resolved)} of the {len(found)} names.")
+                break
+            resolved[one.given] = one

@@ -1,0 +1,236 @@
+"""Takes back a history entry's moves, tags and document status, if unchanged since."""
+
+import contextlib
+from collections.abc import Sequence
+
+import trio
+from attrs import frozen
+
+from trio_bridge.calls import CallError, refuse
+from trio_bridge.remnote.classic import tag_changes, title_search
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.jobs.organizing import undo_moves, undo_plan
+from trio_bridge.remnote.jobs.organizing.skipped_notes import Group, Reasons, concerns_one_note
+from trio_bridge.remnote.jobs.organizing.undo_plan import Past
+from trio_bridge.remnote.journal.rows import KEEP_SECONDS
+from trio_bridge.remnote.journal.step_sender import Write, entry_turn
+from trio_bridge.remnote.journal.steps import Attempt, Kind, State
+from trio_bridge.remnote.models import Tag, convert, written
+from trio_bridge.remnote.notes import moves, tag_names
+from trio_bridge.remnote.notes.sibling_order import TOP_LEVEL
+from trio_bridge.remnote.session import NoteNotFoundError
+from trio_bridge.remnote.time_budget import GO_ON, Meter, OutOfTimeError, check_time
+
+_LEFT_ROOM = 36_000
+
+_GONE = "The note no longer exists, or this is another knowledge base."
+_UNDONE = "An earlier undo has taken it back."
+_TAG_CHANGED = "A tag has been changed or deleted since, and that tag was left."
+_STATUS_CHANGED = "Its document status has been changed since."
+_UNANSWERED = (
+    "The step was never answered. It does not show now, but may yet land: undo again then."
+)
+_FAILED = "The step ended in an error, and its change does not show."
+
+
+@frozen(kw_only=True)
+class Report:
+    """The counts are of notes, and cover every call of this undo."""
+
+    undo_of: int
+    moved: int
+    tagged: int
+    document_status: int
+    left: tuple[Group, ...] = ()
+    remaining: int | None = None
+    next: str | None = None
+
+
+async def undo(write: Write, entry: int) -> Report:
+    """Cancelling keeps what was already taken back, and a repeat takes back the rest."""
+    found = await write.journal.entry(entry)
+    if found is None or entry == write.entry_id:
+        raise refuse(
+            f"There is no entry {entry} to undo. remnote_history lists the entries, which are "
+            f"kept for {KEEP_SECONDS // 86400} days at most."
+        )
+    # The entry's own turn, so that it is not undone while it is running.
+    async with entry_turn(write.session, write.link, entry):
+        past = undo_plan.read_past(entry, await write.journal.same_notes(entry))
+        if not past.attempts:
+            write.session.warn(f"Entry {entry} changed nothing, so there is nothing to undo.")
+        job = _Job(write, past)
+        made = (found.result or {}).get("createdTags")
+        if made and not any(attempt.kind is Kind.NEW_TAG for attempt in past.attempts):
+            # Before 0.15 the plugin makes them itself, with no step of ours and no id.
+            job.left.add(f"The plugin cannot delete the tags that it made: {', '.join(made)}.")
+        try:
+            await job.run()
+        except OutOfTimeError:
+            write.unfinished = True
+            write.facts["left"] = job.verdicts
+            await write.save_facts()
+    return Report(
+        undo_of=entry,
+        moved=len(job.undone[Kind.MOVE]),
+        tagged=len(job.undone[Kind.TAGS]),
+        document_status=len(job.undone[Kind.DOCUMENT]),
+        left=job.left.groups(_LEFT_ROOM),
+        remaining=job.meter.total - job.meter.done or None,
+        next=GO_ON if write.unfinished else None,
+    )
+
+
+class _Job:
+    def __init__(self, write: Write, past: Past) -> None:
+        self._write = write
+        self._session = write.session
+        self._past = past
+        self._returning = undo_moves.Returning(write)
+        self._tags: dict[Tag, Tag | None] = {}
+        self._by_name = trio.Lock()
+        self.meter = Meter(write.session, len(past.attempts))
+        self.left = Reasons()
+        self.undone: dict[Kind, set[str | None]] = {kind: set() for kind in Kind}
+        # Why steps were left, by attempt. Without these a slow job could never get past them.
+        self.verdicts: dict[str, str] = dict(write.facts.get("left", {}))
+
+    async def run(self) -> None:
+        """Cancelling keeps what was already taken back."""
+        moves: list[Attempt] = []
+        by_note: dict[str | None, list[Attempt]] = {}
+        for attempt in self._past.attempts:
+            is_move = attempt.kind is Kind.MOVE
+            (moves if is_move else by_note.setdefault(attempt.target, [])).append(attempt)
+        await self._take_back_moves(moves)
+        await each(self._take_back_others, list(by_note.values()))
+
+    async def _take_back_moves(self, moves: Sequence[Attempt]) -> None:
+        # A note that was moved twice goes all the way back, or stays.
+        staying = {a.target: TOP_LEVEL for a in moves if a.undo and a.undo["from"] is None}
+        for attempt in moves:
+            if not self._is_undone(attempt):
+                if self._past.moved_by_others.get(attempt.target, 0) > attempt.id:
+                    staying.setdefault(attempt.target, undo_moves.MOVED_SINCE)
+                if reason := staying.get(attempt.target) or await self._take_back(attempt):
+                    self._leave(attempt, reason)
+                    await self._returning.leave(attempt)
+                    # A move that never landed does not stand in the way of the one before it.
+                    if not attempt.in_doubt:
+                        staying[attempt.target] = reason
+            await self.meter.advance("Undoing")
+        if inexact := [n for n in self._returning.inexact if n in self.undone[Kind.MOVE]]:
+            self.left.add(undo_moves.PUT_LAST, *inexact)
+
+    async def _take_back_others(self, attempts: Sequence[Attempt]) -> None:
+        for attempt in attempts:
+            if not self._is_undone(attempt):
+                known = undo_plan.why_for_good(attempt) or self.verdicts.get(str(attempt.id))
+                if reason := known or await self._take_back(attempt):
+                    self.verdicts[str(attempt.id)] = reason
+                    self._leave(attempt, reason)
+            await self.meter.advance("Undoing")
+
+    def _is_undone(self, attempt: Attempt) -> bool:
+        """Whether an earlier call dealt with the step. If so, this accounts for it."""
+        reversal = self._past.reversed_by.get(attempt.id)
+        if reversal is None:
+            return False
+        if reversal.entry != self._write.entry_id:
+            self._leave(attempt, _UNDONE)
+            return True
+        self.undone[attempt.kind].add(attempt.target)
+        if _tag_count(reversal) < _tag_count(attempt):
+            self._leave(attempt, _TAG_CHANGED)
+        return True
+
+    def _leave(self, attempt: Attempt, reason: str) -> None:
+        if attempt.in_doubt and reason in (undo_moves.ALREADY_BACK, _TAG_CHANGED, _STATUS_CHANGED):
+            reason = _UNANSWERED if attempt.state is State.UNKNOWN else _FAILED
+        elif attempt.in_doubt and attempt.undo is None:
+            reason = f"The step is in doubt, and may not have landed. {reason}"
+        made = written(attempt.answer).rem_ids if attempt.undo is None else ()
+        self.left.add(reason, *(made or filter(None, [attempt.target])))
+
+    async def _take_back(self, attempt: Attempt) -> str | None:
+        """Reverse one step, and give the reason if any of it is left."""
+        check_time(self._session)
+        name = f"undo {attempt.name} [{attempt.id}]"
+        reverse = {
+            Kind.MOVE: self._returning.take_back,
+            Kind.TAGS: self._take_back_tags,
+            Kind.DOCUMENT: self._take_back_status,
+        }[attempt.kind]
+        try:
+            reason = await reverse(attempt, name)
+        except NoteNotFoundError:
+            return _GONE
+        except CallError as error:
+            if not concerns_one_note(error):
+                raise
+            return error.message
+        if reason is None:
+            self.undone[attempt.kind].add(attempt.target)
+        return reason
+
+    async def _take_back_status(self, attempt: Attempt, name: str) -> str | None:
+        rem_id, record = attempt.target or "", attempt.undo or {}
+        self._session.dialect.require(Feature.DOCUMENTS)
+        question = {"remId": rem_id, "isDocument": record["was"], "dryRun": True}
+        now = (await self._session.ask("set_document_status", question))["oldIsDocument"]
+        if now != record["is"] and not self._write.attempted(name):
+            return _STATUS_CHANGED
+        reversal = {"was": record["is"], "is": record["was"], "reverses": attempt.id}
+        await self._write.step(moves.document_step(name, rem_id, reversal))
+        return None
+
+    async def _take_back_tags(self, attempt: Attempt, name: str) -> str | None:
+        self._session.dialect.require(Feature.VISIBLE_TAGS)
+        note = await self._session.note(attempt.target or "")
+        if self._write.attempted(name):  # It may have landed, so the note is no guide.
+            sent = self._write.attempts[name]
+            add, remove = _tags(sent, "added"), _tags(sent, "removed")
+        else:
+            add = tag_changes.lacked(note, _tags(attempt, "removed"))
+            remove = tag_changes.carried(note, _tags(attempt, "added"))
+        add = [found for tag in add if (found := await self._existing(tag))]
+        if not (add or remove):
+            return _TAG_CHANGED
+        # A plugin that takes names makes a missing tag, once for each request that is running.
+        alone = add and not self._session.dialect.has(Feature.TAG_IDS)
+        async with self._by_name if alone else contextlib.nullcontext():
+            check_time(self._session)
+            await tag_changes.retag(
+                self._write, note, add, remove, name=name, final=False, reverses=attempt.id
+            )
+        if len(add) + len(remove) < _tag_count(attempt):
+            self._leave(attempt, _TAG_CHANGED)
+        return None
+
+    async def _existing(self, tag: Tag) -> Tag | None:
+        """The tag as this connection knows it: the plugin takes any id and says done."""
+        if tag not in self._tags:
+            try:
+                self._tags[tag] = await self._look_up(tag)
+            except NoteNotFoundError:
+                self._tags[tag] = None
+        return self._tags[tag]
+
+    async def _look_up(self, tag: Tag) -> Tag | None:
+        session, journal = self._session, self._write.journal
+        if tag.tag_rem_id:
+            return await tag_names.existing(session, (await session.note(tag.tag_rem_id)).rem_id)
+        if found := await tag_names.find(session, journal, tag.name):
+            return Tag(tag_rem_id=found.rem_id, name=found.title)
+        # Search misses short names and new notes, where the plugin's own look-up does not.
+        hidden = not title_search.searchable(tag.name) or await journal.made_tags(tag.name)
+        return tag if hidden and not session.dialect.has(Feature.TAG_IDS) else None
+
+
+def _tags(attempt: Attempt, member: str) -> list[Tag]:
+    return [convert(tag, Tag) for tag in (attempt.undo or {}).get(member, ())]
+
+
+def _tag_count(attempt: Attempt) -> int:
+    return len(_tags(attempt, "added") + _tags(attempt, "removed"))

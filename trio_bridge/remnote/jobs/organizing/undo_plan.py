@@ -1,0 +1,72 @@
+"""Works out from the journal alone what an entry did, and what has become of that since."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Kind, State
+from trio_bridge.remnote.models import written
+
+_CANNOT_DELETE = "The plugin cannot delete the notes that this entry added."
+_FOR_GOOD = {
+    Kind.TITLE: "The old title was not kept.",
+    Kind.PROPERTY: "The old value of the property was not kept, and the note stays in the table.",
+    Kind.LINES: _CANNOT_DELETE,
+    Kind.NOTE: _CANNOT_DELETE,
+    Kind.NEW_TAG: "The plugin cannot delete the tags that this entry made.",
+    Kind.REPLACEMENT: "The old children were not kept, and the plugin cannot delete the new ones.",
+}
+_TAGS_UNSEEN = "Before 0.13 the plugin does not show tags, so what really changed is not known."
+
+
+@frozen
+class Past:
+    """`attempts` are the entry's own, newest first."""
+
+    attempts: tuple[Attempt, ...]
+    # For an attempt's id, the step of an undo that took it back and still stands.
+    reversed_by: dict[int, Attempt]
+    # For a note's id, the newest standing move that another entry made.
+    moved_by_others: dict[str | None, int]
+
+
+def read_past(entry: int, same_notes: Sequence[Attempt]) -> Past:
+    """`same_notes` is every entry's attempts on the notes that this one wrote to, oldest first."""
+    newest_first = [attempt for attempt in reversed(same_notes) if attempt.state not in HARMLESS]
+    made_tags = {
+        rem_id
+        for attempt in newest_first
+        if (attempt.entry, attempt.kind) == (entry, Kind.NEW_TAG)
+        for rem_id in written(attempt.answer).rem_ids
+    }
+    own: dict[tuple[str, str], Attempt] = {}
+    reversed_by: dict[int, Attempt] = {}
+    moved: dict[str | None, int] = {}
+    for attempt in newest_first:
+        stands = attempt.state is State.DONE and attempt.id not in reversed_by
+        if reverses := (attempt.undo or {}).get("reverses"):
+            if stands:
+                reversed_by.setdefault(reverses, attempt)
+        elif stands and attempt.kind is Kind.MOVE and attempt.entry != entry:
+            moved.setdefault(attempt.target, attempt.id)
+        # Tidying a new tag is part of making it.
+        if attempt.entry == entry and (attempt.undo or attempt.target not in made_tags):
+            # A step that was sent again has the same record, and is one change.
+            own.setdefault((attempt.name, repr(attempt.undo)), attempt)
+    return Past(tuple(a for a in own.values() if not _changed_nothing(a)), reversed_by, moved)
+
+
+def _changed_nothing(attempt: Attempt) -> bool:
+    record = attempt.undo
+    if record is None:
+        return False
+    if attempt.kind is Kind.TAGS:
+        return not (record["added"] or record["removed"])
+    return record["is"] is not None and record["is"] == record["was"]
+
+
+def why_for_good(attempt: Attempt) -> str | None:
+    """Why no undo can take this step back, if none can."""
+    if attempt.kind is Kind.TAGS and attempt.undo is None:
+        return _TAGS_UNSEEN
+    return _FOR_GOOD.get(attempt.kind)

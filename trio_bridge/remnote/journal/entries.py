@@ -1,0 +1,244 @@
+"""The write journal: what was sent, and what became of it.
+
+Each async method is one transaction, so cancelling it leaves the journal as it was.
+"""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+from attrs import frozen
+
+from trio_bridge.link.outcomes import Done, NotSent, Refused
+from trio_bridge.remnote.journal import rows
+from trio_bridge.remnote.journal.database import Database, JournalLostError
+from trio_bridge.remnote.journal.rows import REPEAT_SECONDS, Entry, Others
+from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Kind, State, Step
+from trio_bridge.results import clip, to_text
+
+_MAX_SUMMARY_BYTES = 240
+
+
+@frozen
+class Ticket:
+    """A call's place in its entry: 1 for the first call, then one more for each repeat."""
+
+    entry: int
+    number: int
+    digest: str  # A new journal counts its entries from 1 again, so the number is not enough.
+
+
+def _own_row(db: sqlite3.Connection, ticket: Ticket) -> sqlite3.Row:
+    query = "SELECT * FROM entries WHERE id = ? AND digest = ?"
+    row: sqlite3.Row | None = db.execute(query, [ticket.entry, ticket.digest]).fetchone()
+    if row is None:
+        raise JournalLostError(
+            "The write journal was replaced during this call. The new one cannot recognise "
+            "earlier writes, so check in RemNote before repeating any of them."
+        )
+    return row
+
+
+class Journal:
+    def __init__(self, database: Database, now: Callable[[], float]) -> None:
+        self._database = database
+        self._now = now
+
+    async def join(self, tool: str, arguments: Mapping[str, Any]) -> Ticket:
+        """Join the entry that this call repeats, or start one. Cancelling changes nothing."""
+        digest = hashlib.sha256(json.dumps([tool, arguments], sort_keys=True).encode()).hexdigest()
+        now = self._now()
+
+        def work(db: sqlite3.Connection) -> Ticket:
+            row = db.execute(
+                "SELECT id, calls, closed, last_called FROM entries WHERE digest = ? "
+                "ORDER BY id DESC LIMIT 1",
+                [digest],
+            ).fetchone()
+            if row and not row["closed"] and row["last_called"] > now - REPEAT_SECONDS:
+                db.execute(
+                    "UPDATE entries SET calls = calls + 1, last_called = ? WHERE id = ?",
+                    [now, row["id"]],
+                )
+                return Ticket(row["id"], row["calls"] + 1, digest)
+            rows.prune(db, now)
+            entry = {
+                "tool": tool,
+                "digest": digest,
+                "summary": clip(to_text(arguments), _MAX_SUMMARY_BYTES),
+                "started": now,
+                "last_called": now,
+                "calls": 1,
+                "closed": False,
+                "facts": "{}",
+            }
+            return Ticket(rows.insert(db, "entries", entry), 1, digest)
+
+        return await self._database.transact(work)
+
+    async def finish(
+        self, ticket: Ticket, outcome: str | None, result: object = None, heard: bool = True
+    ) -> None:
+        """Record how a call ended, with None if it was cancelled. Unless `heard`, it stays open.
+
+        Cancelling leaves the entry open to a repeat.
+        """
+
+        def work(db: sqlite3.Connection) -> None:
+            _own_row(db, ticket)
+            # While a later call is waiting for this result, the entry stays open for it.
+            db.execute(
+                "UPDATE entries SET closed = (:done AND :heard AND (closed OR calls = :number)), "
+                "outcome = CASE WHEN result IS NULL OR :done THEN :outcome ELSE outcome END, "
+                "result = coalesce(:result, result) WHERE id = :entry",
+                {
+                    "entry": ticket.entry,
+                    "number": ticket.number,
+                    "done": outcome == State.DONE,
+                    "heard": heard,
+                    "outcome": outcome,
+                    "result": rows.dump(result),
+                },
+            )
+
+        await self._database.transact(work)
+
+    async def own_entry(self, ticket: Ticket) -> Entry:
+        """Read a call's own entry. Cancelling changes nothing."""
+        return await self._database.transact(lambda db: rows.read_entry(db, _own_row(db, ticket)))
+
+    async def entry(self, entry_id: int) -> Entry | None:
+        """Read one entry. Cancelling changes nothing."""
+
+        def work(db: sqlite3.Connection) -> Entry | None:
+            row = db.execute("SELECT * FROM entries WHERE id = ?", [entry_id]).fetchone()
+            return rows.read_entry(db, row) if row else None
+
+        return await self._database.transact(work)
+
+    async def recent(self, limit: int, before: int | None) -> list[Entry]:
+        """Read entries, newest first. Cancelling changes nothing."""
+        query = "SELECT * FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
+        values = [before or 2**62, limit]
+        return await self._database.transact(
+            lambda db: [rows.read_entry(db, row) for row in db.execute(query, values).fetchall()]
+        )
+
+    async def begin(
+        self,
+        ticket: Ticket,
+        step: Step,
+        request_id: str,
+        after: Attempt | None,
+        facts: Mapping[str, Any] | None,
+    ) -> Attempt | None:
+        """Record a step that is about to be sent. Cancelling changes nothing.
+
+        Gives None, and records nothing, if another call has sent the step since `after`.
+        """
+        entry = ticket.entry
+        attempt = {
+            "entry": entry,
+            "request_id": request_id,
+            "name": step.name,
+            "kind": step.kind,
+            "target": step.target,
+            "final": step.final,
+            "expected": rows.dump(step.expected and attrs.astuple(step.expected)),
+            "new_tags": rows.dump(step.new_tags),
+            "undo": rows.dump(step.undo),
+            "sent": self._now(),
+            "state": State.UNKNOWN,
+        }
+        new_facts = rows.dump(facts)
+
+        def work(db: sqlite3.Connection) -> Attempt | None:
+            own = _own_row(db, ticket)
+            (latest,) = db.execute(
+                "SELECT max(id) FROM attempts WHERE entry = ? AND name = ? AND state NOT IN (?, ?)",
+                [entry, step.name, *HARMLESS],
+            ).fetchone()
+            if latest and latest > (after.id if after else 0):
+                return None
+            if own["outcome"] and not own["result"]:  # How an earlier call ended no longer holds.
+                db.execute("UPDATE entries SET outcome = NULL WHERE id = ?", [entry])
+            if new_facts is not None:
+                db.execute("UPDATE entries SET facts = ? WHERE id = ?", [new_facts, entry])
+            rows.insert(db, "attempts", attempt)
+            return rows.read_attempts(db, "request_id = ?", request_id)[0]
+
+        return await self._database.transact(work, durable=True)
+
+    async def save_facts(self, ticket: Ticket, facts: Mapping[str, Any]) -> None:
+        """Keep these for a repeat. Cancelling changes nothing."""
+        query = "UPDATE entries SET facts = ? WHERE id = ? AND digest = ?"
+        values = [rows.dump(facts), ticket.entry, ticket.digest]
+        await self._database.transact(lambda db: db.execute(query, values).rowcount)
+
+    async def same_notes(self, entry: int) -> list[Attempt]:
+        """Every attempt of any entry on the notes that this one wrote to, oldest first.
+
+        Cancelling changes nothing.
+        """
+        where = "entry = ? OR target IN (SELECT target FROM attempts WHERE entry = ?)"
+        return await self._database.transact(lambda db: rows.read_attempts(db, where, entry, entry))
+
+    async def record(self, request_id: str, outcome: Done | Refused | NotSent) -> None:
+        """Settle an attempt, unless it is settled already. Cancelling changes nothing."""
+        await self._database.transact(lambda db: rows.record(db, request_id, outcome))
+
+    async def refresh(self, attempt: Attempt) -> Attempt:
+        """Read an attempt again. Cancelling changes nothing."""
+        found = await self._database.transact(
+            lambda db: rows.read_attempts(db, "id = ?", attempt.id)
+        )
+        return found[0] if found else attempt
+
+    async def claim(self, attempt: Attempt, choose: Callable[[Others], object]) -> Attempt:
+        """Settle an attempt with the result that `choose` finds, if any.
+
+        Choosing and claiming are one transaction, so that two windows never claim one note.
+        Cancelling changes nothing.
+        """
+        now = self._now()
+
+        def work(db: sqlite3.Connection) -> Attempt:
+            if (result := choose(rows.read_others(db, attempt, now))) is not None:
+                rows.record(db, attempt.request_id, Done(result))
+            return next(iter(rows.read_attempts(db, "id = ?", attempt.id)), attempt)
+
+        return await self._database.transact(work)
+
+    async def unanswered_lines(self) -> list[Attempt]:
+        """Any window's recent lines that may still be landing. Cancelling changes nothing."""
+        where = (
+            "kind = ? AND state = ? AND sent > ? "
+            "AND entry IN (SELECT id FROM entries WHERE NOT closed)"
+        )
+        values = (Kind.LINES, State.UNKNOWN, self._now() - REPEAT_SECONDS)
+        return await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
+
+    async def made_tags(self, name: str) -> list[str]:
+        """The ids of the tags that we made with this name. Cancelling changes nothing."""
+        query = "SELECT rem_id FROM tags WHERE name = ? ORDER BY rowid"
+        return await self._database.transact(lambda db: [i for (i,) in db.execute(query, [name])])
+
+    async def unanswered_tagging(self, name: str) -> Attempt | None:
+        """Any window's latest request that may yet make this tag on its way.
+
+        Cancelling changes nothing.
+        """
+        where = "sent > ? AND state = ? AND ? IN (SELECT value FROM json_each(new_tags))"
+        values = (self._now() - REPEAT_SECONDS, State.UNKNOWN, name)
+        found = await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
+        return found[-1] if found else None
+
+    async def doubtful_tag(self, name: str) -> Attempt | None:
+        """Any window's recent, unsettled attempt to make this tag. Cancelling changes nothing."""
+        where = "kind = ? AND new_tags = ? AND sent > ?"
+        values = (Kind.NEW_TAG, rows.dump([name]), self._now() - REPEAT_SECONDS)
+        found = await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
+        return found[-1] if found and found[-1].in_doubt else None

@@ -1,0 +1,169 @@
+"""Reads and writes the journal's rows, within a transaction that the caller holds."""
+
+import json
+import sqlite3
+from typing import Any
+
+from attrs import frozen
+
+from trio_bridge.link.outcomes import Done, NotSent, Refused
+from trio_bridge.remnote.journal.steps import (
+    HARMLESS,
+    OVERWRITING,
+    PLACING,
+    Attempt,
+    Expected,
+    Kind,
+    State,
+    state_after,
+)
+from trio_bridge.remnote.models import written
+
+# An entry's outcome when its job answered in time, with work left for a repeat.
+UNFINISHED = "unfinished"
+
+REPEAT_SECONDS = 3600
+KEEP_SECONDS = 30 * 24 * 3600
+MAX_JOURNAL_BYTES = 64 * 2**20
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+@frozen
+class Entry:
+    id: int
+    tool: str
+    summary: str
+    started: float
+    calls: int
+    outcome: str | None
+    result: dict[str, Any] | None
+    facts: dict[str, Any]
+    attempts: dict[str, Attempt]  # Each step's latest, by name, in the order of first sending.
+
+
+@frozen
+class Others:
+    """What other steps have done, or may have done, to the notes that a look finds."""
+
+    claimed: frozenset[str]
+    unplaced: tuple[Expected, ...]  # Lines that they sent to the same parent, with no known ids.
+
+
+def dump(value: object) -> str | None:
+    return None if value is None else _encode(value)
+
+
+def load(text: str | None) -> Any:
+    return None if text is None else json.loads(text)
+
+
+def insert(db: sqlite3.Connection, table: str, row: dict[str, object]) -> int:
+    """Add a row, and give its id."""
+    columns, marks = ", ".join(row), ", ".join(f":{column}" for column in row)
+    return db.execute(f"INSERT INTO {table} ({columns}) VALUES ({marks})", row).lastrowid or 0
+
+
+def _expected(text: str) -> Expected:
+    before, lines, tags, *rest = json.loads(text)
+    return Expected(
+        None if before is None else tuple(before), tuple(map(tuple, lines)), tuple(tags), *rest
+    )
+
+
+def read_attempts(db: sqlite3.Connection, where: str, *values: object) -> list[Attempt]:
+    found = db.execute(
+        "SELECT *, EXISTS (SELECT 1 FROM attempts AS later WHERE later.target = this.target AND "
+        "later.id > this.id AND later.entry != this.entry AND later.state NOT IN (?, ?)) "
+        f"AS written_since FROM attempts AS this WHERE {where} ORDER BY id",
+        [*HARMLESS, *values],
+    )
+    return [
+        Attempt(
+            id=row["id"],
+            entry=row["entry"],
+            request_id=row["request_id"],
+            name=row["name"],
+            kind=Kind(row["kind"]),
+            target=row["target"],
+            final=bool(row["final"]),
+            expected=row["expected"] and _expected(row["expected"]),
+            undo=load(row["undo"]),
+            state=State(row["state"]),
+            answer=load(row["answer"]),
+            overwritten=bool(row["written_since"]) and row["kind"] in OVERWRITING,
+        )
+        for row in found
+    ]
+
+
+def read_entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
+    attempts: dict[str, Attempt] = {}
+    for attempt in read_attempts(db, "entry = ?", row["id"]):
+        # A resend that never ran must not hide an earlier attempt that did.
+        if attempt.state not in HARMLESS or attempt.name not in attempts:
+            attempts[attempt.name] = attempt
+    return Entry(
+        id=row["id"],
+        tool=row["tool"],
+        summary=row["summary"],
+        started=row["started"],
+        calls=row["calls"],
+        outcome=row["outcome"],
+        result=load(row["result"]),
+        facts=load(row["facts"]),
+        attempts=attempts,
+    )
+
+
+def record(db: sqlite3.Connection, request_id: str, outcome: Done | Refused | NotSent) -> None:
+    row = db.execute("SELECT * FROM attempts WHERE request_id = ?", [request_id]).fetchone()
+    state = state_after(outcome)
+    if not row or row["state"] != State.UNKNOWN:
+        return
+    answer = outcome.error if isinstance(outcome, Refused) else getattr(outcome, "result", None)
+    rem_ids = written(answer).rem_ids
+    db.execute(
+        "UPDATE attempts SET state = ?, answer = ?, rem_ids = ?, "
+        "settled_after = (SELECT max(id) FROM entries) WHERE id = ?",
+        [state, dump(answer), dump(rem_ids), row["id"]],
+    )
+    if state is State.DONE:
+        tag_id = rem_ids[0] if rem_ids else row["target"] or ""
+        tags = [(name, tag_id) for name in load(row["new_tags"])]
+        db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", tags)
+
+
+def read_others(db: sqlite3.Connection, attempt: Attempt, now: float) -> Others:
+    # The look before sending came after the entry began, so it saw all that was settled by then,
+    # and all that a failed step of the same entry had left behind.
+    found = db.execute(
+        "SELECT kind, target, expected, state, rem_ids FROM attempts "
+        "WHERE NOT (entry = ? AND (name = ? OR state = ?)) AND state NOT IN (?, ?) "
+        "AND coalesce(settled_after >= ?, sent > ?)",
+        [attempt.entry, attempt.name, State.FAILED, *HARMLESS, attempt.entry, now - REPEAT_SECONDS],
+    )
+    claimed: set[str] = set()
+    unplaced = []
+    for row in found:
+        rem_ids = load(row["rem_ids"]) or ()
+        if row["kind"] in PLACING:
+            claimed.update(rem_ids)
+        if not rem_ids and row["expected"] and row["target"] == attempt.target:
+            unplaced.append(_expected(row["expected"]))
+    return Others(frozenset(claimed), tuple(unplaced))
+
+
+def prune(db: sqlite3.Connection, now: float) -> None:
+    """Drop the oldest entries past the age or the size, but none that a repeat may yet need."""
+    used = (
+        "SELECT (page_count - freelist_count) * page_size "
+        "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    )
+    oldest = "SELECT id, last_called FROM entries WHERE closed OR last_called < ? ORDER BY id"
+    while row := db.execute(f"{oldest} LIMIT 1", [now - REPEAT_SECONDS]).fetchone():
+        young = row["last_called"] > now - KEEP_SECONDS
+        if young and db.execute(used).fetchone()[0] <= MAX_JOURNAL_BYTES:
+            return
+        db.execute("DELETE FROM attempts WHERE entry = ?", [row["id"]])
+        db.execute("DELETE FROM entries WHERE id = ?", [row["id"]])

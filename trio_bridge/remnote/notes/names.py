@@ -1,0 +1,143 @@
+"""Lets a note be given by its id, its exact title, or a path such as `Biology > Cells`."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from attrs import evolve, frozen
+
+from trio_bridge.calls import CallError, Failure, NotFoundError, refuse
+from trio_bridge.remnote.classic import title_search
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.notes.ancestors import Ancestry
+from trio_bridge.remnote.session import NoteNotFoundError, Resolved, Session
+from trio_bridge.results import clip
+
+T = TypeVar("T")
+
+SEPARATOR = " > "
+MAX_CANDIDATES = 10
+MAX_PATH_STARTS = 50
+MAX_PATH_SIBLINGS = 2000
+
+
+class UnknownNameError(NotFoundError):
+    """No note has this id, title or path."""
+
+    def __init__(self, message: str, candidates: str) -> None:
+        super().__init__(Failure.REFUSED, message + candidates)
+        self.candidates = candidates
+
+
+@frozen
+class _Search:
+    """The notes that fit a name, others that come near it, and whether any may be missing."""
+
+    exact: Sequence[Item]
+    near: Sequence[Item]
+    complete: bool
+
+
+async def locate(session: Session, given: str, fetch: Callable[[str], Awaitable[T]]) -> T:
+    """Run `fetch` on the id of the note that `given` means. Cancelling leaves nothing behind.
+
+    `fetch` is first tried on `given` itself, so an id costs no extra request.
+    """
+    if given not in session.resolved:
+        try:
+            return await fetch(given)
+        except NoteNotFoundError:
+            pass
+        session.resolved[given] = await _resolve(session, given)
+    return await fetch(session.resolved[given].rem_id)
+
+
+async def note(session: Session, given: str) -> Item:
+    """Read the note that `given` means, without children. Cancelling leaves nothing behind."""
+    return await locate(session, given, session.note)
+
+
+async def note_by_id(session: Session, rem_id: str) -> Item:
+    """For changes that destroy text, where a wrong guess would cost too much.
+
+    Cancelling leaves nothing behind.
+    """
+    try:
+        return await session.note(rem_id)
+    except NoteNotFoundError as error:
+        raise refuse(f"{error.message} Retitling and replacing take ids only.") from error
+
+
+async def path_of(ancestry: Ancestry, item: Item) -> str:
+    """As much of a note's path as the plugin shows. Cancelling leaves nothing behind."""
+    titles = [item.title, *(ancestor.title for ancestor in await ancestry.of(item))]
+    return SEPARATOR.join(clip(title, 120) for title in reversed(titles))
+
+
+async def _resolve(session: Session, given: str) -> Resolved:
+    first, *rest = [part.strip() for part in given.split(SEPARATOR)]
+    found = await _follow(session, await _titled(session, first), rest)
+    if rest and not found.exact:
+        whole = await _titled(session, given)  # A title may itself hold the separator.
+        found = whole if whole.exact else found
+    ancestry = Ancestry(session)
+    if len(found.exact) != 1:
+        raise await _no_single_note(ancestry, given, found)
+    if not found.complete:
+        session.warn(f"The search for {given!r} was cut short, so another note may have this name.")
+    chosen = found.exact[0]
+    shows_parents = session.dialect.has(Feature.PARENTS)
+    path = await path_of(ancestry, chosen) if shows_parents else given
+    return Resolved(given, chosen.rem_id, path)
+
+
+async def _titled(session: Session, title: str) -> _Search:
+    word = title_search.distinctive_word(title)
+    hits = await title_search.all_hits(session, word)
+    notes = hits.notes
+    if not hits.complete and word != title:
+        notes += (
+            await title_search.all_hits(session, title)
+        ).notes  # Whole matches rank first here.
+    return _sift(list({hit.rem_id: hit for hit in notes}.values()), title, hits.complete)
+
+
+def _sift(notes: Sequence[Item], title: str, complete: bool) -> _Search:
+    exact = [note for note in notes if title_search.same_title(note.title, title)]
+    near = [note for note in notes if title.casefold() in note.title.casefold()] or notes
+    return _Search(exact, sorted(near, key=lambda note: len(note.title)), complete)
+
+
+async def _follow(session: Session, found: _Search, titles: Sequence[str]) -> _Search:
+    """Go down from each note found, through the children with these titles."""
+
+    async def children_of(parent: Item) -> list[Item]:
+        tree = await session.tree(parent.rem_id, 1, MAX_PATH_SIBLINGS)
+        return [evolve(child, parent_rem_id=parent.rem_id) for child in tree.content_structured]
+
+    for title in titles:
+        if not found.exact:
+            break
+        families = await each(children_of, found.exact[:MAX_PATH_STARTS])
+        complete = found.complete and len(found.exact) <= MAX_PATH_STARTS
+        complete = complete and all(len(family) < MAX_PATH_SIBLINGS for family in families)
+        found = _sift([child for family in families for child in family], title, complete)
+    return found
+
+
+async def _no_single_note(ancestry: Ancestry, given: str, found: _Search) -> CallError:
+    async def describe(item: Item) -> str:
+        return f"\n- {await path_of(ancestry, item)} (id {item.rem_id})"
+
+    listed = "".join(await each(describe, (found.exact or found.near)[:MAX_CANDIDATES]))
+    name = repr(clip(given, 200))
+    cut = "" if found.complete else " The search was cut short."
+    if found.exact:
+        count = len(found.exact)
+        return refuse(f"{count} notes are named {name}.{cut} Give an id or a longer path:{listed}")
+    return UnknownNameError(
+        f"Note not found: no note has the id, exact title or path {name}.{cut} RemNote's search "
+        "misses very new notes and titles of one or two letters; an id always works.",
+        listed and f" Candidates:{listed}",
+    )

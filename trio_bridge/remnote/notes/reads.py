@@ -1,0 +1,128 @@
+"""Reads one note, its children, or a table. Cancelling any of these leaves nothing behind."""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from trio_bridge.calls import CallError
+from trio_bridge.remnote import note_lines
+from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.models import Children, Item, Row, Table, convert
+from trio_bridge.remnote.note_lines import Line
+from trio_bridge.remnote.notes import names
+from trio_bridge.remnote.notes.result_views import Detail, View, Viewer
+from trio_bridge.remnote.session import RequestError, Session, plugin_said
+from trio_bridge.results import clip, most_that_fit
+
+# Looking below more notes than this could cost many times the read that was asked for.
+_MAX_PROBED_NOTES = 25
+
+
+async def read_note(session: Session, given: str, view: View) -> Item:
+    """Read a note, reporting whatever was left out. Cancelling leaves nothing behind."""
+    if view.mode == "structured":
+        session.dialect.require(Feature.STRUCTURED_READ, 'use contentMode "markdown"')
+    item = await names.locate(session, given, lambda rem_id: fetch(session, rem_id, view))
+    viewer = Viewer(session, view)
+    lines = note_lines.lines_of(item) if view.mode != "none" else []
+    if lines and not session.dialect.has(Feature.PARENTS):
+        session.warn(f"Plugin {session.dialect.version} does not show the backs of nested cards.")
+    if deepest := viewer.at_last_level(lines):
+        deeper = await _goes_deeper(session, item, view) if deepest <= _MAX_PROBED_NOTES else None
+        if deeper is not False:
+            session.warn(
+                f"Notes at depth {view.depth} {'have' if deeper else 'may have'} children that "
+                "are not shown. Raise depth, or use remnote_read_outline."
+            )
+    return viewer.show(await viewer.with_ancestors(item), lines)
+
+
+async def fetch(session: Session, rem_id: str, view: View) -> Item:
+    """Read a note as the plugin gives it. Cancelling leaves nothing behind."""
+    view = evolve(view, depth=0) if view.mode == "none" else view
+    payload = {"remId": rem_id, **view.members(session.dialect)}
+    return convert(await session.ask("read_note", payload), Item)
+
+
+async def _goes_deeper(session: Session, item: Item, view: View) -> bool | None:
+    """The plugin cuts at `depth` silently, so look one level further. None if that fails."""
+    try:
+        further = await fetch(session, item.rem_id, evolve(view, depth=view.depth + 1))
+    except CallError:
+        return None
+    lines: Sequence[Line] = note_lines.lines_of(further)
+    if any(line.level == view.depth for line in lines):
+        return True
+    counts = further.content_properties
+    return None if counts and counts.content_truncated else False
+
+
+async def list_children(
+    session: Session,
+    parent: str,
+    *,
+    limit: int,
+    cursor: str | None,
+    detail: Detail,
+    ancestor_depth: int,
+) -> Children:
+    """List one page of a note's children. Cancelling leaves nothing behind."""
+    session.dialect.require(
+        Feature.LIST_CHILDREN, 'use remnote_read_note with contentMode "structured"'
+    )
+    viewer = Viewer(session, View(mode="none", depth=0, child_limit=1, max_length=0))
+    payload = {"cursor": cursor, "view": detail, "ancestorDepth": ancestor_depth}
+
+    async def page_of(rem_id: str, size: int) -> Children:
+        raw = await session.ask("list_children", payload | {"parentRemId": rem_id, "limit": size})
+        page = convert(raw, Children)
+        page = evolve(page, children=tuple(viewer.show(child, ()) for child in page.children))
+        count = max(1, most_that_fit(len(page.children), lambda n: page.children[:n]))
+        if count >= len(page.children) or count >= size:
+            return page
+        session.warn("This page was shortened to fit one result. Follow nextCursor for the rest.")
+        return await page_of(rem_id, count)  # Cutting here would make the cursor skip notes.
+
+    return await names.locate(session, parent, lambda rem_id: page_of(rem_id, limit))
+
+
+async def read_table(
+    session: Session,
+    *,
+    table: str | None,
+    title: str | None,
+    limit: int,
+    offset: int,
+    columns: Sequence[str],
+) -> Table:
+    """Read rows of a table given by id, title or path. Cancelling leaves nothing behind."""
+    session.dialect.require(Feature.TABLES)
+    payload = {"limit": limit, "offset": offset, "propertyFilter": list(columns) or None}
+    raw = None
+    if title is not None:
+        try:
+            raw = await session.ask("read_table", payload | {"tableTitle": title})
+        except RequestError as error:
+            if not plugin_said(error, "Table not found"):
+                raise
+    if raw is None:
+        rem_id = (await names.note(session, table or title or "")).rem_id
+        raw = await session.ask("read_table", payload | {"tableRemId": rem_id})
+    found = convert(raw, Table)
+    shown = {column.name.casefold() for column in found.columns}
+    if missing := [name for name in columns if name.strip().casefold() not in shown]:
+        session.warn(f"The table has no column named {clip(', '.join(missing), 300)}.")
+    return _fit(session, found, offset)
+
+
+def _fit(session: Session, table: Table, offset: int) -> Table:
+    rows = table.rows
+    count = most_that_fit(len(rows), lambda n: evolve(table, rows=rows[:n]))
+    if count == len(rows):
+        return table
+    if count == 0:
+        values = {column: clip(value, 1000) for column, value in rows[0].values.items()}
+        rows, count = (Row(rows[0].rem_id, clip(rows[0].name, 1000), values),), 1
+        session.warn("Very long cells are cut short at '…'. RemNote shows the rest.")
+    session.warn(f"Only {count} rows fit one result. Go on with offset {offset + count}.")
+    return evolve(table, rows=rows[:count], rows_returned=count)
