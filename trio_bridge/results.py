@@ -8,7 +8,6 @@ from typing import Any
 import attrs
 import cattrs
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
-from pydantic_core import to_json
 
 from trio_bridge.calls import MAX_RESULT_BYTES
 
@@ -47,10 +46,7 @@ def plain(value: object) -> Any:
 
 
 def to_text(plain_value: object) -> str:
-    try:
-        return to_json(plain_value).decode()  # Three times as fast as `json` on a long note.
-    except ValueError:  # It takes neither a lone surrogate nor very deep nesting.
-        return json.dumps(plain_value, ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(plain_value, ensure_ascii=False, separators=(",", ":"))
 
 
 def size_of(value: object) -> int:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.models import Item, convert
+from trio_bridge.remnote.note_lines import key_of_note, line_of
 from trio_bridge.testing.model import KnowledgeBase, PluginModel
 
 MARKS = ">> == << <> >< >- :: :> :< :- ;; >>> <<< <>< >>1. >>A)"
@@ -45,12 +46,12 @@ def note_made_of(line, version):
 @given(line=lines.filter(str.strip))
 def test_a_line_and_its_note_have_one_key(version, line):
     ((_, text),) = card_syntax.outline(line)
-    assert key_of_line(text) == card_syntax.key_of_note(note_made_of(line, version))
+    assert key_of_line(text) == key_of_note(note_made_of(line, version))
 
 
 @pytest.mark.parametrize("mark", [">>", "<<", "<>", "::", ":>", ":<", ";;"])
 def test_a_card_is_written_with_the_mark_that_made_it(mark):
-    assert card_syntax.line_of(note_made_of(f"Q {mark} A", "0.17.0")) == f"Q {mark} A"
+    assert line_of(note_made_of(f"Q {mark} A", "0.17.0")) == f"Q {mark} A"
 
 
 def test_code_hides_every_mark():

@@ -3,11 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trio_bridge.calls import CallError
-from trio_bridge.outlines.markdown import MAX_CHARACTERS, MAX_LINES, read_source, walk
+from trio_bridge.outlines.markdown import MAX_CHARACTERS, MAX_LINES, read_outline
+from trio_bridge.outlines.tree import walk
 
 
 def rows_of(content):
-    return [(level, line.text) for level, line in walk(read_source(content).lines)]
+    return [(level, line.text) for level, line in walk(read_outline(content).lines)]
 
 
 def shape(content):
@@ -62,14 +63,14 @@ def test_what_people_write(content, expected):
 )
 def test_doubt_names_its_line(content, message):
     with pytest.raises(CallError, match=message):
-        read_source(content)
+        read_outline(content)
 
 
 def test_limits():
-    assert read_source("a\n" * MAX_LINES).count == MAX_LINES
+    assert read_outline("a\n" * MAX_LINES).count == MAX_LINES
     for content in ("a\n" * (MAX_LINES + 1), "a" * (MAX_CHARACTERS + 1)):
         with pytest.raises(CallError, match="in parts"):
-            read_source(content)
+            read_outline(content)
 
 
 @given(
@@ -99,7 +100,7 @@ PIECES = ["\n", "\n", " ", "\t", "- ", "# ", "```", "---", "===", "a", "a: ", "<
 @given(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".join))
 def test_any_text_is_read_in_order_or_refused(content):
     try:
-        lines = [line for _, line in walk(read_source(content).lines)]
+        lines = [line for _, line in walk(read_outline(content).lines)]
     except CallError as error:
         assert error.message.startswith(("Line ", "There is nothing"))
     else:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.note_lines import Line, lines_of
+from trio_bridge.remnote.note_lines import NoteLine, lines_of
 
 # A note's own text may hold line breaks and dashes, but a line that is a bullet would be a note.
 HEADLINES = st.text("ab- \n").filter(lambda text: not re.search(r"\n(  )*- ", text))
@@ -14,7 +14,7 @@ def note_with(content):
     return Item("id", "title", "title", "text", content=content)
 
 
-@given(st.lists(st.builds(Line, st.integers(0, 5), HEADLINES, st.none())))
+@given(st.lists(st.builds(NoteLine, st.integers(0, 5), HEADLINES, st.none())))
 def test_rendered_lines_are_read_back(lines):
     assert lines_of(note_with("".join(line.markdown() for line in lines))) == lines
 

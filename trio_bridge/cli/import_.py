@@ -20,7 +20,7 @@ from trio_bridge.cli.shell import (
 )
 from trio_bridge.cli.terminal import say
 from trio_bridge.cli.text_file import LEGACY_ENCODING, read_text
-from trio_bridge.outlines.markdown import read_source
+from trio_bridge.outlines.markdown import read_outline
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.remnote.session import run_read
 from trio_bridge.server.tools.common import clean_text
@@ -52,7 +52,7 @@ def import_(
         if not dry_run:
             build_toolbox(settings).find(_TOOL)
         content, encoding = read_text(file)
-        source = read_source(content)
+        source = read_outline(content)
     except CallError as error:
         fail(error)
     if encoding == LEGACY_ENCODING:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from trio_bridge.remnote.models import Item
-
 LIST_MARK = re.compile(r"(?:[-*+]|[0-9]+\.)\s+")
 ID_REFERENCE = re.compile(r"\[\[id:([^\[\]]+)\]\]")
 
@@ -30,13 +28,6 @@ _UNDERSCORES = re.compile(
 # A reference reads back with its target's own references inside it.
 _MAX_NESTING = 8
 
-# A headline's mark shows the kind of card. These show its direction too.
-_DIRECTED_MARKS = {
-    (">>", "reverse"): "<<",
-    (">>", "bidirectional"): "<>",
-    ("::", "forward"): ":>",
-    ("::", "reverse"): ":<",
-}
 # Stands for a blank note with children, which an importer would hand to the note before.
 BLANK_PARENT = "…"
 
@@ -137,16 +128,3 @@ def unstyled(text: str) -> str:
 def bare(text: str) -> str:
     """The text less all that writing and reading back may drop or respell."""
     return unstyled(starred(shown(text)))
-
-
-def line_of(note: Item) -> str:
-    """The line that would make this note again, as far as a read shows it."""
-    if not note.back:
-        return note.title
-    mark = note.headline[len(note.title) + 1 :][:2]
-    mark = _DIRECTED_MARKS.get((mark, note.card_direction or ""), mark)
-    return f"{note.title} {mark} {note.back}"
-
-
-def key_of_note(note: Item) -> tuple[str, str]:
-    return bare(note.title), bare(note.back)

@@ -6,12 +6,12 @@ for code, whereas in an outline every line is a note, and it never finds anythin
 
 import re
 from collections import deque
-from collections.abc import Iterator
 
-from attrs import Factory, define, frozen
+from attrs import frozen
 
 from trio_bridge.calls import CallError, refuse
 from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 
 MAX_CHARACTERS = 2_000_000
 MAX_LINES = 20_000
@@ -32,28 +32,6 @@ _FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+)[^~]*")
 _SETTING = re.compile(r"""["']?\w[\w .-]*+["']?(?::(?:\s|$)|= )""")
 
 
-@define(eq=False)
-class Line:
-    """One note to be. `number` is its line in the text, and `heading` its count of `#`."""
-
-    number: int
-    text: str
-    heading: int = 0
-    children: "list[Line]" = Factory(list)
-
-    @property
-    def markdown(self) -> str:
-        """With a bullet of ours, since the importer takes one off and the text may begin so."""
-        return f"- {'#' * self.heading} {self.text}" if self.heading else f"- {self.text}"
-
-
-@frozen
-class Source:
-    lines: list[Line]
-    count: int
-    front_matter: int  # How many lines of it were passed over.
-
-
 @frozen
 class _Row:
     number: int
@@ -61,16 +39,7 @@ class _Row:
     text: str
 
 
-def walk(lines: list[Line]) -> Iterator[tuple[int, Line]]:
-    """Each line of a tree in document order, with its level from 0."""
-    stack = [(0, line) for line in reversed(lines)]
-    while stack:
-        level, line = stack.pop()
-        yield level, line
-        stack.extend((level + 1, child) for child in reversed(line.children))
-
-
-def read_source(content: str) -> Source:
+def read_outline(content: str) -> Outline:
     """Raises `CallError` for text that is empty, too long or ambiguous."""
     if len(content) > MAX_CHARACTERS:
         raise _too_long(f"{MAX_CHARACTERS:,} characters")
@@ -82,7 +51,7 @@ def read_source(content: str) -> Source:
     lines = tree.without_blanks()
     if not lines:
         raise refuse("There is nothing to import. Give an outline, with one note a line.")
-    return Source(lines, sum(1 for _ in walk(lines)), front_matter)
+    return Outline(lines, sum(1 for _ in walk(lines)), front_matter)
 
 
 def unclear(number: int, problem: str) -> CallError:
@@ -141,15 +110,15 @@ def _read_block(rows: deque[_Row], tree: "_Tree") -> None:
         for line in _read_code(row, fence[1] or fence[2], rows):
             tree.add(row, line)
     elif bullet:
-        tree.add(row, Line(row.number, text))
+        tree.add(row, OutlineLine(row.number, text))
     elif text.startswith("<!--"):
         _skip_comment(row, rows)
     elif heading := _HEADING.fullmatch(text):
-        tree.add_heading(row, Line(row.number, _unclosed(heading[2]), len(heading[1])))
+        tree.add_heading(row, OutlineLine(row.number, _unclosed(heading[2]), len(heading[1])))
     elif _is_underlined(row, rows):
-        tree.add_heading(row, Line(row.number, text, 1 if "=" in rows.popleft().text else 2))
+        tree.add_heading(row, OutlineLine(row.number, text, 1 if "=" in rows.popleft().text else 2))
     else:
-        tree.add(row, Line(row.number, text))
+        tree.add(row, OutlineLine(row.number, text))
 
 
 def _bullet_follows(rows: deque[_Row]) -> bool:
@@ -179,7 +148,7 @@ def _skip_comment(opening: _Row, rows: deque[_Row]) -> None:
         rows.appendleft(_Row(row.number, opening.indent, after))
 
 
-def _read_code(opening: _Row, fence: str, rows: deque[_Row]) -> list[Line]:
+def _read_code(opening: _Row, fence: str, rows: deque[_Row]) -> list[OutlineLine]:
     """A note for each line, in backticks, where the importer sees no cards and no links."""
     code: list[_Row] = []
     while rows:
@@ -191,7 +160,7 @@ def _read_code(opening: _Row, fence: str, rows: deque[_Row]) -> list[Line]:
     raise unclear(opening.number, f"opens a code block that never ends. Close it with {fence:.9}.")
 
 
-def _as_code(row: _Row, margin: int) -> Line:
+def _as_code(row: _Row, margin: int) -> OutlineLine:
     text = f"`{row.indent.expandtabs(4)[margin:]}{row.text}`"
     if card_syntax.makes_card(text) or card_syntax.references(text) or card_syntax.tag_names(text):
         raise unclear(
@@ -199,7 +168,7 @@ def _as_code(row: _Row, margin: int) -> Line:
             "is code with backticks of its own, and RemNote would make a card or a link of what "
             "they enclose. Remove the backticks, or add this line by hand.",
         )
-    return Line(row.number, text)
+    return OutlineLine(row.number, text)
 
 
 class _Tree:
@@ -207,9 +176,9 @@ class _Tree:
 
     def __init__(self, margin: str) -> None:
         self._margin = margin
-        self._root = Line(0, "")
+        self._root = OutlineLine(0, "")
         self._headings = [self._root]
-        self._open: list[tuple[str, Line]] = []
+        self._open: list[tuple[str, OutlineLine]] = []
         self._highest_number = 0
 
     def bullet_of(self, row: _Row) -> re.Match[str] | None:
@@ -220,7 +189,7 @@ class _Tree:
         self._highest_number = max(self._highest_number, number)
         return bullet
 
-    def add_heading(self, row: _Row, line: Line) -> None:
+    def add_heading(self, row: _Row, line: OutlineLine) -> None:
         if len(row.indent) > len(self._margin) and self._open:
             self.add(row, line)  # Within a list, the indent says where it belongs.
             return
@@ -230,7 +199,7 @@ class _Tree:
         self._headings.append(line)
         self._open.clear()
 
-    def add(self, row: _Row, line: Line) -> None:
+    def add(self, row: _Row, line: OutlineLine) -> None:
         closed = None
         while self._open and not _is_deeper(row.indent, self._open[-1][0]):
             closed = self._open.pop()
@@ -251,7 +220,7 @@ class _Tree:
         (self._open[-1][1] if self._open else self._headings[-1]).children.append(line)
         self._open.append((row.indent, line))
 
-    def without_blanks(self) -> list[Line]:
+    def without_blanks(self) -> list[OutlineLine]:
         """An empty bullet is kept only to hold its children."""
         for _, line in reversed(list(walk([self._root]))):
             line.children = [child for child in line.children if child.text or child.children]

@@ -28,7 +28,7 @@ _MAX_TRACED = 20
 
 
 @frozen
-class Glimpse:
+class Fingerprint:
     """`digest` changes when what was seen does."""
 
     digest: bytes
@@ -38,13 +38,13 @@ class Glimpse:
     written: bool = False
 
 
-Look = Callable[[Session, str, Set[str]], Awaitable[Glimpse]]
+Fingerprinter = Callable[[Session, str, Set[str]], Awaitable[Fingerprint]]
 """Takes an id or a name, and the ids of the notes written to since the last look."""
 
-_NOTHING_THERE = Glimpse(b"")
+_NOTHING_THERE = Fingerprint(b"")
 
 
-async def of_note(session: Session, given: str, touched: Set[str]) -> Glimpse:
+async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprint:
     """A note and its descendants. Cancelling leaves nothing behind."""
     root = await names.note(session, given)
     walk = Walk(root)
@@ -58,10 +58,10 @@ async def of_note(session: Session, given: str, touched: Set[str]) -> Glimpse:
         (level, note.rem_id, note.headline, note.rem_type, note.tags, note.card_direction)
         for level, note in notes[: MAX_NOTES + 1]
     ]
-    return Glimpse(_digest(seen), root.rem_id, written)
+    return Fingerprint(_digest(seen), root.rem_id, written)
 
 
-async def of_tag(session: Session, given: str, touched: Set[str]) -> Glimpse:
+async def of_tag(session: Session, given: str, touched: Set[str]) -> Fingerprint:
     """The first of a tag's notes. Cancelling leaves nothing behind."""
     tag = await tag_names.existing(session, given)
     rem_id, listed = tag.tag_rem_id or given, session.dialect.has(Feature.TAGGED_NOTES)
@@ -70,7 +70,7 @@ async def of_tag(session: Session, given: str, touched: Set[str]) -> Glimpse:
         found = await find(
             session, "", as_phrase=False, within=None, tag=rem_id, cards_only=False, offset=0
         )
-        return Glimpse(_digest((tag, found)), rem_id)
+        return Fingerprint(_digest((tag, found)), rem_id)
     page = await search.search_by_tag(
         session,
         rem_id,
@@ -80,15 +80,15 @@ async def of_tag(session: Session, given: str, touched: Set[str]) -> Glimpse:
         view=View(mode="none", depth=0, child_limit=1, max_length=0),
         timeout=None,
     )
-    return Glimpse(_digest((tag, page.results, page.has_more)), rem_id)
+    return Fingerprint(_digest((tag, page.results, page.has_more)), rem_id)
 
 
-async def of_table(session: Session, given: str, touched: Set[str]) -> Glimpse:
+async def of_table(session: Session, given: str, touched: Set[str]) -> Fingerprint:
     """The first of a table's rows, and their number. Cancelling leaves nothing behind."""
     table = await reads.read_table(
         session, table=given, title=None, limit=MAX_ROWS, offset=0, columns=()
     )
-    return Glimpse(_digest(table), table.table_id)
+    return Fingerprint(_digest(table), table.table_id)
 
 
 class _CountingSession(Session):
@@ -105,14 +105,14 @@ class _CountingSession(Session):
 class Observer:
     """Remembers the last look at one thing. A look that gets no answer shows no change."""
 
-    def __init__(self, link: Link, look: Look, name: str) -> None:
+    def __init__(self, link: Link, fingerprinter: Fingerprinter, name: str) -> None:
         self.plugin_is_away = False
         self.requests = 0  # Of the last look that was answered.
         # Someone now counts on hearing of changes. If nothing has been seen yet, the first sight
         # is news, since there is no telling what they read before.
         self.is_relied_on = False
         self._link = link
-        self._look = look
+        self._fingerprinter = fingerprinter
         self._name = name
         self._digest: bytes | None = None
         self._ids: dict[str, str] = {}  # By connection: the next may hold other notes.
@@ -129,23 +129,23 @@ class Observer:
         if isinstance(plugin, NotSent):
             return False
         connection, touched = plugin.info.connection_id, frozenset(self._touched)
-        glimpse = await self._try(plugin, self._ids.get(connection, self._name), touched)
-        if glimpse is None:
+        fingerprint = await self._try(plugin, self._ids.get(connection, self._name), touched)
+        if fingerprint is None:
             return False
         self._touched -= touched
-        before, self._digest = self._digest, glimpse.digest
-        changed = before not in (None, glimpse.digest)
+        before, self._digest = self._digest, fingerprint.digest
+        changed = before not in (None, fingerprint.digest)
         # After a change the name may mean another note, so it is looked up afresh.
-        self._ids = {connection: glimpse.rem_id} if glimpse.rem_id and not changed else {}
-        return changed or glimpse.written or (before is None and self.is_relied_on)
+        self._ids = {connection: fingerprint.rem_id} if fingerprint.rem_id and not changed else {}
+        return changed or fingerprint.written or (before is None and self.is_relied_on)
 
-    async def _try(self, plugin: Plugin, given: str, touched: Set[str]) -> Glimpse | None:
+    async def _try(self, plugin: Plugin, given: str, touched: Set[str]) -> Fingerprint | None:
         with trio.move_on_after(MAX_CALL_SECONDS):
             try:
                 session = _CountingSession(plugin, no_progress, trio.current_time())
-                glimpse = await self._look(session, given, touched)
+                fingerprint = await self._fingerprinter(session, given, touched)
                 self.requests = session.requests
-                return glimpse
+                return fingerprint
             except CallError as error:
                 # The plugin's other errors may be passing ones. Our own refusals are not.
                 ours = error.failure is Failure.REFUSED and not isinstance(error, RequestError)

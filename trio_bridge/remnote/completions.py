@@ -4,10 +4,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from trio_bridge.remnote.classic import title_search
 from trio_bridge.remnote.models import Item, Page, convert
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.titles import distinctive_word
 
 _HITS = 100
 # Longer titles are sentences, which nobody types as a name.
@@ -43,7 +43,7 @@ async def _search(session: Session, typed: str) -> list[Item]:
     payload = {"query": query, "limit": _HITS, **session.dialect.content("none")}
     hits = convert(await session.ask("search", payload), Page).results
     found = _best_first(hits, typed)
-    if not found and (word := title_search.distinctive_word(query)) != query:
+    if not found and (word := distinctive_word(query)) != query:
         # Live search may want whole words, and the last is still being typed.
         hits = convert(await session.ask("search", payload | {"query": word}), Page).results
         found = _best_first(hits, typed)

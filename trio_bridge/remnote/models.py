@@ -1,6 +1,6 @@
 """The plugin's results, read from any dialect into the newest dialect's shape."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import attrs
@@ -126,15 +126,6 @@ class Written:
 
     def __add__(self, other: "Written") -> "Written":
         return Written(self.rem_ids + other.rem_ids, self.titles + other.titles)
-
-
-def walk(notes: Sequence[Item]) -> Iterator[tuple[int, Item]]:
-    """Each note of a tree in document order, with its level from 0."""
-    stack = [(0, note) for note in reversed(notes)]
-    while stack:
-        level, note = stack.pop()
-        yield level, note
-        stack.extend((level + 1, child) for child in reversed(note.children))
 
 
 def convert(raw: object, cls: type[T]) -> T:

@@ -5,14 +5,25 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from trio_bridge.remnote.models import ContentProperties, Item, walk
+from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.tree import walk
+from trio_bridge.remnote.models import ContentProperties, Item
 
 # A pattern that starts with a literal is found ten times as fast as one that starts with ^.
 _BULLET = re.compile(r"\n((?:  )*)- ")
 
 
+# A headline's mark shows the kind of card. These show its direction too.
+_DIRECTED_MARKS = {
+    (">>", "reverse"): "<<",
+    (">>", "bidirectional"): "<>",
+    ("::", "forward"): ":>",
+    ("::", "reverse"): ":<",
+}
+
+
 @frozen
-class Line:
+class NoteLine:
     """`note` is None when the line came from the plugin's Markdown, which has no ids."""
 
     level: int
@@ -23,18 +34,20 @@ class Line:
         return f"{'  ' * self.level}- {self.headline}\n"
 
 
-def lines_of(item: Item) -> list[Line]:
+def lines_of(item: Item) -> list[NoteLine]:
     if not item.content:
-        return [Line(level, note.headline, note) for level, note in walk(item.content_structured)]
+        return [
+            NoteLine(level, note.headline, note) for level, note in walk(item.content_structured)
+        ]
     # Splitting at bullets, not at line ends, keeps a note of several lines whole.
     before, *parts = _BULLET.split("\n" + item.content.removesuffix("\n"))
-    lines = [Line(0, before[1:])] if before else []
+    lines = [NoteLine(0, before[1:])] if before else []
     for indent, text in zip(parts[::2], parts[1::2], strict=True):
-        lines.append(Line(len(indent) // 2, text))
+        lines.append(NoteLine(len(indent) // 2, text))
     return lines
 
 
-def first_children(lines: Sequence[Line], child_limit: int) -> list[Line]:
+def first_children(lines: Sequence[NoteLine], child_limit: int) -> list[NoteLine]:
     """Keep only each note's first children, and what lies under those."""
     if len(lines) <= child_limit:
         return list(lines)
@@ -48,7 +61,7 @@ def first_children(lines: Sequence[Line], child_limit: int) -> list[Line]:
     return kept
 
 
-def first_characters(lines: Sequence[Line], max_length: int) -> Sequence[Line]:
+def first_characters(lines: Sequence[NoteLine], max_length: int) -> Sequence[NoteLine]:
     """Keep the lines whose Markdown fits the length."""
     for index, line in enumerate(lines):
         max_length -= 2 * line.level + len(line.headline) + 3
@@ -57,7 +70,7 @@ def first_characters(lines: Sequence[Line], max_length: int) -> Sequence[Line]:
     return lines
 
 
-def with_markdown(item: Item, lines: Sequence[Line], total: int) -> Item:
+def with_markdown(item: Item, lines: Sequence[NoteLine], total: int) -> Item:
     return evolve(
         item,
         content="".join(line.markdown() for line in lines),
@@ -66,7 +79,7 @@ def with_markdown(item: Item, lines: Sequence[Line], total: int) -> Item:
     )
 
 
-def with_structure(item: Item, lines: Sequence[Line]) -> Item:
+def with_structure(item: Item, lines: Sequence[NoteLine]) -> Item:
     # Going backwards, a note's children are all known by the time it is reached.
     below: dict[int, list[Item]] = {}
     for line in reversed(lines):
@@ -75,3 +88,16 @@ def with_structure(item: Item, lines: Sequence[Line]) -> Item:
             below.setdefault(line.level, []).append(evolve(line.note, children=children))
     top = tuple(reversed(below.get(0, [])))
     return evolve(item, content=None, content_properties=None, content_structured=top)
+
+
+def line_of(note: Item) -> str:
+    """The line that would make this note again, as far as a read shows it."""
+    if not note.back:
+        return note.title
+    mark = note.headline[len(note.title) + 1 :][:2]
+    mark = _DIRECTED_MARKS.get((mark, note.card_direction or ""), mark)
+    return f"{note.title} {mark} {note.back}"
+
+
+def key_of_note(note: Item) -> tuple[str, str]:
+    return card_syntax.bare(note.title), card_syntax.bare(note.back)

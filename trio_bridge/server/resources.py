@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from trio_bridge.calls import Failure, NotFoundError, UnsupportedError, refuse
 from trio_bridge.remnote import change_detection, completions
-from trio_bridge.remnote.change_detection import Look
+from trio_bridge.remnote.change_detection import Fingerprinter
 from trio_bridge.results import to_text
 from trio_bridge.server.completion import Suggest
 from trio_bridge.server.quoting import abridge
@@ -41,7 +41,7 @@ class Resource:
     read: "Callable[[Toolbox, Address], Awaitable[str]] | None" = None
     suggest: Suggest | None = None
     # Subscribers hear when the plugin comes or goes, of each write, or when a look finds a change.
-    changes: Literal["plugin", "writes"] | Look | None = None
+    changes: Literal["plugin", "writes"] | Fingerprinter | None = None
 
     @property
     def variable(self) -> str:

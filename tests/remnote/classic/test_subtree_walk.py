@@ -2,25 +2,27 @@ import pytest
 import trio
 
 from tests.remnote.jobs import trees
-from trio_bridge.remnote.classic.subtree_walk import read_subtree
+from trio_bridge.remnote.classic.subtree_walk import Walk
 from trio_bridge.remnote.session import run_read
 from trio_bridge.testing import CallError, SimulatedPlugin, faults, open_system
 from trio_bridge.testing.model import VERSIONS
 
 
 async def read(system, depth=None):
-    found = []
+    notes = []
 
     async def work(session):
-        found.append(await read_subtree(session, await session.note("root"), depth))
+        reading = Walk(await session.note("root"), depth)
+        while not reading.finished:
+            notes.extend(await reading.advance(session))
         return ""
 
     await run_read(system.owner.bridge.link, work, None)
-    return found[0]
+    return notes
 
 
 def ids(subtree):
-    return [(level, note.rem_id) for level, note in subtree.notes]
+    return [(level, note.rem_id) for level, note in subtree]
 
 
 def timed(plugin):
@@ -42,16 +44,15 @@ async def test_every_version_gives_every_note_in_order(version, autojump_clock):
     notes = trees.bushy(2, 110, 1)
     async with open_system(SimulatedPlugin(version, notes)) as system:
         whole, top = await read(system), await read(system, 2)
-    assert whole.complete
     assert ids(whole) == trees.ids_under(notes)
     assert ids(top) == [placed for placed in trees.ids_under(notes) if placed[0] < 2]
-    assert all(note.parent_rem_id == notes.notes[note.rem_id].parent for _, note in whole.notes)
+    assert all(note.parent_rem_id == notes.notes[note.rem_id].parent for _, note in whole)
 
 
 async def test_an_ordinary_tree_takes_a_count_and_a_read(autojump_clock):
     async with open_system(SimulatedPlugin(notes=trees.bushy(5, 160, 1))) as system:
         before = len(system.plugin.requests)
-        assert len((await read(system)).notes) == 1605
+        assert len(await read(system)) == 1605
         assert len(system.plugin.requests) - before == 1 + 2
 
 
@@ -121,14 +122,14 @@ async def test_plugin_0_5_gives_nested_backs(depth, autojump_clock):
     notes = trees.empty()
     notes.add("Front", "root", back="Back")
     async with open_system(SimulatedPlugin("0.5.0", notes)) as system:
-        assert [note.back for _, note in (await read(system, depth)).notes] == ["Back"]
+        assert [note.back for _, note in await read(system, depth)] == ["Back"]
 
 
 async def test_plugin_0_6_gives_text_alone_where_search_fails(autojump_clock):
     notes = trees.bushy(1, 1)
     notes.retitle("root", "pH")
     async with open_system(SimulatedPlugin("0.6.0", notes, search="any-word")) as system:
-        found = [(level, n.rem_id, n.title) for level, n in (await read(system)).notes]
+        found = [(level, n.rem_id, n.title) for level, n in await read(system)]
     assert found == [(0, "", "Note 0.0.0"), (1, "", "Note 1.0.0")]
 
 
@@ -138,14 +139,3 @@ async def test_a_disconnect_fails_the_read_and_is_not_taken_for_slowness(autojum
             await read(system)
         await system.plugin.wait_connected()
         assert ids(await read(system)) == trees.ids_under(system.notes)
-
-
-async def test_running_out_of_time_gives_the_first_notes(autojump_clock):
-    plugin = SimulatedPlugin("0.4.2", trees.bushy(4, 8, 8), note_cost=0.4)
-    async with open_system(plugin) as system:
-        started = trio.current_time()
-        found = await read(system)
-        assert trio.current_time() - started < 45
-    assert not found.complete
-    assert found.notes
-    assert ids(found) == trees.ids_under(plugin.notes)[: len(found.notes)]

@@ -15,7 +15,7 @@ from trio_bridge.calls import Failure, UnsupportedError, refuse
 from trio_bridge.link.protocol import PluginInfo
 from trio_bridge.remnote.models import Item, Tag
 
-Request = tuple[str, dict[str, Any]]
+PluginRequest = tuple[str, dict[str, Any]]
 """An action and its payload."""
 
 NEWEST_KNOWN = (0, 17)
@@ -123,7 +123,7 @@ class Dialect:
         member = "tagRemIds" if self.has(Feature.TAG_IDS) else "tags"
         return {member: self._tag_keys(tags)} if tags else {}
 
-    def retag(self, rem_id: str, add: Sequence[Tag], remove: Sequence[Tag]) -> Request:
+    def retag(self, rem_id: str, add: Sequence[Tag], remove: Sequence[Tag]) -> PluginRequest:
         if self.has(Feature.TAG_IDS):
             action, members = "update_tags", {"addTagRemIds": add, "removeTagRemIds": remove}
         else:
@@ -137,14 +137,14 @@ class Dialect:
 
     def insert(
         self, parent_id: str, content: str, position: str = "last", sibling_id: str | None = None
-    ) -> Request:
+    ) -> PluginRequest:
         if position == "last" and not self.has(Feature.INSERT):
             return "update_note", {"remId": parent_id, "appendContent": content}
         self.require(Feature.INSERT, 'use position "last"')
         payload = {"parentRemId": parent_id, "content": content, "position": position}
         return "insert_children", payload | ({"siblingRemId": sibling_id} if sibling_id else {})
 
-    def replace(self, parent_id: str, content: str) -> Request:
+    def replace(self, parent_id: str, content: str) -> PluginRequest:
         self.require(Feature.REPLACE)
         if self.has(Feature.INSERT):
             return "replace_children", {"parentRemId": parent_id, "content": content}

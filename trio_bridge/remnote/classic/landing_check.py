@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.tree import walk
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.journal.rows import Others
 from trio_bridge.remnote.journal.steps import Expected
-from trio_bridge.remnote.models import Item, walk
+from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.note_lines import key_of_note
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
 
@@ -77,7 +79,7 @@ async def look_after(session: Session, parent_id: str, expected: Expected) -> li
     depth = max((level for level, _, _ in expected.lines), default=0)
 
     async def with_descendants(child: Item) -> Item:
-        if card_syntax.key_of_note(child) not in nested:
+        if key_of_note(child) not in nested:
             return child
         tree = await session.tree(child.rem_id, depth, width)
         return evolve(child, children=tree.content_structured)
@@ -91,7 +93,7 @@ def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] 
     free = [child for child in new if child.rem_id not in others.claimed]
     free.sort(key=lambda child: is_contested(child, others))
     # Another step whose ids we lack may have sent the same line. It must have its copy too.
-    spare = Counter(card_syntax.key_of_note(child) for child in free)
+    spare = Counter(key_of_note(child) for child in free)
     for rival in (expected, *others.unplaced):
         spare.subtract(branch[0][1:] for branch in _branches(rival.lines))
     found: list[Item] = []
@@ -111,15 +113,14 @@ def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] 
 def is_contested(child: Item, others: Others) -> bool:
     """Whether this could as well be the copy of another step, whose ids we lack."""
     return any(
-        child.rem_id not in (rival.before or ())
-        and (0, *card_syntax.key_of_note(child)) in rival.lines
+        child.rem_id not in (rival.before or ()) and (0, *key_of_note(child)) in rival.lines
         for rival in others.unplaced
     )
 
 
 def has_doubles(new: Sequence[Item], expected: Expected) -> bool:
     """Whether someone else has added one of these lines too, so that no id is surely ours."""
-    found = Counter(map(card_syntax.key_of_note, new))
+    found = Counter(map(key_of_note, new))
     ours = Counter(branch[0][1:] for branch in _branches(expected.lines))
     return any(found[key] > count for key, count in ours.items())
 
@@ -131,15 +132,12 @@ def _branches(lines: Lines) -> list[Lines]:
 
 def _match(child: Item, branch: Lines, tags: Sequence[str]) -> list[Item] | None:
     """The branch's lines among a note and its descendants, which may have gained others since."""
-    if card_syntax.key_of_note(child) != branch[0][1:]:
+    if key_of_note(child) != branch[0][1:]:
         return None
     if not {tag.name for tag in child.tags}.issuperset(tags):
         return None
     found: list[Item] = []
     for level, note in walk([child]):
-        if (
-            len(found) < len(branch)
-            and (level, *card_syntax.key_of_note(note)) == branch[len(found)]
-        ):
+        if len(found) < len(branch) and (level, *key_of_note(note)) == branch[len(found)]:
             found.append(note)
     return found if len(found) == len(branch) else None

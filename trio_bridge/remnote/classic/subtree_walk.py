@@ -8,11 +8,9 @@ wrong one costs time and never a note.
 import enum
 from collections.abc import Iterator, Sequence
 
-import trio
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, evolve
 
 from trio_bridge.link.outcomes import Cause
-from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.classic import branch_reads
 from trio_bridge.remnote.classic.branch_reads import LONG_READ_SECONDS, MAX_TOUCHED, UNLIMITED
 from trio_bridge.remnote.classic.dialects import Feature
@@ -28,26 +26,6 @@ _LEVELS_AT_ONCE = 32
 _BRANCHES_AT_ONCE = 32
 # The plugin drops blank notes from the end of what it has cut, so a cut list can look shorter.
 _SURELY_UNCUT = MAX_TOUCHED - 200
-
-
-@frozen
-class Subtree:
-    """The notes in document order. Unless `complete`, time ran out and they are only the first."""
-
-    notes: Sequence[Placed]
-    complete: bool
-
-
-async def read_subtree(
-    session: Session, root: Item, depth: int | None = None, *, compact: bool = False
-) -> Subtree:
-    """Read as `Walk` does, for as long as one call may. Cancelling leaves nothing behind."""
-    walk = Walk(root, depth, compact=compact)
-    notes: list[Placed] = []
-    with trio.move_on_at(time_budget.stopping_time(session)):
-        while not walk.finished:
-            notes += await walk.advance(session)
-    return Subtree(notes, walk.finished)
 
 
 class _Next(enum.Enum):

@@ -4,33 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.remnote.classic import title_search
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.journal.steps import Kind, Step
 from trio_bridge.remnote.models import Item, Tag
 from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.titles import carried, lacked
 from trio_bridge.results import plain
-
-
-def same_tag(one: Tag, other: Tag) -> bool:
-    if one.tag_rem_id and other.tag_rem_id:
-        return one.tag_rem_id == other.tag_rem_id
-    return title_search.same_title(one.name, other.name)
-
-
-def carried(note: Item, tags: Sequence[Tag]) -> list[Tag]:
-    """The note's own tags among these. A bare name fits every tag that has it."""
-    return [own for own in note.tags if any(same_tag(own, tag) for tag in tags)]
-
-
-def lacked(note: Item, tags: Sequence[Tag]) -> list[Tag]:
-    return [tag for tag in tags if not carried(note, [tag])]
-
-
-def check_no_overlap(add: Sequence[str], remove: Sequence[str]) -> None:
-    if both := [tag for tag in add if tag in remove]:
-        raise refuse(f"The tag {both[0]!r} is both added and removed. Leave it in one list.")
 
 
 async def retag(

@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator, Sequence
 
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.classic import title_search
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_sender import Write, turn
@@ -18,6 +17,7 @@ from trio_bridge.remnote.journal.steps import Kind, State, Step
 from trio_bridge.remnote.models import Item, Page, Tag, convert, written
 from trio_bridge.remnote.notes import tag_names
 from trio_bridge.remnote.session import NoteNotFoundError, Session
+from trio_bridge.remnote.titles import searchable
 from trio_bridge.results import clip
 
 # The plugin has no way to escape these.
@@ -55,7 +55,7 @@ class Named:
                 if len(await _as_the_plugin_finds(session, name)) > len(before):
                     made.append(name)
         for name in made:
-            if not title_search.searchable(name):
+            if not searchable(name):
                 session.warn(
                     f"RemNote's search may miss a name as short as {name!r}, so a tag of that "
                     "name may have existed already."
@@ -144,7 +144,7 @@ async def _exists_unseen(
 ) -> bool:
     """Whether a plugin that looks names up itself will find a tag that search did not show."""
     made = bool(await journal.made_tags(name))
-    suspected = suspected or made or not title_search.searchable(name)
+    suspected = suspected or made or not searchable(name)
     if suspected and session.dialect.has(Feature.SEARCH_BY_TAG):
         # This needs no index, and unlike the journal it knows of a tag that has been deleted.
         payload = session.dialect.tagged(Tag(name=name)) | {"limit": 1}

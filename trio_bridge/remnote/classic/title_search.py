@@ -1,7 +1,5 @@
 """Finds notes by exact title through a search that is loose, capped and late."""
 
-import re
-import unicodedata
 from typing import Any
 
 from attrs import frozen
@@ -15,29 +13,12 @@ MAX_HITS = 1000
 # A plugin that cannot page touches three notes for each hit, and must do so within one deadline.
 MAX_UNPAGED_HITS = 650
 _FIRST_HITS = 100
-# RemNote's search is reported to drop shorter words.
-_SHORTEST_WORD = 3
 
 
 @frozen
 class Hits:
     notes: tuple[Item, ...]
     complete: bool
-
-
-def same_title(one: str, other: str) -> bool:
-    """Case counts, as it does for the plugin. The way that accents are encoded does not."""
-    return unicodedata.normalize("NFC", one.strip()) == unicodedata.normalize("NFC", other.strip())
-
-
-def searchable(text: str) -> bool:
-    return any(len(word) >= _SHORTEST_WORD for word in re.findall(r"\w+", text))
-
-
-def distinctive_word(text: str) -> str:
-    """The likeliest word to have few hits, which matters where any word of a query matches."""
-    words: list[str] = re.findall(r"\w+", text)
-    return max(words, key=len) if searchable(text) else text
 
 
 async def all_hits(session: Session, query: str) -> Hits:

@@ -9,6 +9,7 @@ from trio_bridge.outlines.card_syntax import BLANK_PARENT
 from trio_bridge.remnote.classic.subtree_walk import Placed, Walk
 from trio_bridge.remnote.jobs.outline_cache import LINE_BREAK
 from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.note_lines import line_of
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip
@@ -41,7 +42,7 @@ def _lines_backwards(notes: Sequence[Placed]) -> Iterator[str]:
     """Going backwards, it is known by each note whether anything under it was written."""
     next_level = 0
     for level, note in reversed(notes):
-        line = LINE_BREAK.sub(" ", card_syntax.line_of(note)).strip()
+        line = LINE_BREAK.sub(" ", line_of(note)).strip()
         if text := line or (BLANK_PARENT if next_level > level else ""):
             yield f"{'  ' * level}- {text}\n"
             next_level = level

@@ -19,6 +19,7 @@ from trio_bridge.remnote.models import Item, Page, Tag, convert
 from trio_bridge.remnote.notes import names, tag_names
 from trio_bridge.remnote.notes.ancestors import MAX_ANCESTORS, Ancestry
 from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.titles import searchable
 from trio_bridge.results import clip, most_that_fit
 
 MAX_RESULTS = 500
@@ -181,7 +182,7 @@ class _Hunt:
 def _queries(text: str) -> list[str]:
     """The whole text, then its likeliest words: a match may have only one of them in its front."""
     words = sorted(re.findall(r"\w+", unicodedata.normalize("NFC", text)), key=len, reverse=True)
-    queries = [text, *filter(title_search.searchable, words[:_MAX_SEARCHED_WORDS])]
+    queries = [text, *filter(searchable, words[:_MAX_SEARCHED_WORDS])]
     forms = (unicodedata.normalize(form, query) for query in queries for form in ("NFC", "NFD"))
     return list(dict.fromkeys(forms))
 

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.models import Item, Tag
+from trio_bridge.remnote.titles import carried
 
 
 def fold(text: str) -> str:
@@ -28,7 +29,7 @@ class Wanted:
     def matches(self, note: Item) -> bool:
         if self.cards_only and not (note.back or note.card_direction):
             return False
-        if self.tag and not any(_same_tag(self.tag, tag) for tag in note.tags):
+        if self.tag and not carried(note, [self.tag]):
             return False
         sides = [note.title, note.back]
         sides += [
@@ -36,7 +37,3 @@ class Wanted:
         ]  # A phrase may run through **bold** text.
         text = "\n".join(map(fold, dict.fromkeys(sides)))
         return all(term in text for term in self.terms)
-
-
-def _same_tag(wanted: Tag, shown: Tag) -> bool:
-    return shown.tag_rem_id == wanted.tag_rem_id if shown.tag_rem_id else shown.name == wanted.name

@@ -41,7 +41,7 @@ def _render(level: int, note: Item) -> str:
 
 
 @frozen
-class Line:
+class _CachedLine:
     """`end` counts the bytes, and `check` sums up the ids and levels, of all lines to here."""
 
     text: str
@@ -60,7 +60,7 @@ class Snapshot:
         self._reading = trio.Lock()
         self._forgotten = 0
         # The first entry only stands for whatever came before the lines that are kept.
-        self._lines = [Line("", 0, 0)]
+        self._lines = [_CachedLine("", 0, 0)]
 
     @property
     def count(self) -> int:
@@ -107,7 +107,9 @@ class Snapshot:
     def _add(self, level: int, note: Item) -> None:
         last, text = self._lines[-1], _render(level, note)
         place = f"{level} {note.rem_id or note.headline}\n".encode(errors="replace")
-        self._lines.append(Line(text, last.end + size_of(text) + 1, zlib.crc32(place, last.check)))
+        self._lines.append(
+            _CachedLine(text, last.end + size_of(text) + 1, zlib.crc32(place, last.check))
+        )
         self.lacks_ids |= not note.rem_id
 
     def _index(self, offset: int) -> int:

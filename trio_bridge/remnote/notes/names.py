@@ -12,6 +12,7 @@ from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.notes.ancestors import Ancestry
 from trio_bridge.remnote.session import NoteNotFoundError, Resolved, Session
+from trio_bridge.remnote.titles import distinctive_word, same_title
 from trio_bridge.results import clip
 
 T = TypeVar("T")
@@ -93,7 +94,7 @@ async def _resolve(session: Session, given: str) -> Resolved:
 
 
 async def _titled(session: Session, title: str) -> _Search:
-    word = title_search.distinctive_word(title)
+    word = distinctive_word(title)
     hits = await title_search.all_hits(session, word)
     notes = hits.notes
     if not hits.complete and word != title:
@@ -104,7 +105,7 @@ async def _titled(session: Session, title: str) -> _Search:
 
 
 def _sift(notes: Sequence[Item], title: str, complete: bool) -> _Search:
-    exact = [note for note in notes if title_search.same_title(note.title, title)]
+    exact = [note for note in notes if same_title(note.title, title)]
     near = [note for note in notes if title.casefold() in note.title.casefold()] or notes
     return _Search(exact, sorted(near, key=lambda note: len(note.title)), complete)
 

@@ -8,7 +8,7 @@ from trio_bridge.calls import CallError
 from trio_bridge.remnote import note_lines
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.models import Children, Item, Row, Table, convert
-from trio_bridge.remnote.note_lines import Line
+from trio_bridge.remnote.note_lines import NoteLine
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.notes.result_views import Detail, View, Viewer
 from trio_bridge.remnote.session import RequestError, Session, plugin_said
@@ -50,7 +50,7 @@ async def _goes_deeper(session: Session, item: Item, view: View) -> bool | None:
         further = await fetch(session, item.rem_id, evolve(view, depth=view.depth + 1))
     except CallError:
         return None
-    lines: Sequence[Line] = note_lines.lines_of(further)
+    lines: Sequence[NoteLine] = note_lines.lines_of(further)
     if any(line.level == view.depth for line in lines):
         return True
     counts = further.content_properties

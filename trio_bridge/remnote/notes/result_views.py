@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from trio_bridge.remnote import note_lines
 from trio_bridge.remnote.classic.dialects import Dialect, Feature
 from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.note_lines import Line
+from trio_bridge.remnote.note_lines import NoteLine
 from trio_bridge.remnote.notes.ancestors import Ancestry
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import RESULT_BUDGET, clip, most_that_fit, size_of
@@ -60,14 +60,14 @@ class Viewer:
         cut = len(found) > wanted
         return evolve(item, ancestors=found[:wanted], ancestors_truncated=cut or None)
 
-    def at_last_level(self, lines: Sequence[Line]) -> int:
+    def at_last_level(self, lines: Sequence[NoteLine]) -> int:
         """How many notes lie so deep that any children of theirs were left out."""
         return sum(line.level == self._view.depth - 1 for line in lines)
 
-    def show(self, item: Item, lines: Sequence[Line]) -> Item:
+    def show(self, item: Item, lines: Sequence[NoteLine]) -> Item:
         """The note with these lines as its content, within the view's limits and the client's."""
         view = self._view
-        kept: Sequence[Line] = note_lines.first_children(lines, view.child_limit)
+        kept: Sequence[NoteLine] = note_lines.first_children(lines, view.child_limit)
         if len(kept) < len(lines):
             self._session.warn(
                 f"Some notes have more than {view.child_limit} children, and the rest are not "
@@ -84,10 +84,12 @@ class Viewer:
         shown = self._render(item, kept, total)
         return shown if size_of(shown) <= RESULT_BUDGET else self._shrink(item, kept, total)
 
-    def _shrink(self, item: Item, lines: Sequence[Line], total: int) -> Item:
+    def _shrink(self, item: Item, lines: Sequence[NoteLine], total: int) -> Item:
         item = self._clip(item)
         lines = [
-            Line(line.level, self._clip_text(line.headline), line.note and self._clip(line.note))
+            NoteLine(
+                line.level, self._clip_text(line.headline), line.note and self._clip(line.note)
+            )
             for line in lines
         ]
         count = most_that_fit(len(lines), lambda n: self._render(item, lines[:n], total))
@@ -119,7 +121,7 @@ class Viewer:
             self._session.warn("A very long note is cut short at '…'. RemNote shows the rest.")
         return clipped
 
-    def _render(self, item: Item, lines: Sequence[Line], total: int) -> Item:
+    def _render(self, item: Item, lines: Sequence[NoteLine], total: int) -> Item:
         if self._view.mode == "markdown":
             item = note_lines.with_markdown(item, lines, total)
         else:

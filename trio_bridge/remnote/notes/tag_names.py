@@ -13,6 +13,7 @@ from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.models import Item, Tag
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import NoteNotFoundError, Session
+from trio_bridge.remnote.titles import same_title
 
 MAX_TAG_NAME_LENGTH = 200
 
@@ -25,15 +26,18 @@ def clean_names(tag_names: Sequence[str]) -> list[str]:
     return cleaned
 
 
+def check_no_overlap(add: Sequence[str], remove: Sequence[str]) -> None:
+    if both := [tag for tag in add if tag in remove]:
+        raise refuse(f"The tag {both[0]!r} is both added and removed. Leave it in one list.")
+
+
 async def search(session: Session, name: str) -> list[Item]:
     """The top-level notes with this title that search finds, oldest first as far as it shows.
 
     Before 0.6 nested notes cannot be told from these. Cancelling leaves nothing behind.
     """
     hits = await title_search.all_hits(session, name)
-    found = [
-        n for n in hits.notes if not n.parent_rem_id and title_search.same_title(n.title, name)
-    ]
+    found = [n for n in hits.notes if not n.parent_rem_id and same_title(n.title, name)]
     if not found and not hits.complete:
         session.warn(f"The search for the tag {name!r} was cut short, so it may have been missed.")
     return found
@@ -84,15 +88,13 @@ async def known_by_id(session: Session, journal: Journal, name: str) -> Item | N
     def candidates() -> Iterator[str]:
         yield from filter(None, made)
         # Only now, for where the plugin made the tag, the journal has a note that carries it.
-        yield from [
-            i for i, title in session.tags_seen.items() if title_search.same_title(title, name)
-        ]
+        yield from [i for i, title in session.tags_seen.items() if same_title(title, name)]
 
     for rem_id in candidates():
         # It may have been deleted, renamed or moved, or belong to another knowledge base.
         with contextlib.suppress(NoteNotFoundError):
             note = await session.note(rem_id)
-            fits = note.title == placeholder(name) or title_search.same_title(note.title, name)
+            fits = note.title == placeholder(name) or same_title(note.title, name)
             if fits and not note.parent_rem_id:
                 return note
     return None

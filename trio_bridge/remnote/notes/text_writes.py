@@ -16,6 +16,7 @@ from trio_bridge.remnote.journal.steps import Expected, Kind, Step
 from trio_bridge.remnote.models import Tag, Written, written
 from trio_bridge.remnote.notes import names, tag_names
 from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.titles import lacked
 from trio_bridge.results import clip, most_that_fit
 
 _MAX_TITLE_BYTES = 2000
@@ -183,7 +184,7 @@ async def update_note(
     if not retags:
         return receipt(session, changed)
     remove = [Tag(name=name) for name in tag_names.clean_names(remove_tags)]
-    _warn_of_absent(write, tag_changes.lacked(note, remove))
+    _warn_of_absent(write, lacked(note, remove))
     async with tag_creation.by_name(write, add_tags) as named:
         verified = await tag_changes.retag(write, note, named.tags, remove, new_tags=named.missing)
     return receipt(session, changed, await named.created(), verified)
@@ -204,7 +205,7 @@ async def update_tags(
     own = {tag.tag_rem_id: tag for tag in note.tags}
     remove = [own[rem_id] for rem_id in remove_ids if rem_id in own]
     remove += await tag_names.by_id(session, [rem_id for rem_id in remove_ids if rem_id not in own])
-    _warn_of_absent(write, tag_changes.lacked(note, remove))
+    _warn_of_absent(write, lacked(note, remove))
     verified = await tag_changes.retag(write, note, add, remove)
     return receipt(session, Written((note.rem_id,), (note.title,)), verified=verified)
 

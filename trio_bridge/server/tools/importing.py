@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from trio_bridge.outlines.markdown import read_source
+from trio_bridge.outlines.markdown import read_outline
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.common import DryRun, Note, WriteArguments, writes
@@ -18,7 +18,7 @@ class ImportArguments(WriteArguments):
 
 
 async def _import(call: Call, args: ImportArguments) -> Any:
-    source = read_source(args.content)  # A mistake should not have to wait for a plugin.
+    source = read_outline(args.content)  # A mistake should not have to wait for a plugin.
     run = writes(
         lambda write, _: merge.merge(write, args.parent, source),
         lambda session, _: merge.preview(session, args.parent, source),

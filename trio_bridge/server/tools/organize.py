@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.classic import tag_changes
 from trio_bridge.remnote.jobs.organizing import organize, undo
 from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.notes import tag_names
@@ -30,9 +29,9 @@ class Change:
     add_tags: TagNames = ()
     remove_tags: OldTagNames = ()
 
-    def checked(self, number: int) -> organize.Change:
+    def checked(self, number: int) -> organize.BulkChange:
         add, remove = tag_names.clean_names(self.add_tags), tag_names.clean_names(self.remove_tags)
-        tag_changes.check_no_overlap(add, remove)
+        tag_names.check_no_overlap(add, remove)
         names = [*self.rem_ids, *([] if self.move_to is None else [self.move_to])]
         if any(not name.strip() or len(name) > MAX_NAME_LENGTH for name in names):
             raise refuse(
@@ -41,7 +40,7 @@ class Change:
             )
         if not (self.move_to or add or remove):
             raise refuse(f"Change {number} does nothing. Give moveTo, addTags or removeTags.")
-        return organize.Change(
+        return organize.BulkChange(
             notes=self.rem_ids, move_to=self.move_to, add_tags=tuple(add), remove_tags=tuple(remove)
         )
 
@@ -56,10 +55,10 @@ async def _organize(call: Call, args: OrganizeArguments) -> Any:
     changes = [change.checked(number) for number, change in enumerate(args.changes, 1)]
     organize.check_size(changes)
 
-    async def apply(write: Write, _: OrganizeArguments) -> organize.Report:
+    async def apply(write: Write, _: OrganizeArguments) -> organize.OrganizeReport:
         return await organize.apply(write, changes)
 
-    async def preview(session: Session, _: OrganizeArguments) -> organize.Report:
+    async def preview(session: Session, _: OrganizeArguments) -> organize.OrganizeReport:
         return await organize.preview(session, call.notes.journal, changes)
 
     return await writes(apply, preview)(call, args)
@@ -70,7 +69,7 @@ class UndoArguments(WriteArguments):
     entry: Annotated[int, About("From a write's result or remnote_history.", 1, _MAX_ENTRY)]
 
 
-async def _undo(write: Write, args: UndoArguments) -> undo.Report:
+async def _undo(write: Write, args: UndoArguments) -> undo.UndoReport:
     return await undo.undo(write, args.entry)
 
 

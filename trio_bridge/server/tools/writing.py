@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.classic import tag_changes
 from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.notes import tag_names, text_writes
 from trio_bridge.server.tool import About, Tool
@@ -80,7 +79,7 @@ class UpdateNoteArguments(WriteArguments):
     def __attrs_post_init__(self) -> None:
         _check_title(self.title)
         add, remove = tag_names.clean_names(self.add_tags), tag_names.clean_names(self.remove_tags)
-        tag_changes.check_no_overlap(add, remove)
+        tag_names.check_no_overlap(add, remove)
         if not (self.title or clean_text(self.append_content) or add or remove):
             raise refuse("Nothing to change. Give title, appendContent, addTags or removeTags.")
 
@@ -151,7 +150,7 @@ class UpdateTagsArguments(WriteArguments):
     remove_tag_rem_ids: TagIds = ()
 
     def __attrs_post_init__(self) -> None:
-        tag_changes.check_no_overlap(self.add_tag_rem_ids, self.remove_tag_rem_ids)
+        tag_names.check_no_overlap(self.add_tag_rem_ids, self.remove_tag_rem_ids)
         if not (self.add_tag_rem_ids or self.remove_tag_rem_ids):
             raise refuse("Nothing to change. Give addTagRemIds or removeTagRemIds.")
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 import trio
 
 from trio_bridge.calls import refuse
-from trio_bridge.outlines import card_syntax
-from trio_bridge.outlines.markdown import Line, walk
+from trio_bridge.outlines.tree import OutlineLine, walk
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.jobs.importing.line_matching import Key
 from trio_bridge.remnote.jobs.importing.plan import Addition, Comparison, Plan
 from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.journal.steps import Attempt, Expected, Kind, State, Step
 from trio_bridge.remnote.models import written
+from trio_bridge.remnote.note_lines import key_of_note
 
 # At 2 ms a note a chunk takes a twenty-fifth of the deadline, which allows for a slow RemNote.
 MAX_CHUNK_LINES = 100
@@ -21,10 +21,10 @@ MAX_CHUNK_CHARACTERS = 50_000
 # A look must be able to read a chunk back in one reply.
 MAX_CHUNK_LEVELS = 20
 
-Chunk = list[tuple[int, Line]]
+Chunk = list[tuple[int, OutlineLine]]
 
 
-def chunks(lines: list[Line]) -> Iterator[Chunk]:
+def chunks(lines: list[OutlineLine]) -> Iterator[Chunk]:
     """Cut a tree in document order, so that no line of a chunk is shallower than its first."""
     chunk: Chunk = []
     size = 0
@@ -49,11 +49,11 @@ def made_by(attempt: Attempt) -> dict[str, Key]:
 
 class Sender:
     def __init__(self, write: Write, comparison: Comparison) -> None:
-        self.added: list[Line] = []
+        self.added: list[OutlineLine] = []
         self.gained: Counter[str] = Counter()  # The children that each note got from us.
         self._write = write
         self._comparison = comparison
-        self._ids: dict[Line, str] = {}
+        self._ids: dict[OutlineLine, str] = {}
         self._children: dict[str, dict[Key, list[str]]] = {}
 
     async def send(self, plan: Plan) -> None:
@@ -74,7 +74,7 @@ class Sender:
                 self.added += [line for _, line in chunk]
                 await comparison.session.progress(found + len(self.added), total, "Importing")
 
-    async def _send(self, chunk: Chunk, addition: Addition, under: Line | None) -> None:
+    async def _send(self, chunk: Chunk, addition: Addition, under: OutlineLine | None) -> None:
         dialect = self._write.session.dialect
         parent_id = addition.parent.rem_id if under is None else self._id_of(under)
         chunk = [(level - chunk[0][0], line) for level, line in chunk]
@@ -98,7 +98,7 @@ class Sender:
         if len(ids) == len(chunk):
             self._ids.update(zip((line for _, line in chunk), ids, strict=True))
 
-    def _id_of(self, line: Line) -> str:
+    def _id_of(self, line: OutlineLine) -> str:
         if line not in self._ids:
             raise refuse(
                 f"RemNote did not make one note of each line around line {line.number}, so the "
@@ -116,7 +116,7 @@ class Sender:
         if parent_id not in self._children:
             self._children[parent_id] = defaultdict(list)
             for child in children:
-                self._children[parent_id][card_syntax.key_of_note(child)].append(child.rem_id)
+                self._children[parent_id][key_of_note(child)].append(child.rem_id)
         lines = tuple((level, *self._comparison.texts[line].key) for level, line in chunk)
         keys = dict.fromkeys((front, back) for level, front, back in lines if level == 0)
         alike: Sequence[str] = [i for key in keys for i in self._children[parent_id][key]]

@@ -10,6 +10,7 @@ from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.note_lines import key_of_note, line_of
 
 Key = tuple[str, str]
 Spelling = Callable[["Text"], Hashable]
@@ -32,8 +33,8 @@ class Text:
 
     @classmethod
     def of_note(cls, note: Item, made_from: Key | None = None) -> "Text":
-        written = card_syntax.line_of(note).strip() or card_syntax.BLANK_PARENT
-        key = made_from or card_syntax.key_of_note(note)
+        written = line_of(note).strip() or card_syntax.BLANK_PARENT
+        key = made_from or key_of_note(note)
         return cls(written, card_syntax.shown(note.title), card_syntax.shown(note.back), key)
 
     def reads_like(self, other: "Text") -> bool:

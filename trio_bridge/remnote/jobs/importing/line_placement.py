@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from attrs import frozen
 
-from trio_bridge.outlines.markdown import Line, walk
+from trio_bridge.outlines.tree import OutlineLine, walk
 from trio_bridge.remnote.jobs.importing import line_matching
 from trio_bridge.remnote.jobs.importing.assignment import cheapest
 from trio_bridge.remnote.jobs.importing.line_matching import Key, Side, Text
@@ -20,7 +20,7 @@ from trio_bridge.remnote.models import Item
 _TRIED_LINES = 20_000
 _TRIED_LEVELS = 20
 
-Family = tuple[str, tuple[Line, ...]]
+Family = tuple[str, tuple[OutlineLine, ...]]
 """A note's id, and the lines that are to be its children."""
 
 
@@ -37,7 +37,7 @@ class Placer:
 
     def __init__(
         self,
-        texts: Mapping[Line, Text],
+        texts: Mapping[OutlineLine, Text],
         children: Mapping[str, list[Item]],
         made: Mapping[str, Key],
     ) -> None:
@@ -48,10 +48,10 @@ class Placer:
         self._placings: dict[Family, Placing] = {}
         self._trials_left = _TRIED_LINES
 
-    def reachable(self, family: Family) -> Iterator[tuple[Item, tuple[Line, ...]]]:
+    def reachable(self, family: Family) -> Iterator[tuple[Item, tuple[OutlineLine, ...]]]:
         """Each child that some heading might stand for, with the lines under all such headings."""
         parent_id, lines = family
-        headings: dict[str, list[Line]] = defaultdict(list)
+        headings: dict[str, list[OutlineLine]] = defaultdict(list)
         for line in lines:
             for name in self._texts[line].names() if line.children else ():
                 headings[name].append(line)
@@ -68,7 +68,7 @@ class Placer:
             placing = self._placings[family]
             yield family, placing
             parent_id, lines = family
-            below: dict[str, list[Line]] = defaultdict(list)
+            below: dict[str, list[OutlineLine]] = defaultdict(list)
             for index, note in sorted(placing.places.items()):
                 below[self._children[parent_id][note].rem_id] += lines[index].children
             families += [(rem_id, tuple(under)) for rem_id, under in below.items() if under]
@@ -140,7 +140,7 @@ class Placer:
         whole = {row: column for row, column in first.items() if not cost(row, column)}
         places.update(pair for pair in cheapest(rows, offers, whole).items() if pair[1] >= 0)
 
-    def _found(self, line: Line, note: Item, level: int) -> int:
+    def _found(self, line: OutlineLine, note: Item, level: int) -> int:
         """How many lines would have notes, from this one down, if it stood for this note."""
         below = self.descend((note.rem_id, tuple(line.children)), level + 1)
         return 1 + (sum(len(placing.places) for _, placing in below) if line.children else 0)

@@ -10,12 +10,12 @@ from attrs import evolve
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.link.outcomes import Cause
-from trio_bridge.outlines.markdown import Line, Source
+from trio_bridge.outlines.tree import Outline, OutlineLine
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.jobs.importing import report
 from trio_bridge.remnote.jobs.importing.chunks import Sender, made_by
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
-from trio_bridge.remnote.jobs.importing.report import Remark, Report
+from trio_bridge.remnote.jobs.importing.report import ImportReport, Remark
 from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.journal.steps import Attempt, InDoubtError, State
 from trio_bridge.remnote.notes import names
@@ -26,7 +26,9 @@ _TIMED_PATIENCE_SECONDS = 20
 _PATIENCE_SECONDS = 600
 
 
-async def preview(session: Session, parent: str, source: Source, timed: bool = True) -> Report:
+async def preview(
+    session: Session, parent: str, source: Outline, timed: bool = True
+) -> ImportReport:
     """Say what `merge` would do. Cancelling leaves nothing behind."""
     comparison = await _begin(session, parent, source, timed)
     plan = await comparison.plan()
@@ -37,7 +39,7 @@ async def preview(session: Session, parent: str, source: Source, timed: bool = T
     return evolve(_report(comparison, plan, missing, remarks), dry_run=True, would_add=len(missing))
 
 
-async def merge(write: Write, parent: str, source: Source, timed: bool = True) -> Report:
+async def merge(write: Write, parent: str, source: Outline, timed: bool = True) -> ImportReport:
     """Add what is missing. If `timed`, stop in time to answer a client, and say how to go on.
 
     Cancelling keeps the chunks that were sent, and the same call finishes the rest.
@@ -70,7 +72,7 @@ async def merge(write: Write, parent: str, source: Source, timed: bool = True) -
     )
 
 
-async def _begin(session: Session, parent: str, source: Source, timed: bool) -> Comparison:
+async def _begin(session: Session, parent: str, source: Outline, timed: bool) -> Comparison:
     texts = await texts_of(session, source)
     return Comparison(session, await names.note(session, parent), source, texts, timed)
 
@@ -147,8 +149,8 @@ async def _read_back(write: Write, comparison: Comparison, sender: Sender) -> It
 
 
 def _report(
-    comparison: Comparison, plan: Plan, new: Sequence[Line], remarks: Iterable[Remark]
-) -> Report:
+    comparison: Comparison, plan: Plan, new: Sequence[OutlineLine], remarks: Iterable[Remark]
+) -> ImportReport:
     session, source = comparison.session, comparison.source
     if source.front_matter:
         session.warn(f"The {source.front_matter} lines of front matter are left out.")
@@ -161,7 +163,7 @@ def _report(
     listed, more = report.shortlist(
         [*remarks, *report.on_existing(comparison, plan), *report.accidental_cards(new)]
     )
-    return Report(
+    return ImportReport(
         parent_rem_id=comparison.root.rem_id,
         already_there=len(plan.there),
         conflicts=len(plan.conflicts) or None,

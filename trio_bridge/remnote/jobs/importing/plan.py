@@ -9,7 +9,8 @@ from attrs import Factory, define, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.outlines import card_syntax
-from trio_bridge.outlines.markdown import Line, Source, unclear, walk
+from trio_bridge.outlines.markdown import unclear
+from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.classic.subtree_walk import Walk
@@ -26,17 +27,17 @@ class Addition:
     """Neighbouring lines that are missing, with all that is under them."""
 
     parent: Item
-    lines: list[Line]
+    lines: list[OutlineLine]
     before: Item | None  # The child that they belong in front of, unless they go last.
 
 
 @define
 class Plan:
     additions: list[Addition] = Factory(list)
-    there: dict[Line, Item] = Factory(dict)
-    conflicts: dict[Line, Item] = Factory(dict)  # The same front, and another back.
+    there: dict[OutlineLine, Item] = Factory(dict)
+    conflicts: dict[OutlineLine, Item] = Factory(dict)  # The same front, and another back.
 
-    def missing(self) -> list[Line]:
+    def missing(self) -> list[OutlineLine]:
         return [line for addition in self.additions for _, line in walk(addition.lines)]
 
 
@@ -44,7 +45,12 @@ class Comparison:
     """An outline, and as much of the notes as has been read to compare it with."""
 
     def __init__(
-        self, session: Session, root: Item, source: Source, texts: dict[Line, Text], timed: bool
+        self,
+        session: Session,
+        root: Item,
+        source: Outline,
+        texts: dict[OutlineLine, Text],
+        timed: bool,
     ) -> None:
         self.session = session
         self.root = root
@@ -98,10 +104,10 @@ class Comparison:
 
 
 def _additions(
-    parent: Item, lines: Sequence[Line], notes: Sequence[Item], places: Mapping[int, int]
+    parent: Item, lines: Sequence[OutlineLine], notes: Sequence[Item], places: Mapping[int, int]
 ) -> list[Addition]:
     """New lines follow the line above them, or else precede the first line that is there."""
-    runs: dict[int, list[Line]] = defaultdict(list)
+    runs: dict[int, list[OutlineLine]] = defaultdict(list)
     place = places[min(places)] if places else len(notes)
     for index, line in enumerate(lines):
         if index in places:
@@ -111,7 +117,7 @@ def _additions(
     return [Addition(parent, run, notes[i] if i < len(notes) else None) for i, run in runs.items()]
 
 
-async def texts_of(session: Session, source: Source) -> dict[Line, Text]:
+async def texts_of(session: Session, source: Outline) -> dict[OutlineLine, Text]:
     """What this plugin will make of each line. Cancelling leaves nothing behind."""
     lines = [line for _, line in walk(source.lines)]
     titles = await _referenced_titles(session, lines)
@@ -119,7 +125,7 @@ async def texts_of(session: Session, source: Source) -> dict[Line, Text]:
     def resolved(text: str) -> str:
         return card_syntax.ID_REFERENCE.sub(lambda found: f"[[{titles[found[1]]}]]", text)
 
-    def text_of(line: Line) -> Text:
+    def text_of(line: OutlineLine) -> Text:
         if not session.dialect.has(Feature.MARKDOWN):
             return Text.of_line(line.text, line.text, "")
         card = card_syntax.split_card(card_syntax.without_block_marks(line.markdown))
@@ -128,7 +134,7 @@ async def texts_of(session: Session, source: Source) -> dict[Line, Text]:
     return {line: text_of(line) for line in lines}
 
 
-def check_storable(comparison: Comparison, missing: Sequence[Line]) -> None:
+def check_storable(comparison: Comparison, missing: Sequence[OutlineLine]) -> None:
     """Raises `CallError` for a new line that this plugin cannot store as it was meant."""
     dialect = comparison.session.dialect
     top = set(comparison.source.lines)
@@ -144,7 +150,7 @@ def check_storable(comparison: Comparison, missing: Sequence[Line]) -> None:
             raise unclear(line.number, "would make a blank note. Put its tags after some text.")
 
 
-async def _referenced_titles(session: Session, lines: Sequence[Line]) -> dict[str, str]:
+async def _referenced_titles(session: Session, lines: Sequence[OutlineLine]) -> dict[str, str]:
     """A reference by id reads back as its target's title. A bad one fails its whole chunk."""
     used = {
         i: line for line in reversed(lines) for i in card_syntax.ID_REFERENCE.findall(line.text)

@@ -9,13 +9,14 @@ import trio
 from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
-from trio_bridge.outlines.markdown import Line
+from trio_bridge.outlines.tree import OutlineLine
 from trio_bridge.remnote.classic import title_search
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.session import RequestError
+from trio_bridge.remnote.titles import searchable
 from trio_bridge.results import clip
 
 MAX_LISTED_OF_A_KIND = 10
@@ -41,7 +42,7 @@ class Remark:
 
 
 @frozen(kw_only=True)
-class Report:
+class ImportReport:
     """Every line is counted once: as added, there, in conflict or remaining."""
 
     parent_rem_id: str
@@ -84,7 +85,7 @@ def on_existing(comparison: Comparison, plan: Plan) -> Iterator[Remark]:
             yield Remark("unchanged", line.number, _quote(line.text), detail)
 
 
-def _difference(line: Line, note: Item, shows_tags: bool) -> str | None:
+def _difference(line: OutlineLine, note: Item, shows_tags: bool) -> str | None:
     if line.text == note.title:
         return None
     direction = _DIRECTIONS.get(card_syntax.split_card(line.text).mark)
@@ -95,7 +96,7 @@ def _difference(line: Line, note: Item, shows_tags: bool) -> str | None:
     return f"not the tag {_quote(lacks[0])!r}" if lacks and shows_tags else None
 
 
-def accidental_cards(lines: Iterable[Line]) -> Iterator[Remark]:
+def accidental_cards(lines: Iterable[OutlineLine]) -> Iterator[Remark]:
     for line in lines:
         mark = card_syntax.split_card(line.text).mark
         if mark == "==" or (mark and _PROGRAM.search(line.text)):
@@ -103,12 +104,12 @@ def accidental_cards(lines: Iterable[Line]) -> Iterator[Remark]:
             yield Remark("accidentalCard", line.number, _quote(line.text), detail)
 
 
-def not_read_back(lines: Iterable[Line]) -> Iterator[Remark]:
+def not_read_back(lines: Iterable[OutlineLine]) -> Iterator[Remark]:
     detail = "Written, but no note there reads like it. Look: another import would add it again."
     return (Remark("notReadBack", line.number, _quote(line.text), detail) for line in lines)
 
 
-async def stubs(comparison: Comparison, lines: Sequence[Line]) -> list[Remark]:
+async def stubs(comparison: Comparison, lines: Sequence[OutlineLine]) -> list[Remark]:
     """The links and tags that name no note, before any is written. Cancelling changes nothing."""
     session = comparison.session
     if not session.dialect.has(Feature.MARKDOWN):
@@ -117,7 +118,7 @@ async def stubs(comparison: Comparison, lines: Sequence[Line]) -> list[Remark]:
     found: dict[str, bool] = {}
 
     async def search(name: str) -> None:
-        if title_search.searchable(name):
+        if searchable(name):
             try:
                 hits = await title_search.all_hits(session, name)
             except RequestError:
@@ -141,11 +142,11 @@ async def stubs(comparison: Comparison, lines: Sequence[Line]) -> list[Remark]:
     ]
 
 
-def _unknown_names(comparison: Comparison, lines: Sequence[Line]) -> dict[str, Line]:
+def _unknown_names(comparison: Comparison, lines: Sequence[OutlineLine]) -> dict[str, OutlineLine]:
     """Each name's first use, unless a note that was read, or a line above it, has that title."""
     notes = [comparison.root, *(n for family in comparison.children.values() for n in family)]
     known = {note.title for note in notes} | {tag.name for note in notes for tag in note.tags}
-    unknown: dict[str, Line] = {}
+    unknown: dict[str, OutlineLine] = {}
     for line in lines:
         for name in (*card_syntax.references(line.text), *card_syntax.tag_names(line.text)):
             if name not in known and not name.startswith("id:"):

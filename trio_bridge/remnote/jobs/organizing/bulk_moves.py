@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.remnote.jobs.organizing.skipped_notes import Reasons, concerns_one_note
+from trio_bridge.remnote.jobs.organizing.skipped_notes import NotesByReason, concerns_one_note
 from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.journal.steps import Kind, State, Step
 from trio_bridge.remnote.notes.sibling_order import Layout, Spot, undo_caveat
@@ -32,18 +32,18 @@ class Batch:
         return f"move {rem_id} (change {self.number})"
 
 
-class Filing:
+class BulkMoves:
     """Without a `write`, it only works out what would happen."""
 
     def __init__(
-        self, session: Session, write: Write | None, layout: Layout, failures: Reasons
+        self, session: Session, write: Write | None, layout: Layout, failures: NotesByReason
     ) -> None:
         self._session = session
         self._write = write
         self._layout = layout
         self._failures = failures
         self.moved: set[str] = set()
-        self.caveats = Reasons()
+        self.caveats = NotesByReason()
         # The last change that takes a note to a parent, and the last that has moved it already.
         self._due: dict[tuple[str, str], int] = {}
         self._reached: dict[str, int] = {}

@@ -9,24 +9,25 @@ from trio_bridge.calls import CallError
 from trio_bridge.remnote.classic import tag_changes, tag_creation
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.jobs.organizing.skipped_notes import Reasons, concerns_one_note
+from trio_bridge.remnote.jobs.organizing.skipped_notes import NotesByReason, concerns_one_note
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.models import Item, Tag
 from trio_bridge.remnote.notes import tag_names
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.time_budget import Meter, check_time
+from trio_bridge.remnote.titles import carried, lacked
 
 Wishes = Mapping[str, Mapping[str, bool]]
 """For each note's id, tag names and whether the note is to have them."""
 
 
 @define
-class Labelling:
+class BulkTags:
     session: Session
     wishes: Wishes
     read: dict[str, Item]  # Notes that the job has just read.
-    failures: Reasons
+    failures: NotesByReason
     meter: Meter
     tagged: set[str] = field(factory=set)
     finished: list[str] = field(factory=list)
@@ -104,7 +105,7 @@ class Labelling:
                 self._seeded.add((rem_id, name))
                 try:
                     note = await self._note(rem_id)
-                    if not (write.attempted(step) or tag_changes.lacked(note, named.tags)):
+                    if not (write.attempted(step) or lacked(note, named.tags)):
                         continue
                     await tag_changes.retag(
                         write, note, named.tags, (), name=step, new_tags=named.missing, final=False
@@ -133,7 +134,7 @@ class Labelling:
         add, remove = self._wished(note.rem_id)
         if not self.session.dialect.has(Feature.VISIBLE_TAGS):
             return add, remove
-        return tag_changes.lacked(note, add), tag_changes.carried(note, remove)
+        return lacked(note, add), carried(note, remove)
 
     async def _note(self, rem_id: str) -> Item:
         check_time(self.session)

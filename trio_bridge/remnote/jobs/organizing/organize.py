@@ -7,9 +7,13 @@ from attrs import frozen
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.jobs.organizing.bulk_moves import Batch, Filing
-from trio_bridge.remnote.jobs.organizing.bulk_tags import Labelling
-from trio_bridge.remnote.jobs.organizing.skipped_notes import Group, Reasons, concerns_one_note
+from trio_bridge.remnote.jobs.organizing.bulk_moves import Batch, BulkMoves
+from trio_bridge.remnote.jobs.organizing.bulk_tags import BulkTags
+from trio_bridge.remnote.jobs.organizing.skipped_notes import (
+    Group,
+    NotesByReason,
+    concerns_one_note,
+)
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.models import Item
@@ -30,7 +34,7 @@ _NAMES_ROOM = 8_000
 
 
 @frozen(kw_only=True)
-class Change:
+class BulkChange:
     notes: tuple[str, ...]
     move_to: str | None
     add_tags: tuple[str, ...]
@@ -38,7 +42,7 @@ class Change:
 
 
 @frozen(kw_only=True)
-class Report:
+class OrganizeReport:
     """The counts are of notes, and cover every call of the entry."""
 
     dry_run: bool
@@ -55,7 +59,7 @@ class Report:
     next: str | None = None
 
 
-def check_size(changes: Sequence[Change]) -> None:
+def check_size(changes: Sequence[BulkChange]) -> None:
     notes = sum(len(change.notes) for change in changes)
     added = len({name for change in changes for name in change.add_tags})
     for count, limit, things in [
@@ -69,13 +73,15 @@ def check_size(changes: Sequence[Change]) -> None:
             )
 
 
-async def preview(session: Session, journal: Journal, changes: Sequence[Change]) -> Report:
+async def preview(
+    session: Session, journal: Journal, changes: Sequence[BulkChange]
+) -> OrganizeReport:
     """What `apply` would do. Cancelling leaves nothing behind."""
     job = _Job(session, None, changes)
     try:
         await job.survey()
-        await job.labelling.preview(journal)
-        await job.filing.run(job.batches, job.meter)
+        await job.tags.preview(journal)
+        await job.moves.run(job.batches, job.meter)
     except OutOfTimeError:
         raise CallError(
             Failure.NOT_SENT,
@@ -87,33 +93,33 @@ async def preview(session: Session, journal: Journal, changes: Sequence[Change])
     return job.report(finished=True)
 
 
-async def apply(write: Write, changes: Sequence[Change]) -> Report:
+async def apply(write: Write, changes: Sequence[BulkChange]) -> OrganizeReport:
     """Make the changes. Cancelling keeps those already made, and a repeat makes the rest."""
     job = _Job(write.session, write, changes)
     job.ids.update(write.facts.get("ids", {}))
     write.facts["ids"] = job.ids
     try:
         await job.survey()
-        await job.labelling.apply(write)
-        await job.filing.run(job.batches, job.meter)
+        await job.tags.apply(write)
+        await job.moves.run(job.batches, job.meter)
     except OutOfTimeError:
         write.unfinished = True
-        write.facts["retagged"] = sorted(
-            {*write.facts.get("retagged", ()), *job.labelling.finished}
-        )
+        write.facts["retagged"] = sorted({*write.facts.get("retagged", ()), *job.tags.finished})
         await write.save_facts()
     return job.report(finished=not write.unfinished)
 
 
 class _Job:
-    def __init__(self, session: Session, write: Write | None, changes: Sequence[Change]) -> None:
+    def __init__(
+        self, session: Session, write: Write | None, changes: Sequence[BulkChange]
+    ) -> None:
         if any(change.move_to for change in changes):
             session.dialect.require(Feature.MOVE, "leave out moveTo")
         self._session = session
         self._changes = changes
         self._dry_run = write is None
         self._layout = Layout(session)
-        self._failures = Reasons()
+        self._failures = NotesByReason()
         self._read: dict[str, Item] = {}
         self._wishes: dict[str, dict[str, bool]] = {}
         self._missing: dict[str, str] = {}  # Why each name that led to no note did not.
@@ -126,8 +132,8 @@ class _Job:
         self.ids: dict[str, str] = {}
         self.batches: list[Batch] = []
         self.meter = Meter(session, len(self._names) + self._work)
-        self.filing = Filing(session, write, self._layout, self._failures)
-        self.labelling = Labelling(session, self._wishes, self._read, self._failures, self.meter)
+        self.moves = BulkMoves(session, write, self._layout, self._failures)
+        self.tags = BulkTags(session, self._wishes, self._read, self._failures, self.meter)
 
     async def survey(self) -> None:
         """Find every note before any is changed, so that an ambiguous name writes nothing.
@@ -168,7 +174,7 @@ class _Job:
         if moves:  # The move needs this list anyway, and it spares us a read of each sibling.
             await self._layout.children(note.parent_rem_id)
 
-    def _plan(self, number: int, change: Change) -> None:
+    def _plan(self, number: int, change: BulkChange) -> None:
         for given in change.notes:
             if given in self._missing:
                 self._failures.add(self._missing[given], given)
@@ -184,19 +190,19 @@ class _Job:
         for rem_id in notes if wishes else ():
             self._wishes.setdefault(rem_id, {}).update(wishes)
 
-    def report(self, finished: bool) -> Report:
-        tagged, new_tags = self.labelling.tagged, tuple(self.labelling.new_tags)
-        failed, caveats = self._failures.notes(), self.filing.caveats
+    def report(self, finished: bool) -> OrganizeReport:
+        tagged, new_tags = self.tags.tagged, tuple(self.tags.new_tags)
+        failed, caveats = self._failures.notes(), self.moves.caveats
         unverified = bool(tagged) and not self._session.dialect.has(Feature.VISIBLE_TAGS)
         if unverified:
             caveats.add("No tag change can be undone: before 0.13 the plugin does not show tags.")
         if new_tags:
             caveats.add("New tags stay, for the plugin cannot delete.")
-        unchanged = self._planned - self.filing.moved - tagged - failed
+        unchanged = self._planned - self.moves.moved - tagged - failed
         self._shorten_echo()
-        return Report(
+        return OrganizeReport(
             dry_run=self._dry_run,
-            moved=len(self.filing.moved),
+            moved=len(self.moves.moved),
             tagged=len(tagged),
             unchanged=len(unchanged) if finished else None,
             failed=len(failed),

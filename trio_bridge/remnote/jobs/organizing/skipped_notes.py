@@ -26,7 +26,7 @@ class Group:
     more: int | None = None  # How many notes there was no room to name.
 
 
-class Reasons:
+class NotesByReason:
     """Notes that need a word, grouped by reason."""
 
     def __init__(self) -> None:

@@ -7,11 +7,15 @@ import trio
 from attrs import frozen
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.remnote.classic import tag_changes, title_search
+from trio_bridge.remnote.classic import tag_changes
 from trio_bridge.remnote.classic.dialects import Feature
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.jobs.organizing import undo_moves, undo_plan
-from trio_bridge.remnote.jobs.organizing.skipped_notes import Group, Reasons, concerns_one_note
+from trio_bridge.remnote.jobs.organizing.skipped_notes import (
+    Group,
+    NotesByReason,
+    concerns_one_note,
+)
 from trio_bridge.remnote.jobs.organizing.undo_plan import Past
 from trio_bridge.remnote.journal.rows import KEEP_SECONDS
 from trio_bridge.remnote.journal.step_sender import Write, entry_turn
@@ -21,6 +25,7 @@ from trio_bridge.remnote.notes import moves, tag_names
 from trio_bridge.remnote.notes.sibling_order import TOP_LEVEL
 from trio_bridge.remnote.session import NoteNotFoundError
 from trio_bridge.remnote.time_budget import GO_ON, Meter, OutOfTimeError, check_time
+from trio_bridge.remnote.titles import carried, lacked, searchable
 
 _LEFT_ROOM = 36_000
 
@@ -35,7 +40,7 @@ _FAILED = "The step ended in an error, and its change does not show."
 
 
 @frozen(kw_only=True)
-class Report:
+class UndoReport:
     """The counts are of notes, and cover every call of this undo."""
 
     undo_of: int
@@ -47,7 +52,7 @@ class Report:
     next: str | None = None
 
 
-async def undo(write: Write, entry: int) -> Report:
+async def undo(write: Write, entry: int) -> UndoReport:
     """Cancelling keeps what was already taken back, and a repeat takes back the rest."""
     found = await write.journal.entry(entry)
     if found is None or entry == write.entry_id:
@@ -71,7 +76,7 @@ async def undo(write: Write, entry: int) -> Report:
             write.unfinished = True
             write.facts["left"] = job.verdicts
             await write.save_facts()
-    return Report(
+    return UndoReport(
         undo_of=entry,
         moved=len(job.undone[Kind.MOVE]),
         tagged=len(job.undone[Kind.TAGS]),
@@ -87,11 +92,11 @@ class _Job:
         self._write = write
         self._session = write.session
         self._past = past
-        self._returning = undo_moves.Returning(write)
+        self._moves = undo_moves.MoveUndoer(write)
         self._tags: dict[Tag, Tag | None] = {}
         self._by_name = trio.Lock()
         self.meter = Meter(write.session, len(past.attempts))
-        self.left = Reasons()
+        self.left = NotesByReason()
         self.undone: dict[Kind, set[str | None]] = {kind: set() for kind in Kind}
         # Why steps were left, by attempt. Without these a slow job could never get past them.
         self.verdicts: dict[str, str] = dict(write.facts.get("left", {}))
@@ -115,12 +120,12 @@ class _Job:
                     staying.setdefault(attempt.target, undo_moves.MOVED_SINCE)
                 if reason := staying.get(attempt.target) or await self._take_back(attempt):
                     self._leave(attempt, reason)
-                    await self._returning.leave(attempt)
+                    await self._moves.leave(attempt)
                     # A move that never landed does not stand in the way of the one before it.
                     if not attempt.in_doubt:
                         staying[attempt.target] = reason
             await self.meter.advance("Undoing")
-        if inexact := [n for n in self._returning.inexact if n in self.undone[Kind.MOVE]]:
+        if inexact := [n for n in self._moves.inexact if n in self.undone[Kind.MOVE]]:
             self.left.add(undo_moves.PUT_LAST, *inexact)
 
     async def _take_back_others(self, attempts: Sequence[Attempt]) -> None:
@@ -158,7 +163,7 @@ class _Job:
         check_time(self._session)
         name = f"undo {attempt.name} [{attempt.id}]"
         reverse = {
-            Kind.MOVE: self._returning.take_back,
+            Kind.MOVE: self._moves.take_back,
             Kind.TAGS: self._take_back_tags,
             Kind.DOCUMENT: self._take_back_status,
         }[attempt.kind]
@@ -192,8 +197,8 @@ class _Job:
             sent = self._write.attempts[name]
             add, remove = _tags(sent, "added"), _tags(sent, "removed")
         else:
-            add = tag_changes.lacked(note, _tags(attempt, "removed"))
-            remove = tag_changes.carried(note, _tags(attempt, "added"))
+            add = lacked(note, _tags(attempt, "removed"))
+            remove = carried(note, _tags(attempt, "added"))
         add = [found for tag in add if (found := await self._existing(tag))]
         if not (add or remove):
             return _TAG_CHANGED
@@ -224,7 +229,7 @@ class _Job:
         if found := await tag_names.find(session, journal, tag.name):
             return Tag(tag_rem_id=found.rem_id, name=found.title)
         # Search misses short names and new notes, where the plugin's own look-up does not.
-        hidden = not title_search.searchable(tag.name) or await journal.made_tags(tag.name)
+        hidden = not searchable(tag.name) or await journal.made_tags(tag.name)
         return tag if hidden and not session.dialect.has(Feature.TAG_IDS) else None
 
 

@@ -16,7 +16,7 @@ PARENT_GONE = "Its old parent no longer exists, or this is another knowledge bas
 PUT_LAST = "It is back under its old parent, but last: its old neighbours are gone or unknown."
 
 
-class Returning:
+class MoveUndoer:
     def __init__(self, write: Write) -> None:
         self._write = write
         self._layout = Layout(write.session)
