@@ -10,7 +10,7 @@ import pytest
 
 from trio_bridge.cli import chaos_summary
 from trio_bridge.cli.root import run
-from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.journal.step_sender import StepSender
 
 COMMAND = [sys.executable, "-m", "trio_bridge", "chaos"]
 
@@ -55,7 +55,7 @@ def test_a_failure_prints_a_command_that_replays_it(capsys, tmp_path, monkeypatc
         await self.journal.refresh(attempt)
         return attempt
 
-    monkeypatch.setattr(Write, "resolve", resend_blindly)
+    monkeypatch.setattr(StepSender, "resolve", resend_blindly)
     monkeypatch.chdir(tmp_path)
     code, out, _ = next(o for seed in range(200) if (o := chaos(capsys, "--seed", seed))[0])
     report = out[out.index("\nSeed ") :]

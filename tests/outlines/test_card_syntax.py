@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.models import Item, convert
+from trio_bridge.remnote.classic.replies import convert
+from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.note_lines import key_of_note, line_of
 from trio_bridge.testing.model import KnowledgeBase, PluginModel
 

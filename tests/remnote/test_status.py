@@ -6,7 +6,9 @@ from trio_bridge import testing as t
 from trio_bridge.calls import CallError
 from trio_bridge.link.protocol import PluginInfo
 from trio_bridge.remnote import models
-from trio_bridge.remnote.classic.dialects import Dialect, Feature
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.classic.dialects import Dialect
+from trio_bridge.remnote.classic.replies import convert
 
 
 async def test_status_names_what_the_version_cannot_do(autojump_clock):
@@ -59,7 +61,7 @@ async def test_status_survives_a_silent_plugin(autojump_clock):
 )
 def test_versions_are_told_apart(version, hello, markdown, tag_ids):
     dialect = Dialect.of(PluginInfo("c", version, hello))
-    assert (dialect.has(Feature.MARKDOWN), dialect.has(Feature.TAG_IDS)) == (markdown, tag_ids)
+    assert (dialect.has(Ability.MARKDOWN), dialect.has(Ability.TAG_IDS)) == (markdown, tag_ids)
 
 
 def test_a_version_without_numbers_is_not_guessed_at():
@@ -70,7 +72,7 @@ def test_a_version_without_numbers_is_not_guessed_at():
 @pytest.mark.parametrize("raw", [None, "text", [], {"results": 3}, {"results": [{}]}])
 def test_a_malformed_result_is_a_clear_error(raw):
     with pytest.raises(CallError, match="not in any form"):
-        models.convert(raw, models.Page)
+        convert(raw, models.Page)
 
 
 async def test_history_lists_outcomes_newest_first_and_pages(autojump_clock):

@@ -319,7 +319,7 @@ async def test_a_backlog_is_bounded_and_loses_no_uri(autojump_clock):
 
 async def test_a_bug_in_a_look_ends_nothing_and_logs_no_note(remnote_bridge, caplog):
     async def look(session, name, touched):
-        await session.note("inbox")
+        await session.notebook.note("inbox")
         raise KeyError("a note's text")
 
     about = dict.fromkeys(("name", "title", "description"), "Broken")

@@ -5,14 +5,15 @@ from typing import Literal
 
 from attrs import frozen
 
-from trio_bridge.calls import CallError
+from trio_bridge.calls import CallError, Failure
 from trio_bridge.kagi.token import MissingTokenError, find_token
 from trio_bridge.link.diagnosis import WAKE
-from trio_bridge.link.outcomes import Done, NotSent, Outcome, Refused, Unknown
 from trio_bridge.link.pairing import read_secret
 from trio_bridge.link.protocol import LinkStatus
-from trio_bridge.remnote.classic.dialects import Dialect
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.journal.database import DiskDatabase
+from trio_bridge.remnote.models import Permissions
+from trio_bridge.remnote.runner import abilities_of
 from trio_bridge.settings import Settings
 
 _PLUGIN_SETTINGS = "in the Automation Bridge plugin's settings in RemNote"
@@ -45,7 +46,7 @@ def check_plugin(link: LinkStatus) -> Check:
         return Check("plugin", "failed", "No plugin is attached.", link.problem or WAKE)
     attached = f"Version {link.plugin.version} is attached."
     try:
-        lacks = Dialect.of(link.plugin).cannot()
+        lacks = abilities_of(link.plugin).cannot()
     except CallError as error:
         return Check("plugin", "failed", "A plugin of no known version is attached.", error.message)
     if lacks:
@@ -54,21 +55,21 @@ def check_plugin(link: LinkStatus) -> Check:
     return Check("plugin", "ok", attached)
 
 
-def check_writes(answer: Outcome | None, read_only: bool) -> Check:
-    """`answer` is the plugin's to `get_status`, if there was a plugin to ask."""
+def check_writes(answer: Permissions | CallError | None, read_only: bool) -> Check:
+    """`answer` is what came of asking for the plugin's settings, if there was a plugin to ask."""
     match answer:
         case None:
             return Check("writes", "skipped", "It needs a plugin.")
-        case NotSent(reason=reason) | Unknown(reason=reason):
-            return Check("writes", "failed", "The plugin did not give its settings.", reason)
-        case Refused(error=error):
-            detail = f"The plugin would not give its settings: {error[:200]}"
+        case RequestError(failure=Failure.REFUSED, said=said):
+            detail = f"The plugin would not give its settings: {said[:200]}"
             return Check("writes", "failed", detail, "Restart RemNote.")
-        case Done(result={"acceptWriteOperations": False}):
+        case CallError(message=reason):
+            return Check("writes", "failed", "The plugin did not give its settings.", reason)
+        case Permissions(accept_write_operations=False):
             fix = f"Turn on the setting that accepts write operations, {_PLUGIN_SETTINGS}."
             status: Literal["warning", "failed"] = "warning" if read_only else "failed"
             return Check("writes", status, "The plugin refuses all writes.", fix)
-        case Done(result={"acceptReplaceOperation": replace}):
+        case Permissions(accept_replace_operation=bool(replace)):
             state = "on" if replace else f"off; it can be turned on {_PLUGIN_SETTINGS}"
             return Check("writes", "ok", f"The plugin accepts writes. Replacing is {state}.")
         case _:

@@ -20,6 +20,8 @@ from trio_bridge.cli.checks import Check
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import run_in_bridge, wait_for_plugin, wait_option
 from trio_bridge.cli.terminal import printable, say
+from trio_bridge.remnote.models import Permissions
+from trio_bridge.remnote.runner import permissions_of
 from trio_bridge.settings import Settings
 
 _MARKS = {"ok": "[ ok ]", "warning": "[warn]", "failed": "[FAIL]", "skipped": "[ -- ]"}
@@ -49,11 +51,14 @@ def doctor(settings: Settings, as_json: bool, wait: float) -> None:
 
 
 async def _check_link(settings: Settings, wait: float, bridge: Bridge) -> list[Check]:
-    answer = None
+    answer: Permissions | CallError | None = None
     if (await bridge.link.status()).role != "waiting":
         with suppress(CallError):  # The status below says why there is no plugin.
             plugin = await wait_for_plugin(bridge.link, wait)
-            answer = await plugin.request("get_status", {})
+            try:
+                answer = await permissions_of(plugin)
+            except CallError as error:
+                answer = error
     link = await bridge.link.status()
     return [
         *checks.check_port(link),

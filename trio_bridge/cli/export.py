@@ -13,7 +13,7 @@ from trio_bridge.cli.shell import require_remnote_tools, run_in_bridge, wait_for
 from trio_bridge.cli.terminal import say
 from trio_bridge.files import save_whole
 from trio_bridge.remnote.jobs.export import export as read_markdown
-from trio_bridge.remnote.session import run_read
+from trio_bridge.remnote.runner import run_read
 from trio_bridge.settings import Settings
 
 

@@ -2,8 +2,7 @@
 
 import contextlib
 import hashlib
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable, Set
 
 import trio
 from attrs import frozen
@@ -11,13 +10,14 @@ from attrs import frozen
 from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure, no_progress
 from trio_bridge.link.outcomes import NotSent
 from trio_bridge.link.protocol import Link, Plugin
-from trio_bridge.remnote.classic.dialects import Feature
-from trio_bridge.remnote.classic.subtree_walk import Placed, Walk
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
 from trio_bridge.remnote.jobs.find import find
+from trio_bridge.remnote.models import Placed, View
 from trio_bridge.remnote.notes import names, reads, search, tag_names
 from trio_bridge.remnote.notes.ancestors import Ancestry
-from trio_bridge.remnote.notes.result_views import View
-from trio_bridge.remnote.session import NoteNotFoundError, RequestError, Session
+from trio_bridge.remnote.runner import open_session
+from trio_bridge.remnote.session import Session
 
 # A look takes in this many of a note's descendants, and of a tag's notes or a table's rows.
 MAX_NOTES = 5000
@@ -47,10 +47,10 @@ _NOTHING_THERE = Fingerprint(b"")
 async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprint:
     """A note and its descendants. Cancelling leaves nothing behind."""
     root = await names.note(session, given)
-    walk = Walk(root)
+    walk = session.notebook.walk(root)
     notes: list[Placed] = [(-1, root)]
     while not walk.finished and len(notes) <= MAX_NOTES:
-        notes += await walk.advance(session)
+        notes += await session.notebook.advance(walk)
     written = any(note.rem_id in touched for _, note in notes)
     if not (written or walk.finished):
         written = await _may_lie_under(session, root.rem_id, touched)
@@ -64,8 +64,8 @@ async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprin
 async def of_tag(session: Session, given: str, touched: Set[str]) -> Fingerprint:
     """The first of a tag's notes. Cancelling leaves nothing behind."""
     tag = await tag_names.existing(session, given)
-    rem_id, listed = tag.tag_rem_id or given, session.dialect.has(Feature.TAGGED_NOTES)
-    if session.dialect.has(Feature.VISIBLE_TAGS) and not listed:
+    rem_id, listed = tag.tag_rem_id or given, session.abilities.has(Ability.TAGGED_NOTES)
+    if session.abilities.has(Ability.VISIBLE_TAGS) and not listed:
         # Such a plugin lists only the documents, which `find` then looks through.
         found = await find(
             session, "", as_phrase=False, within=None, tag=rem_id, cards_only=False, offset=0
@@ -89,17 +89,6 @@ async def of_table(session: Session, given: str, touched: Set[str]) -> Fingerpri
         session, table=given, title=None, limit=MAX_ROWS, offset=0, columns=()
     )
     return Fingerprint(_digest(table), table.table_id)
-
-
-class _CountingSession(Session):
-    requests = 0
-
-    async def ask(
-        self, action: str, payload: Mapping[str, Any], timeout: float | None = None
-    ) -> Any:
-        """Cancelling leaves nothing behind."""
-        self.requests += 1
-        return await super().ask(action, payload, timeout)
 
 
 class Observer:
@@ -142,9 +131,9 @@ class Observer:
     async def _try(self, plugin: Plugin, given: str, touched: Set[str]) -> Fingerprint | None:
         with trio.move_on_after(MAX_CALL_SECONDS):
             try:
-                session = _CountingSession(plugin, no_progress, trio.current_time())
+                session = open_session(plugin, no_progress, trio.current_time())
                 fingerprint = await self._fingerprinter(session, given, touched)
-                self.requests = session.requests
+                self.requests = session.notebook.requests
                 return fingerprint
             except CallError as error:
                 # The plugin's other errors may be passing ones. Our own refusals are not.
@@ -155,12 +144,12 @@ class Observer:
 
 
 async def _may_lie_under(session: Session, root_id: str, touched: Set[str]) -> bool:
-    if len(touched) > _MAX_TRACED or not session.dialect.has(Feature.PARENTS):
+    if len(touched) > _MAX_TRACED or not session.abilities.has(Ability.PARENTS):
         return bool(touched)
     ancestry = Ancestry(session)
     for rem_id in sorted(touched):
         with contextlib.suppress(NoteNotFoundError):
-            above = await ancestry.of(await session.note(rem_id))
+            above = await ancestry.of(await session.notebook.note(rem_id))
             if any(ancestor.rem_id == root_id for ancestor in above):
                 return True
     return False

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from trio_bridge.remnote.models import Item, Page, convert
+from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.titles import distinctive_word
@@ -18,10 +18,12 @@ async def note_names(session: Session, typed: str) -> list[str]:
     """Titles that hold `typed`, or the paths that go on from it. Cancelling changes nothing."""
     above, separator, last = typed.rpartition(names.SEPARATOR)
     if separator:
-        parent = await names.locate(
-            session, above, lambda rem_id: session.tree(rem_id, 1, names.MAX_PATH_SIBLINGS)
+        family = await names.locate(
+            session,
+            above,
+            lambda rem_id: session.notebook.children(rem_id, names.MAX_PATH_SIBLINGS),
         )
-        children = _best_first(parent.content_structured, last)
+        children = _best_first(family, last)
         return list(dict.fromkeys(above + separator + child.title for child in children))
     notes = await _search(session, typed)
     # A title that several notes share would be refused, so those come with their parents.
@@ -40,13 +42,10 @@ async def _search(session: Session, typed: str) -> list[Item]:
         return []  # The plugin cannot list notes.
     # Search may match any one word, so it only proposes, and the titles decide.
     query = unicodedata.normalize("NFC", typed.strip())
-    payload = {"query": query, "limit": _HITS, **session.dialect.content("none")}
-    hits = convert(await session.ask("search", payload), Page).results
-    found = _best_first(hits, typed)
+    found = _best_first(await session.notebook.first_hits(query, _HITS), typed)
     if not found and (word := distinctive_word(query)) != query:
         # Live search may want whole words, and the last is still being typed.
-        hits = convert(await session.ask("search", payload | {"query": word}), Page).results
-        found = _best_first(hits, typed)
+        found = _best_first(await session.notebook.first_hits(word, _HITS), typed)
     return found
 
 

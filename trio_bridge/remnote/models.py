@@ -1,21 +1,17 @@
-"""The plugin's results, read from any dialect into the newest dialect's shape."""
+"""What reads and writes give, whatever the plugin. These fields are the tools' JSON."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Literal
 
 import attrs
-import cattrs
 from attrs import frozen
 
-from trio_bridge.calls import CallError, Failure
-from trio_bridge.results import from_wire_names
-
-T = TypeVar("T")
+ContentMode = Literal["none", "markdown", "structured"]
+Detail = Literal["standard", "compact", "full"]
 
 
 @frozen(kw_only=True)
 class Tag:
-    """Plugins before 0.15 know a tag by its name alone."""
+    """Some plugins know a tag by its name alone."""
 
     tag_rem_id: str | None = None
     name: str
@@ -75,6 +71,52 @@ class Item:
 
 attrs.resolve_types(Item)
 
+Placed = tuple[int, Item]
+"""A note with its level, from 0 for the root's children. It names its parent and no children."""
+
+
+@frozen(kw_only=True)
+class View:
+    """How much of a note a read or a search is to give."""
+
+    mode: ContentMode
+    depth: int
+    child_limit: int
+    max_length: int
+    detail: Detail = "standard"
+    ancestor_depth: int = 0
+
+
+@frozen
+class Hits:
+    notes: tuple[Item, ...]
+    complete: bool
+
+
+@frozen
+class Parent:
+    """A note as it was just before lines were sent to it, with its children's ids if known."""
+
+    note: Item
+    children: tuple[str, ...] | None
+
+
+@frozen
+class Resolved:
+    """The note that a title or path was taken to mean."""
+
+    given: str
+    rem_id: str
+    path: str
+
+
+@frozen
+class Permissions:
+    """What the user's settings allow, with None where the plugin has no such setting."""
+
+    accept_write_operations: bool | None = None
+    accept_replace_operation: bool | None = None
+
 
 @frozen
 class Page:
@@ -128,61 +170,44 @@ class Written:
         return Written(self.rem_ids + other.rem_ids, self.titles + other.titles)
 
 
-def convert(raw: object, cls: type[T]) -> T:
-    try:
-        return _converter.structure(_old_tree(raw) if cls is Item else raw, cls)
-    except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        raise CallError(
-            Failure.UNKNOWN,
-            f"The plugin's answer is not in any form that the bridge knows ({error!r:.100}). "
-            "Check that it is the official plugin.",
-        ) from error
+@frozen(kw_only=True)
+class Moved:
+    rem_id: str | None = None
+    title: str | None = None
+    dry_run: bool | None = None
+    old_parent_rem_id: str | None = None
+    old_parent_title: str | None = None
+    new_parent_rem_id: str | None = None
+    new_parent_title: str | None = None
+    position: str | None = None
+    sibling_rem_id: str | None = None
+    ancestors_before: tuple[Ancestor, ...] = ()
+    ancestors_before_truncated: bool | None = None
+    ancestors_after: tuple[Ancestor, ...] = ()
+    ancestors_after_truncated: bool | None = None
 
 
-def written(raw: object) -> Written:
-    """A write's result. It never fails, because the write is done whatever the answer holds."""
-    members = raw if isinstance(raw, dict) else {}
-    ids, titles = members.get("remIds"), members.get("titles")
-    if isinstance(ids, list):
-        titles = [*(titles if isinstance(titles, list) else ()), *[""] * len(ids)]
-        return Written(tuple(map(str, ids)), tuple(map(str, titles[: len(ids)])))
-    # The older `{success, remId}` names the note that was changed, not one that was made.
-    if "remId" in members and "success" not in members:
-        title = members.get("title", members.get("content", ""))
-        return Written((str(members["remId"]),), (str(title),))
-    return Written((), ())
+@frozen(kw_only=True)
+class DocumentStatus:
+    rem_id: str | None = None
+    title: str | None = None
+    old_rem_type: str | None = None
+    new_rem_type: str | None = None
+    old_is_document: bool | None = None
+    new_is_document: bool | None = None
+    requested_is_document: bool | None = None
+    dry_run: bool | None = None
+    changed: bool | None = None
+    would_change: bool | None = None
+    sdk_supports_document_status: bool | None = None
+    warnings: tuple[str, ...] = ()
+    card_direction_before: str | None = None
+    card_direction_after: str | None = None
 
 
-def _old_tree(raw: Any) -> Any:
-    """Before 0.6 a read has its tree in `children`, and a `content` that only repeats the title."""
-    if "headline" in raw or not isinstance(raw.get("children"), list):
-        return raw
-    return {**raw, "contentStructured": raw["children"], "children": (), "content": None}
-
-
-def _modernise(raw: dict[str, Any]) -> dict[str, Any]:
-    """Fill in a note from a plugin before 0.6, which has no headline and may have no type."""
-    title = raw["title"] if "title" in raw else raw["text"]
-    rem_type = raw.get("remType", "unknown")
-    mark = {"concept": "::", "descriptor": ";;"}.get(rem_type, ">>")
-    headline = f"{title} {mark} {raw['detail']}" if raw.get("detail") else title
-    return {"title": title, "headline": headline, "remType": rem_type} | raw
-
-
-_converter = cattrs.Converter(detailed_validation=False)
-
-
-@_converter.register_structure_hook_factory(attrs.has)
-def _structure_attrs(cls: type[Any]) -> Callable[[Any, Any], Any]:
-    structure = from_wire_names(cls, _converter)
-
-    def hook(raw: Any, _: Any) -> Any:
-        if cls is Tag and isinstance(raw, str):
-            return Tag(name=raw)
-        if None in raw.values():  # The official plugin leaves absent members out; a fork may not.
-            raw = {name: value for name, value in raw.items() if value is not None}
-        if cls is Item and not ("headline" in raw and "remType" in raw):
-            raw = _modernise(raw)
-        return structure(raw, cls)
-
-    return hook
+@frozen(kw_only=True)
+class PropertySet:
+    rem_id: str | None = None
+    tag_rem_id: str | None = None
+    property_rem_id: str | None = None
+    value_kind: str | None = None

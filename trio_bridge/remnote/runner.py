@@ -1,4 +1,4 @@
-"""Runs a write call from joining its journal entry to closing it. Reads need only session.py."""
+"""Picks the `Notebook` for a connection, and runs a read or a write call on it."""
 
 import contextlib
 import logging
@@ -8,20 +8,74 @@ from typing import Any
 
 import trio
 
-from trio_bridge.calls import CALLER_HAS_GONE, CallError, Progress
-from trio_bridge.link.outcomes import Cause
-from trio_bridge.link.protocol import Link
+from trio_bridge.calls import CALLER_HAS_GONE, CallError, Failure, Progress
+from trio_bridge.link.outcomes import Cause, NotSent
+from trio_bridge.link.protocol import Link, Plugin, PluginInfo
+from trio_bridge.remnote.abilities import Abilities
+from trio_bridge.remnote.classic import refusals
+from trio_bridge.remnote.classic.client import read_permissions
+from trio_bridge.remnote.classic.dialects import Dialect
+from trio_bridge.remnote.classic.notebook import ClassicNotebook
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.outline_cache import Snapshots
 from trio_bridge.remnote.journal import failure_report
 from trio_bridge.remnote.journal.database import Database, JournalError, JournalLostError
 from trio_bridge.remnote.journal.entries import Journal, Ticket
+from trio_bridge.remnote.journal.locks import Locks
 from trio_bridge.remnote.journal.rows import UNFINISHED
-from trio_bridge.remnote.journal.step_sender import WRITE_ID_PREFIX, Write, entry_turn
+from trio_bridge.remnote.journal.step_sender import WRITE_ID_PREFIX, StepSender
 from trio_bridge.remnote.journal.steps import Attempt, State
-from trio_bridge.remnote.models import written
-from trio_bridge.remnote.session import TAKEOVERS, RequestError, Session, attach
+from trio_bridge.remnote.models import Permissions
+from trio_bridge.remnote.session import Session, Warnings, Write
 
 logger = logging.getLogger(__name__)
+
+
+# A call whose owner went away starts over with the next one, this many times at most.
+TAKEOVERS = 2
+
+
+def open_session(plugin: Plugin, progress: Progress, started: float) -> Session:
+    """Pin a call to one connection. Raises `CallError` for a plugin that we cannot speak to."""
+    warnings = Warnings()
+    notebook = ClassicNotebook(plugin, warnings.add)
+    return Session(notebook, plugin.info.connection_id, progress, started, warnings)
+
+
+def abilities_of(plugin: PluginInfo) -> Abilities:
+    """Raises `CallError` for a plugin that we cannot speak to."""
+    return Dialect.of(plugin)
+
+
+async def permissions_of(plugin: Plugin, timeout: float | None = None) -> Permissions:
+    """Ask even a plugin that we cannot otherwise speak to. Cancelling leaves nothing behind."""
+    return await read_permissions(plugin, timeout)
+
+
+async def _attach(link: Link) -> Plugin:
+    plugin = await link.attach()
+    if isinstance(plugin, NotSent):
+        raise RequestError.unanswered(plugin)
+    return plugin
+
+
+async def run_read(
+    link: Link, work: Callable[[Session], Awaitable[Any]], progress: Progress
+) -> Any:
+    """Run `work` on one connection of the plugin. Cancelling leaves nothing behind."""
+    started, takeovers = trio.current_time(), 0
+    while True:
+        try:
+            session = open_session(await _attach(link), progress, started)
+            return session.answer(await work(session))
+        except RequestError as error:
+            takeovers += 1
+            if error.cause is Cause.OWNER_LOST and takeovers <= TAKEOVERS:
+                continue
+            if error.failure is not Failure.UNKNOWN:
+                raise
+            message = f"{error.message.rstrip('.')}. This was a read, so a retry is safe."
+            raise CallError(error.failure, message) from error
 
 
 class Notes:
@@ -76,12 +130,12 @@ class Notes:
         """Settle the steps whose callers have gone. Cancelling leaves the rest in doubt."""
         async for late in self.link.late_outcomes:
             if late.request_id.startswith(WRITE_ID_PREFIX):
+                ending = refusals.ending(late.outcome)
                 try:
-                    await self.journal.record(late.request_id, late.outcome)
+                    await self.journal.record(late.request_id, ending)
                 except JournalError as error:
                     logger.warning("A late reply could not be recorded. %s", error.message)
-                made = written(getattr(late.outcome, "result", None)).rem_ids
-                self.link.announce(made[:1])
+                self.link.announce(ending.rem_ids[:1])
 
     async def _run(
         self,
@@ -94,36 +148,52 @@ class Notes:
         started, takeovers = trio.current_time(), 0
         while True:
             try:
-                session = await attach(self.link, progress, started)
-                async with entry_turn(session, self.link, ticket.entry):
-                    return await self._take_turn(ticket, work, session, force, attempts)
+                plugin = await _attach(self.link)
+                session = open_session(plugin, progress, started)
+                return await self._run_on(plugin, session, ticket, work, force, attempts)
             except RequestError as error:
                 takeovers += 1
                 in_flight = any(attempt.state is State.UNKNOWN for attempt in attempts.values())
                 if error.cause is not Cause.OWNER_LOST or in_flight or takeovers > TAKEOVERS:
                     raise
 
-    async def _take_turn(
+    async def _run_on(
         self,
+        plugin: Plugin,
+        session: Session,
         ticket: Ticket,
         work: Callable[[Write], Awaitable[Any]],
-        session: Session,
         force: bool,
         attempts: dict[str, Attempt],
     ) -> dict[str, Any]:
-        entry = await self.journal.own_entry(ticket)
-        earlier = entry.attempts.values()
-        if entry.result is not None and not any(attempt.overwritten for attempt in earlier):
-            return await self._close(ticket, entry.result | {"replayed": True}, done=True)
-        replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
-        write = Write(session, self.link, self.journal, ticket, entry, self.new_id, force)
-        try:
-            result = session.answer(await work(write)) | {"entry": entry.id}
-        finally:
-            attempts.update(write.attempts)
-        if replayed:
-            result["replayed"] = True
-        return await self._close(ticket, result, done=not write.unfinished)
+        locks = Locks(plugin, patience=2 * self.link.timeout)
+        async with locks.of_entry(ticket.entry):
+            entry = await self.journal.own_entry(ticket)
+            earlier = entry.attempts.values()
+            if entry.result is not None and not any(attempt.overwritten for attempt in earlier):
+                return await self._close(ticket, entry.result | {"replayed": True}, done=True)
+            replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
+            steps = StepSender(
+                self.journal,
+                ticket,
+                entry,
+                link=self.link,
+                plugin=plugin,
+                locks=locks,
+                judge=session.notebook,
+                new_id=self.new_id,
+                force=force,
+                resolved=session.resolved,
+                warn=session.warn,
+            )
+            write = Write(session, steps)
+            try:
+                result = session.answer(await work(write)) | {"entry": entry.id}
+            finally:
+                attempts.update(steps.attempts)
+            if replayed:
+                result["replayed"] = True
+            return await self._close(ticket, result, done=not write.unfinished)
 
     async def _close(self, ticket: Ticket, result: dict[str, Any], done: bool) -> dict[str, Any]:
         try:

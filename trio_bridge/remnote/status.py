@@ -4,9 +4,9 @@ from attrs import evolve, frozen
 
 from trio_bridge import __version__
 from trio_bridge.calls import CallError
-from trio_bridge.link.outcomes import Done, NotSent
+from trio_bridge.link.outcomes import NotSent
 from trio_bridge.link.protocol import Link, Statistics
-from trio_bridge.remnote.classic.dialects import NEWEST_KNOWN, Dialect
+from trio_bridge.remnote.runner import abilities_of, permissions_of
 
 # The settings are worth a moment, but not a whole deadline from a plugin that hangs.
 _SETTINGS_SECONDS = 1
@@ -47,14 +47,10 @@ async def status(link: Link) -> Status:
         return found
     found = evolve(found, plugin_version=state.plugin.version)
     try:
-        dialect = Dialect.of(state.plugin)
+        abilities = abilities_of(state.plugin)
     except CallError as error:
         return evolve(found, problem=error.message)
-    found = evolve(found, cannot=dialect.cannot())
-    if dialect.release > NEWEST_KNOWN:
-        known = ".".join(map(str, NEWEST_KNOWN))
-        newer = f"This plugin is newer than any that the bridge knows. It is spoken to as {known}."
-        found = evolve(found, problem=found.problem or newer)
+    found = evolve(found, cannot=abilities.cannot(), problem=found.problem or abilities.problem())
     return await _with_settings(link, found)
 
 
@@ -64,12 +60,13 @@ async def _with_settings(link: Link, found: Status) -> Status:
     plugin = await link.attach(patience)
     if isinstance(plugin, NotSent):
         return evolve(found, connected=False, problem=plugin.reason)
-    outcome = await plugin.request("get_status", {}, timeout=patience)
-    if not (isinstance(outcome, Done) and isinstance(outcome.result, dict)):
+    try:
+        allowed = await permissions_of(plugin, patience)
+    except CallError:
         silent = "The plugin is attached but did not answer. If that lasts, press its Reconnect."
         return evolve(found, problem=silent)
     return evolve(
         found,
-        accept_write_operations=outcome.result.get("acceptWriteOperations"),
-        accept_replace_operation=outcome.result.get("acceptReplaceOperation"),
+        accept_write_operations=allowed.accept_write_operations,
+        accept_replace_operation=allowed.accept_replace_operation,
     )

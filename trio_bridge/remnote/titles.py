@@ -31,10 +31,10 @@ def same_tag(one: Tag, other: Tag) -> bool:
     return same_title(one.name, other.name)
 
 
-def carried(note: Item, tags: Sequence[Tag]) -> list[Tag]:
+def carried(note: Item, tags: Sequence[Tag]) -> tuple[Tag, ...]:
     """The note's own tags among these. A bare name fits every tag that has it."""
-    return [own for own in note.tags if any(same_tag(own, tag) for tag in tags)]
+    return tuple(own for own in note.tags if any(same_tag(own, tag) for tag in tags))
 
 
-def lacked(note: Item, tags: Sequence[Tag]) -> list[Tag]:
-    return [tag for tag in tags if not carried(note, [tag])]
+def lacked(note: Item, tags: Sequence[Tag]) -> tuple[Tag, ...]:
+    return tuple(tag for tag in tags if not carried(note, [tag]))

@@ -8,6 +8,7 @@ import trio
 from trio_bridge.calls import CallError, no_progress
 from trio_bridge.link.outcomes import NotSent
 from trio_bridge.link.protocol import Link
+from trio_bridge.remnote.runner import open_session
 from trio_bridge.remnote.session import Session
 from trio_bridge.server.rendering import scrub
 
@@ -23,6 +24,6 @@ async def complete(link: Link, suggest: Suggest, typed: str) -> list[str]:
     plugin = await link.attach(0)
     if len(typed) <= MAX_TYPED_LENGTH and not isinstance(plugin, NotSent):
         with trio.move_on_after(COMPLETION_SECONDS), suppress(CallError):
-            session = Session(plugin, no_progress, trio.current_time())
+            session = open_session(plugin, no_progress, trio.current_time())
             return list(map(scrub, await suggest(session, typed)))
     return []

@@ -2,8 +2,7 @@ import pytest
 import trio
 
 from tests.remnote.jobs import trees
-from trio_bridge.remnote.classic.subtree_walk import Walk
-from trio_bridge.remnote.session import run_read
+from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import CallError, SimulatedPlugin, faults, open_system
 from trio_bridge.testing.model import VERSIONS
 
@@ -12,9 +11,9 @@ async def read(system, depth=None):
     notes = []
 
     async def work(session):
-        reading = Walk(await session.note("root"), depth)
+        reading = session.notebook.walk(await session.notebook.note("root"), depth)
         while not reading.finished:
-            notes.extend(await reading.advance(session))
+            notes.extend(await session.notebook.advance(reading))
         return ""
 
     await run_read(system.owner.bridge.link, work, None)

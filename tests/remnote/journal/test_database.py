@@ -10,11 +10,10 @@ import pytest
 import trio
 
 from trio_bridge.app import World, open_bridge
-from trio_bridge.link.outcomes import Done
 from trio_bridge.remnote.journal import database, rows
 from trio_bridge.remnote.journal.database import DiskDatabase, JournalError, MemoryDatabase
 from trio_bridge.remnote.journal.entries import Journal
-from trio_bridge.remnote.journal.steps import Kind, Step
+from trio_bridge.remnote.journal.steps import Ending, Kind, State, Step
 from trio_bridge.settings import Settings
 from trio_bridge.testing import CallError, ReplyLate, SimulatedPlugin, StillRunning
 from trio_bridge.testing.machine import Machine
@@ -265,7 +264,7 @@ async def write_entry(journal, number, text="", done=True):
     step = Step(name="tag", kind=Kind.NEW_TAG, request=("create_note", {}), new_tags=("AI",))
     await journal.begin(ticket, step, f"request {number}", None, None)
     if done:
-        await journal.record(f"request {number}", Done({"remIds": ["made"], "titles": [text]}))
+        await journal.record(f"request {number}", Ending(State.DONE, text, ("made",)))
         await journal.finish(ticket, "done", {})
 
 

@@ -20,7 +20,7 @@ from trio_bridge.link.window import Window
 from trio_bridge.remnote.classic import landing_check
 from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.journal.entries import Journal
-from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.shrinking import shrink
@@ -47,13 +47,13 @@ def a_disconnect_cancels_nothing(patch):
 
 @caught_by("calls", "after it was cancelled")
 def a_shield_hides_the_clients_cancellation(patch):
-    send = Write._send
+    send = StepSender._request
 
     async def shielded(*arguments):
         with trio.CancelScope(shield=True):
             return await send(*arguments)
 
-    patch(Write, "_send", shielded)
+    patch(StepSender, "_request", shielded)
 
 
 @caught_by("calls", "outlived its deadline")
@@ -117,7 +117,7 @@ def a_send_is_cancelled_midway(patch):
 
 @caught_by("notes", "exists 2 time(s)")
 def a_step_in_doubt_is_resent_blindly(patch):
-    patch(Write, "resolve", lambda self, attempt: self.journal.refresh(attempt))
+    patch(StepSender, "resolve", lambda self, attempt: self.journal.refresh(attempt))
 
 
 @caught_by("replies", "ended as not sent, yet reached")
@@ -215,10 +215,10 @@ def a_cancelled_request_stays_pending(patch):
 @caught_by("bugs", "raised AttributeError")
 def a_late_reply_is_taken_for_granted(patch):
     async def wait_for(self, attempt):
-        late = await self.link.wait_late_outcome(attempt.request_id)
-        await self.journal.record(late.request_id, late.outcome)
+        late = await self._link.wait_late_outcome(attempt.request_id)
+        await self.journal.record(late.request_id, self._judge.ending(late.outcome))
 
-    patch(Write, "wait_for", wait_for)
+    patch(StepSender, "wait_for", wait_for)
 
 
 @pytest.mark.parametrize("name", BUGS)

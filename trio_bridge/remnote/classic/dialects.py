@@ -4,7 +4,6 @@ The plugin ignores members that it does not know and still answers with success,
 be built without asking here first.
 """
 
-import enum
 import re
 from collections.abc import Sequence
 from typing import Any, Self
@@ -13,7 +12,10 @@ from attrs import frozen
 
 from trio_bridge.calls import Failure, UnsupportedError, refuse
 from trio_bridge.link.protocol import PluginInfo
-from trio_bridge.remnote.models import Item, Tag
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import Spot
+from trio_bridge.remnote.journal.steps import Attempt, Kind
+from trio_bridge.remnote.models import Item, Tag, View
 
 PluginRequest = tuple[str, dict[str, Any]]
 """An action and its payload."""
@@ -21,41 +23,53 @@ PluginRequest = tuple[str, dict[str, Any]]
 NEWEST_KNOWN = (0, 17)
 
 
-class Feature(enum.Enum):
-    """What the plugin can do, with the first minor version that does it."""
+# The first minor version that has each ability.
+_SINCE = {
+    Ability.PARENTS: 6,
+    Ability.SEARCH_BY_TAG: 6,
+    Ability.CHILD_IDS: 7,
+    Ability.REPLACE: 8,
+    Ability.MARKDOWN: 9,
+    Ability.TABLES: 11,
+    Ability.VISIBLE_TAGS: 13,
+    Ability.TAG_IDS: 15,
+    Ability.INSERT: 15,
+    Ability.PAGING: 16,
+    Ability.TAGGED_NOTES: 16,
+    Ability.LIST_CHILDREN: 16,
+    Ability.MOVE: 16,
+    Ability.DOCUMENTS: 16,
+    Ability.SCOPED_SEARCH: 17,
+    Ability.PROPERTIES: 17,
+    Ability.ID_REFERENCES: 17,
+}
 
-    PARENTS = 6, "show a note's parent, or the backs of nested cards"
-    RENDERING = 6, "render content itself"
-    SEARCH_BY_TAG = 6, "search by tag"
-    STRUCTURED_READ = 7, "give the ids of a note's children"
-    REPLACE = 8, "replace a note's children"
-    MARKDOWN = 9, "make flashcards or nested notes from Markdown"
-    TABLES = 11, "read tables"
-    VISIBLE_TAGS = 13, "show a note's tags"
-    TAG_IDS = 15, "tag by id, or tag a journal entry"
-    INSERT = 15, "insert children anywhere but last"
-    PAGING = 16, "page through results with a cursor"
-    VIEWS = 16, "apply view and ancestorDepth itself"
-    TAGGED_NOTES = 16, "list the tagged notes themselves"
-    LIST_CHILDREN = 16, "list children page by page"
-    MOVE = 16, "move notes"
-    DOCUMENTS = 16, "make or unmake documents"
-    SCOPED_SEARCH = 17, "search within one note"
-    PROPERTIES = 17, "set table properties"
-    ID_REFERENCES = 17, "link by [[id:...]]"
+_CAVEATS = {
+    Ability.PARENTS: "Plugin {version} shows paths only with within",
+    Ability.CHILD_IDS: "Some notes have no id here: plugin {version} cannot {lack}",
+    Ability.VISIBLE_TAGS: "No tag change can be undone: before 0.13 the plugin does not show tags",
+    Ability.INSERT: "Plugin {version} can only append (0.15 inserts), so new lines go after the "
+    "existing ones",
+}
 
-    def __init__(self, minor: int, ability: str) -> None:
-        self.since = (0, minor)
-        self.ability = ability
+_CANNOT_DELETE = "The plugin cannot delete the notes that this entry added."
+_FOR_GOOD = {
+    Kind.TITLE: "The old title was not kept.",
+    Kind.PROPERTY: "The old value of the property was not kept, and the note stays in the table.",
+    Kind.LINES: _CANNOT_DELETE,
+    Kind.NOTE: _CANNOT_DELETE,
+    Kind.NEW_TAG: "The plugin cannot delete the tags that this entry made.",
+    Kind.REPLACEMENT: "The old children were not kept, and the plugin cannot delete the new ones.",
+}
+_TAGS_UNSEEN = "Before 0.13 the plugin does not show tags, so what really changed is not known."
 
-
-# The bridge makes up for these, so users miss nothing.
-_TRANSLATED = (Feature.RENDERING, Feature.VIEWS)
+# The plugin has no way to escape these.
+_INLINE_MARKUP = re.compile(r"\[\[.+\]\]|\{\{.+\}\}|\[.+\]\(.+\)|`.+`|\*[^\s*].*\*")
 
 
 @frozen
 class Dialect:
-    """How to speak to one version of the plugin."""
+    """The `Abilities` of one version of the plugin, and how to speak to it."""
 
     version: str
     release: tuple[int, int]
@@ -73,58 +87,100 @@ class Dialect:
             )
         return cls(info.version, max((0, 6), (int(numbers[1]), int(numbers[2]))))
 
-    def has(self, feature: Feature) -> bool:
-        if feature is Feature.STRUCTURED_READ and not self.has(Feature.RENDERING):
-            return True  # The oldest plugins always send the tree. Only 0.6 has no way to.
-        return self.release >= feature.since
+    @property
+    def renders(self) -> bool:
+        """Whether the plugin renders content itself. For older ones the bridge does."""
+        return self.release >= (0, 6)
 
-    def require(self, feature: Feature, instead: str = "") -> None:
-        if not self.has(feature):
+    @property
+    def has_views(self) -> bool:
+        """Whether the plugin applies view and ancestorDepth. For older ones the bridge does."""
+        return self.release >= (0, 16)
+
+    @property
+    def is_known(self) -> bool:
+        return self.release <= NEWEST_KNOWN
+
+    def has(self, ability: Ability) -> bool:
+        if ability is Ability.CHILD_IDS and not self.renders:
+            return True  # The oldest plugins always send the tree. Only 0.6 has no way to.
+        return self.release >= (0, _SINCE[ability])
+
+    def require(self, ability: Ability, instead: str = "") -> None:
+        if not self.has(ability):
             fix = "Update the plugin in RemNote" + (f", or {instead}" if instead else "")
-            message = f"Plugin {self.version} cannot {self._lack(feature)}. {fix}."
+            message = f"Plugin {self.version} cannot {_lack(ability)}. {fix}."
             raise UnsupportedError(Failure.REFUSED, message)
 
     def cannot(self) -> tuple[str, ...]:
-        return tuple(self._lack(f) for f in Feature if not self.has(f) and f not in _TRANSLATED)
+        return tuple(_lack(ability) for ability in Ability if not self.has(ability))
 
-    def shows_backs(self, any_note: Item) -> bool:
-        """Plugin 0.5 does and older ones do not. Only the types that it gives tell them apart."""
-        return self.has(Feature.RENDERING) or any_note.rem_type != "unknown"
+    def problem(self) -> str | None:
+        if self.is_known:
+            return None
+        known = ".".join(map(str, NEWEST_KNOWN))
+        return f"This plugin is newer than any that the bridge knows. It is spoken to as {known}."
+
+    def caveat(self, ability: Ability) -> str:
+        words = _CAVEATS.get(ability, "Plugin {version} cannot {lack}")
+        return words.format(version=self.version, lack=_lack(ability))
+
+    def hides_backs(self, any_note: Item) -> str | None:
+        """Plugin 0.5 shows them and older ones do not. Only the types that it gives tell which."""
+        if self.renders or any_note.rem_type != "unknown":
+            return None
+        return f"Plugin {self.version} cannot show card backs (needs plugin 0.5)"
 
     def unrendered(self, any_note: Item) -> str:
-        """Says what notes may hold that their text, as this plugin gives it, does not show."""
         hidden = ["clozes", "heading marks", "images"]
-        if not self.shows_backs(any_note):
+        if self.hides_backs(any_note):
             hidden += ["card backs, formatting or references (needs plugin 0.5)"]
         elif self.release < (0, 16):
             hidden += ["which words are references (needs plugin 0.16)"]
         return f"Plugin {self.version} cannot show: {', '.join(hidden)}."
 
-    def without_ids(self) -> str:
-        lack = self._lack(Feature.STRUCTURED_READ)
-        return f"Some notes have no id here: plugin {self.version} cannot {lack}."
+    def tag_name_problem(self, name: str) -> str | None:
+        if not (self.has(Ability.TAG_IDS) and _INLINE_MARKUP.search(name)):
+            return None
+        return (
+            f"There is no tag {name!r}, and RemNote would read that name as markup if it were "
+            "made. Use a plain name."
+        )
 
-    @staticmethod
-    def _lack(feature: Feature) -> str:
-        return f"{feature.ability} (needs plugin {feature.since[0]}.{feature.since[1]})"
+    def why_irreversible(self, attempt: Attempt) -> str | None:
+        if attempt.kind is Kind.TAGS and attempt.undo is None:
+            return _TAGS_UNSEEN
+        return _FOR_GOOD.get(attempt.kind)
 
     def content(self, mode: str) -> dict[str, Any]:
         """The members that ask a search or a read for content in this mode."""
-        if self.has(Feature.VIEWS):
+        if self.has_views:
             return {"contentMode": mode}
-        return {"includeContent": mode if self.has(Feature.RENDERING) else mode != "none"}
+        return {"includeContent": mode if self.renders else mode != "none"}
+
+    def view(self, view: View) -> dict[str, Any]:
+        """The members that ask a search or a read for this view."""
+        members = self.content(view.mode) | {"depth": view.depth}
+        if view.ancestor_depth:
+            self.require(Ability.PARENTS, "leave out ancestorDepth")
+        if view.mode != "none":
+            # The plugin cuts at childLimit silently. One child more shows whether it would have.
+            members |= {"childLimit": view.child_limit + 1, "maxContentLength": view.max_length}
+        if self.has_views and view.ancestor_depth:
+            members["ancestorDepth"] = view.ancestor_depth
+        return members
 
     def tagged(self, tag: Tag) -> dict[str, Any]:
         """The member that names the tag in `search_by_tag`."""
-        return {"tagRemId": tag.tag_rem_id} if self.has(Feature.TAG_IDS) else {"tag": tag.name}
+        return {"tagRemId": tag.tag_rem_id} if self.has(Ability.TAG_IDS) else {"tag": tag.name}
 
     def tags(self, tags: Sequence[Tag]) -> dict[str, Any]:
         """The members that tag a new note."""
-        member = "tagRemIds" if self.has(Feature.TAG_IDS) else "tags"
+        member = "tagRemIds" if self.has(Ability.TAG_IDS) else "tags"
         return {member: self._tag_keys(tags)} if tags else {}
 
     def retag(self, rem_id: str, add: Sequence[Tag], remove: Sequence[Tag]) -> PluginRequest:
-        if self.has(Feature.TAG_IDS):
+        if self.has(Ability.TAG_IDS):
             action, members = "update_tags", {"addTagRemIds": add, "removeTagRemIds": remove}
         else:
             action, members = "update_note", {"addTags": add, "removeTags": remove}
@@ -132,20 +188,22 @@ class Dialect:
         return action, {"remId": rem_id, **lists}
 
     def _tag_keys(self, tags: Sequence[Tag]) -> list[str | None]:
-        by_id = self.has(Feature.TAG_IDS)
+        by_id = self.has(Ability.TAG_IDS)
         return list(dict.fromkeys(tag.tag_rem_id if by_id else tag.name for tag in tags))
 
-    def insert(
-        self, parent_id: str, content: str, position: str = "last", sibling_id: str | None = None
-    ) -> PluginRequest:
-        if position == "last" and not self.has(Feature.INSERT):
-            return "update_note", {"remId": parent_id, "appendContent": content}
-        self.require(Feature.INSERT, 'use position "last"')
-        payload = {"parentRemId": parent_id, "content": content, "position": position}
-        return "insert_children", payload | ({"siblingRemId": sibling_id} if sibling_id else {})
+    def insert(self, spot: Spot, content: str) -> PluginRequest:
+        if spot.position == "last" and not self.has(Ability.INSERT):
+            return "update_note", {"remId": spot.parent, "appendContent": content}
+        self.require(Ability.INSERT, 'use position "last"')
+        payload = {"parentRemId": spot.parent, "content": content, "position": spot.position}
+        return "insert_children", payload | ({"siblingRemId": spot.sibling} if spot.sibling else {})
 
     def replace(self, parent_id: str, content: str) -> PluginRequest:
-        self.require(Feature.REPLACE)
-        if self.has(Feature.INSERT):
+        self.require(Ability.REPLACE)
+        if self.has(Ability.INSERT):
             return "replace_children", {"parentRemId": parent_id, "content": content}
         return "update_note", {"remId": parent_id, "replaceContent": content}
+
+
+def _lack(ability: Ability) -> str:
+    return f"{ability.value} (needs plugin 0.{_SINCE[ability]})"

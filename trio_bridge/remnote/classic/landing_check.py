@@ -6,18 +6,19 @@ Finding them proves that they did. Not finding them proves nothing: the request 
 from collections import Counter
 from collections.abc import Sequence
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.tree import walk
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.classic.client import Client
+from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.rows import Others
-from trio_bridge.remnote.journal.steps import Expected
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.journal.steps import Attempt, Ending, Expected, State
+from trio_bridge.remnote.models import Item, Parent, Reference
 from trio_bridge.remnote.note_lines import key_of_note
-from trio_bridge.remnote.notes import names
-from trio_bridge.remnote.session import Session
 
 # Under a wider parent the look would cost too much, and only a late reply settles a step.
 MAX_LOOK_CHILDREN = 500
@@ -25,31 +26,21 @@ MAX_LOOK_CHILDREN = 500
 Lines = Sequence[tuple[int, str, str]]
 
 
-@frozen
-class Parent:
-    """A note as it was just before lines were sent to it."""
-
-    note: Item
-    children: tuple[str, ...] | None
-
-
-async def look_before(session: Session, given: str) -> Parent:
-    """The one read that checks a parent and lists its children. Cancelling changes nothing."""
-    if not session.dialect.has(Feature.STRUCTURED_READ):
-        return Parent(await names.note(session, given), None)
-    note = await names.locate(
-        session, given, lambda rem_id: session.tree(rem_id, 1, MAX_LOOK_CHILDREN + 1)
-    )
+async def read_before(client: Client, rem_id: str) -> Parent:
+    """The one read that checks a parent and lists its children."""
+    if not client.dialect.has(Ability.CHILD_IDS):
+        return Parent(await client.note(rem_id), None)
+    note = await client.tree(rem_id, 1, MAX_LOOK_CHILDREN + 1)
     children = tuple(child.rem_id for child in note.content_structured)
     return Parent(note, children if len(children) <= MAX_LOOK_CHILDREN else None)
 
 
-async def expect(
-    session: Session, title: str | None, content: str
+def expect(
+    dialect: Dialect, title: str | None, content: str, links: Sequence[Reference]
 ) -> tuple[tuple[int, str, str], ...]:
-    """The lines that a look will show for this text. Cancelling changes nothing."""
+    """The lines that a read will show for this text."""
     indent = 0 if title is None else 1
-    if not session.dialect.has(Feature.MARKDOWN):
+    if not dialect.has(Ability.MARKDOWN):
         heading = [] if title is None else [(0, card_syntax.bare(title), "")]
         return (
             *heading,
@@ -58,8 +49,7 @@ async def expect(
     lines = [] if title is None else [(0, card_syntax.without_block_marks(title))]
     lines += [(level + indent, text) for level, text in card_syntax.outline(content)]
     # A reference by id reads back as the title of the note that it points to.
-    ids = list(dict.fromkeys(card_syntax.ID_REFERENCE.findall(f"{title} {content}")))
-    titles = {note.rem_id: note.title for note in await each(session.note, ids)}
+    titles = {link.target_rem_id: link.text for link in links}
 
     def shown(text: str) -> str:
         return card_syntax.bare(
@@ -70,18 +60,47 @@ async def expect(
     return tuple((level, shown(card.front), shown(card.back)) for level, card in cards)
 
 
-async def look_after(session: Session, parent_id: str, expected: Expected) -> list[Item]:
+async def settle(client: Client, journal: Journal, attempt: Attempt) -> Attempt:
+    expected, parent = attempt.expected, attempt.target
+    if not (attempt.in_doubt and parent and expected and expected.before is not None):
+        return attempt
+    if not client.dialect.has(Ability.CHILD_IDS):
+        return attempt
+    new = await read_after(client, parent, expected)
+    untouched = False
+
+    def choose(others: Others) -> Ending | None:
+        nonlocal untouched
+        untouched = all(child.rem_id in others.claimed for child in new)
+        if attempt.state is State.FAILED:
+            return None  # Even with every line there, something that no read shows has failed.
+        found = find(new, expected, others)
+        if found is None:
+            return None
+        if any(_is_contested(note, others) for note in found):
+            found = []  # Both have landed, but which is whose cannot be told.
+        ids, titles = [note.rem_id for note in found], [note.title for note in found]
+        return Ending(State.DONE, {"remIds": ids, "titles": titles}, tuple(ids))
+
+    settled = await journal.claim(attempt, choose)
+    # Here absence does prove something, since the request had ended before we read.
+    if untouched and attempt.state is State.FAILED and not expected.filed_last:
+        return evolve(settled, state=State.REFUSED)
+    return settled
+
+
+async def read_after(client: Client, parent_id: str, expected: Expected) -> list[Item]:
     """The children that are new since the look before. Cancelling changes nothing."""
     before = set(expected.before or ())
     width = len(before) + expected.unlisted + len(expected.lines) + MAX_LOOK_CHILDREN
-    parent = await session.tree(parent_id, 1, width)
+    parent = await client.tree(parent_id, 1, width)
     nested = {branch[0][1:] for branch in _branches(expected.lines) if len(branch) > 1}
     depth = max((level for level, _, _ in expected.lines), default=0)
 
     async def with_descendants(child: Item) -> Item:
         if key_of_note(child) not in nested:
             return child
-        tree = await session.tree(child.rem_id, depth, width)
+        tree = await client.tree(child.rem_id, depth, width)
         return evolve(child, children=tree.content_structured)
 
     new = [child for child in parent.content_structured if child.rem_id not in before]
@@ -91,7 +110,7 @@ async def look_after(session: Session, parent_id: str, expected: Expected) -> li
 def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] | None:
     """The notes that the expected lines became, in document order, if every one is there."""
     free = [child for child in new if child.rem_id not in others.claimed]
-    free.sort(key=lambda child: is_contested(child, others))
+    free.sort(key=lambda child: _is_contested(child, others))
     # Another step whose ids we lack may have sent the same line. It must have its copy too.
     spare = Counter(key_of_note(child) for child in free)
     for rival in (expected, *others.unplaced):
@@ -110,7 +129,7 @@ def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] 
     return found
 
 
-def is_contested(child: Item, others: Others) -> bool:
+def _is_contested(child: Item, others: Others) -> bool:
     """Whether this could as well be the copy of another step, whose ids we lack."""
     return any(
         child.rem_id not in (rival.before or ()) and (0, *key_of_note(child)) in rival.lines

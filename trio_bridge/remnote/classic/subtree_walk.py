@@ -11,15 +11,13 @@ from collections.abc import Iterator, Sequence
 from attrs import Factory, define, evolve
 
 from trio_bridge.link.outcomes import Cause
+from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.classic import branch_reads
 from trio_bridge.remnote.classic.branch_reads import LONG_READ_SECONDS, MAX_TOUCHED, UNLIMITED
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.session import NoteNotFoundError, RequestError, Session
-
-Placed = tuple[int, Item]
-"""A note with its level, from 0 for the root's children. It names its parent and no children."""
+from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
+from trio_bridge.remnote.models import Item, Placed
 
 # One reply nests no deeper than this, which keeps its parsers far from the recursion limit.
 _LEVELS_AT_ONCE = 32
@@ -45,12 +43,8 @@ class _Node:
     cursor: str | None = None
 
 
-class Walk:
-    """A reading of `depth` levels under `root`, which can be put down and taken up again.
-
-    `compact` does without tags, aliases and card directions, where that saves the plugin work.
-    On plugin 0.6, a branch that search cannot find comes with empty ids.
-    """
+class SubtreeWalk:
+    """On plugin 0.6, a branch that search cannot find comes with empty ids."""
 
     def __init__(self, root: Item, depth: int | None = None, *, compact: bool = False) -> None:
         self._depth = UNLIMITED if depth is None else depth
@@ -64,14 +58,11 @@ class Walk:
     def finished(self) -> bool:
         return not self._ungiven
 
-    async def advance(self, session: Session) -> list[Placed]:
-        """Make a few requests, and give the notes that now follow without a gap.
-
-        Cancelling or failing loses nothing: the next call goes on from what was answered.
-        """
+    async def advance(self, client: Client) -> list[Placed]:
+        """Cancelling or failing loses nothing: the next call goes on from what was answered."""
         batch = list(reversed(self._unread[-_BRANCHES_AT_ONCE:]))
         try:
-            await each(lambda node: self._read(session, node), batch)
+            await each(lambda node: self._read(client, node), batch)
         finally:
             self._unread[-_BRANCHES_AT_ONCE:] = reversed(list(_unread_among(batch)))
         notes = []
@@ -82,54 +73,54 @@ class Walk:
                 notes.append((node.level, node.note))
         return notes
 
-    async def _read(self, session: Session, node: _Node) -> None:
+    async def _read(self, client: Client, node: _Node) -> None:
         try:
-            if not session.dialect.has(Feature.RENDERING):
-                await self._read_on_oldest(session, node)
+            if not client.dialect.renders:
+                await self._read_on_oldest(client, node)
             elif self._levels_under(node) == 0:
                 node.next = None
             elif node.next is _Next.MORE_CHILDREN:
-                await self._read_more_children(session, node)
+                await self._read_more_children(client, node)
             elif node.next is _Next.WHOLE and self._levels_under(node) != 1:
-                await self._read_whole(session, node)
+                await self._read_whole(client, node)
             else:
-                await self._read_children(session, node, MAX_TOUCHED)
+                await self._read_children(client, node, MAX_TOUCHED)
         except NoteNotFoundError:
             if node.level < 0:
                 raise
             node.next = None  # It has been deleted since its parent was read.
 
-    async def _read_whole(self, session: Session, node: _Node) -> None:
+    async def _read_whole(self, client: Client, node: _Node) -> None:
         levels = min(self._levels_under(node), _LEVELS_AT_ONCE)
         try:
-            size = await branch_reads.count(session, node.note, levels)
+            size = await branch_reads.count(client, node.note, levels)
             if size >= MAX_TOUCHED:
                 node.next = _Next.CHILDREN
             elif size == 0:
                 node.next = None
             else:
-                tree = await branch_reads.read(session, node.note, levels, compact=self._compact)
-                await self._take(session, node, tree, levels)
+                tree = await branch_reads.read(client, node.note, levels, compact=self._compact)
+                await self._take(client, node, tree, levels)
         except RequestError as error:
             if error.cause is not Cause.DEADLINE:
                 raise
             node.next = _Next.CHILDREN  # RemNote is slow here, so take smaller steps.
 
     async def _read_children(
-        self, session: Session, node: _Node, limit: int, timeout: float | None = None
+        self, client: Client, node: _Node, limit: int, timeout: float | None = None
     ) -> None:
         tree = await branch_reads.read(
-            session, node.note, 1, compact=self._compact, child_limit=limit, timeout=timeout
+            client, node.note, 1, compact=self._compact, child_limit=limit, timeout=timeout
         )
-        await self._take(session, node, tree, 1)
+        await self._take(client, node, tree, 1)
         if tree and limit != UNLIMITED and len(node.children) > _SURELY_UNCUT:
             node.next = _Next.MORE_CHILDREN
 
-    async def _read_more_children(self, session: Session, node: _Node) -> None:
-        if not session.dialect.has(Feature.LIST_CHILDREN):
-            await self._read_children(session, node, UNLIMITED, LONG_READ_SECONDS)
+    async def _read_more_children(self, client: Client, node: _Node) -> None:
+        if not client.dialect.has(Ability.LIST_CHILDREN):
+            await self._read_children(client, node, UNLIMITED, LONG_READ_SECONDS)
             return
-        page = await branch_reads.list_page(session, node.note, node.cursor, compact=self._compact)
+        page = await branch_reads.list_page(client, node.note, node.cursor, compact=self._compact)
         known = {child.note.rem_id for child in node.children}
         # A listing also holds RemNote's metadata rows, so it is used only past the notes known.
         seen = [index for index, child in enumerate(page.children) if child.rem_id in known]
@@ -137,23 +128,23 @@ class Walk:
         node.cursor = page.next_cursor
         node.next = _Next.MORE_CHILDREN if page.next_cursor else None
 
-    async def _read_on_oldest(self, session: Session, node: _Node) -> None:
+    async def _read_on_oldest(self, client: Client, node: _Node) -> None:
         """These plugins can neither count nor cut, so only one level at a time is safe."""
         levels = min(self._levels_under(node), 1)
         tree = await branch_reads.read(
-            session, node.note, levels, compact=False, timeout=LONG_READ_SECONDS
+            client, node.note, levels, compact=False, timeout=LONG_READ_SECONDS
         )
-        await self._take(session, node, tree, 1)
+        await self._take(client, node, tree, 1)
         if tree:
             node.note = evolve(tree, parent_rem_id=node.note.parent_rem_id, content_structured=())
-        if session.dialect.shows_backs(node.note):
+        if not client.dialect.hides_backs(node.note):
             for child in node.children:  # It shows a back only if that very note is read.
                 child.next = _Next.WHOLE
 
-    async def _take(self, session: Session, node: _Node, tree: Item | None, levels: int) -> None:
+    async def _take(self, client: Client, node: _Node, tree: Item | None, levels: int) -> None:
         if tree is None:
             levels = self._levels_under(node)
-            children = await branch_reads.read_without_ids(session, node.note, levels)
+            children = await branch_reads.read_without_ids(client, node.note, levels)
         else:
             children = tree.content_structured
         node.children, node.next = [], None

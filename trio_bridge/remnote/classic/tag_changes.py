@@ -3,65 +3,68 @@
 from collections.abc import Sequence
 from typing import Any
 
+from attrs import evolve
+
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.remnote.classic.dialects import Feature
-from trio_bridge.remnote.journal.step_sender import Write
-from trio_bridge.remnote.journal.steps import Kind, Step
-from trio_bridge.remnote.models import Item, Tag
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import Applied, Retag
+from trio_bridge.remnote.classic import tag_creation
+from trio_bridge.remnote.classic.client import Client
+from trio_bridge.remnote.journal.step_sender import StepSender
+from trio_bridge.remnote.journal.steps import Kind, Step, reversal_of
+from trio_bridge.remnote.models import Tag
 from trio_bridge.remnote.titles import carried, lacked
 from trio_bridge.results import plain
 
 
 async def retag(
-    write: Write,
-    note: Item,
-    add: Sequence[Tag],
-    remove: Sequence[Tag],
-    *,
-    name: str = "tags",
-    new_tags: tuple[str, ...] = (),
-    final: bool = True,
-    reverses: int | None = None,
-) -> bool:
-    """Add and remove tags on a note that was just read. Gives whether a read-back bore it out.
+    client: Client, steps: StepSender, name: str, change: Retag, final: bool
+) -> Applied:
+    """Cancelling keeps any new tags, and leaves the change in doubt once it is sent."""
+    async with tag_creation.by_name(client, steps, change.add_names) as named:
+        whole = evolve(
+            change, add=(*change.add, *named.tags), new_tags=change.new_tags + named.missing
+        )
+        verified = await _send(client, steps, name, whole, final)
+    return Applied(created_tags=await named.created(), verified=verified)
 
-    Cancelling leaves the change in doubt once it is sent, and a repeat sends it again.
-    """
-    session = write.session
-    visible = session.dialect.has(Feature.VISIBLE_TAGS)
+
+async def _send(client: Client, steps: StepSender, name: str, change: Retag, final: bool) -> bool:
+    """Gives whether a read-back bore the change out."""
+    note, add, remove = change.note, change.add, change.remove
+    visible = client.dialect.has(Ability.VISIBLE_TAGS)
     undo: dict[str, Any] | None = None
     if visible:
         remove = carried(note, remove)
-        undo = {"added": plain(tuple(lacked(note, add))), "removed": plain(tuple(remove))}
-        undo |= {"reverses": reverses} if reverses else {}
+        undo = {"added": plain(lacked(note, add)), "removed": plain(remove)}
+        undo |= reversal_of(change.reverses)
     if not (add or remove):
         return True
     step = Step(
         name=name,
         kind=Kind.TAGS,
-        request=session.dialect.retag(note.rem_id, add, remove),
+        request=client.dialect.retag(note.rem_id, add, remove),
         target=note.rem_id,
         final=final,
-        new_tags=new_tags,
+        new_tags=change.new_tags,
         undo=undo,
     )
-    await write.step(step, again=visible and bool(remove or lacked(note, add)))
+    await steps.send(step, again=visible and bool(remove or lacked(note, add)))
     if not visible:
-        session.warn(
-            f"Plugin {session.dialect.version} does not show tags, so the change is unverified "
+        client.warn(
+            f"Plugin {client.dialect.version} does not show tags, so the change is unverified "
             "(0.13 does). It cannot remove a nested tag, or the second of two with one name."
         )
         return False
-    return await verify(session, note.rem_id, add, remove)
+    return await verify(client, note.rem_id, add, remove)
 
 
-async def verify(session: Session, rem_id: str, add: Sequence[Tag], remove: Sequence[Tag]) -> bool:
+async def verify(client: Client, rem_id: str, add: Sequence[Tag], remove: Sequence[Tag]) -> bool:
     """Read tags back, or give False if that fails. Cancelling leaves nothing behind."""
     try:
-        after = await session.note(rem_id)
+        after = await client.note(rem_id)
     except CallError:
-        session.warn("The tags were sent and accepted, but could not be read back.")
+        client.warn("The tags were sent and accepted, but could not be read back.")
         return False
     if stuck := carried(after, remove):
         raise refuse(

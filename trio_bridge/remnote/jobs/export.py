@@ -6,9 +6,8 @@ from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.card_syntax import BLANK_PARENT
-from trio_bridge.remnote.classic.subtree_walk import Placed, Walk
 from trio_bridge.remnote.jobs.outline_cache import LINE_BREAK
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.models import Item, Placed
 from trio_bridge.remnote.note_lines import line_of
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
@@ -25,12 +24,12 @@ class Export:
 async def export(session: Session, given: str) -> Export:
     """Read all under a note, however long it takes. Cancelling leaves nothing behind."""
     root = await names.note(session, given)
-    walk = Walk(root)
+    walk = session.notebook.walk(root)
     notes: list[Placed] = []
     while not walk.finished:
-        notes += await walk.advance(session)
+        notes += await session.notebook.advance(walk)
         await session.progress(len(notes), None, f"Read {len(notes):,} notes")
-    session.warn(session.dialect.unrendered(root))
+    session.warn(session.abilities.unrendered(root))
     for loss in _losses([note for _, note in notes]):
         session.warn(loss)
     chosen = session.resolved.get(given)

@@ -9,13 +9,10 @@ from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote import time_budget
-from trio_bridge.remnote.classic import title_search
-from trio_bridge.remnote.classic.branch_reads import LONG_READ_SECONDS
-from trio_bridge.remnote.classic.dialects import Feature
-from trio_bridge.remnote.classic.subtree_walk import Walk
+from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.jobs.find_filter import Wanted, fold
-from trio_bridge.remnote.models import Item, Page, Tag, convert
+from trio_bridge.remnote.models import Item, Tag
 from trio_bridge.remnote.notes import names, tag_names
 from trio_bridge.remnote.notes.ancestors import MAX_ANCESTORS, Ancestry
 from trio_bridge.remnote.session import Session
@@ -25,7 +22,7 @@ from trio_bridge.results import clip, most_that_fit
 MAX_RESULTS = 500
 MAX_HEADLINE_BYTES = 2000
 _MAX_SEARCHED_WORDS = 3
-_TAGGED_AT_ONCE = 500
+_MAX_TAGGED_PAGES = 2
 _SECONDS_FOR_PATHS = 5
 
 
@@ -69,7 +66,7 @@ async def find(
 ) -> Found:
     """List the matches from `offset` on. Cancelling leaves nothing behind."""
     if tag:
-        session.dialect.require(Feature.VISIBLE_TAGS)
+        session.abilities.require(Ability.VISIBLE_TAGS)
     if cards_only:
         session.warn("The plugin does not show clozes, so cloze cards do not count as cards.")
     terms = (fold(text),) if as_phrase else tuple(fold(text).split())
@@ -108,11 +105,12 @@ class _Hunt:
     async def under(self, root: Item) -> None:
         """Look at every note under one. Cancelling keeps the hits so far."""
         self._check_backs(root)
-        walk = Walk(root, compact=not (self._wanted.tag or self._wanted.cards_only))
+        notebook = self._session.notebook
+        walk = notebook.walk(root, compact=not (self._wanted.tag or self._wanted.cards_only))
         titles = [root.title]
         while not walk.finished:
             before = self.looked
-            for level, note in await walk.advance(self._session):
+            for level, note in await notebook.advance(walk):
                 del titles[level + 1 :]
                 if self._is_hit(note):
                     self.hits.append(_Hit(note, root, _abridged(titles)))
@@ -122,24 +120,19 @@ class _Hunt:
 
     async def tagged(self, tag: Tag) -> None:
         """Look at every note with this tag. Cancelling keeps the hits so far."""
-        dialect = self._session.dialect
-        payload = {**dialect.tagged(tag), **dialect.content("none"), "limit": _TAGGED_AT_ONCE}
-        direct = dialect.has(Feature.TAGGED_NOTES)
-        payload |= {"resultMode": "tagged"} if direct else {}
-        for _ in range(title_search.MAX_HITS // _TAGGED_AT_ONCE):
-            # Whatever the limit, the plugin loads every note that has the tag.
-            raw = await self._session.ask("search_by_tag", payload, LONG_READ_SECONDS)
-            page = convert(raw, Page)
+        direct = self._session.abilities.has(Ability.TAGGED_NOTES)
+        cursor = None
+        for _ in range(_MAX_TAGGED_PAGES):
+            page = await self._session.notebook.tagged(tag, cursor)
             # Older plugins give only the documents that hold the tagged notes.
             for note in page.results:
                 is_new = note.rem_id not in self._seen
                 self._consider([note])
                 if is_new and not direct:
                     await self.under(note)
-            if page.next_cursor is None:
+            if (cursor := page.next_cursor) is None:
                 break
-            payload["cursor"] = page.next_cursor
-        if page.truncated or page.has_more or (not direct and len(page.results) >= _TAGGED_AT_ONCE):
+        if page.truncated or page.has_more:
             self.fall_short("The plugin lists only some notes of so common a tag. Give within.")
 
     async def everywhere(self, text: str) -> None:
@@ -149,7 +142,7 @@ class _Hunt:
             "notes and words of one or two letters. Give within to look at every note."
         )
         for query in _queries(text):
-            hits = await title_search.all_hits(self._session, query)
+            hits = await self._session.notebook.all_hits(query)
             if hits.notes:
                 self._check_backs(hits.notes[0])
             self._consider(hits.notes)
@@ -162,8 +155,8 @@ class _Hunt:
     def _is_hit(self, note: Item) -> bool:
         if not note.rem_id:
             if self._wanted.cards_only:
-                self._session.dialect.require(Feature.STRUCTURED_READ, "leave out cardsOnly")
-            self._session.warn(self._session.dialect.without_ids())
+                self._session.abilities.require(Ability.CHILD_IDS, "leave out cardsOnly")
+            self._session.warn(f"{self._session.abilities.caveat(Ability.CHILD_IDS)}.")
         elif note.rem_id in self._seen:
             return False
         self._seen.add(note.rem_id)
@@ -171,9 +164,9 @@ class _Hunt:
         return self._wanted.matches(note)
 
     def _check_backs(self, note: Item) -> None:
-        if self._session.dialect.shows_backs(note):
+        lack = self._session.abilities.hides_backs(note)
+        if lack is None:
             return
-        lack = f"Plugin {self._session.dialect.version} cannot show card backs (needs plugin 0.5)"
         if self._wanted.cards_only:
             raise refuse(f"{lack}. Update the plugin in RemNote, or leave out cardsOnly.")
         self.fall_short(f"{lack}, so only fronts were searched.")
@@ -205,11 +198,11 @@ async def _present(session: Session, hunt: _Hunt, offset: int) -> Found:
         above = [ancestor.title for ancestor in await ancestry.of(hit.top, MAX_ANCESTORS + 1)]
         if len(above) > MAX_ANCESTORS:
             above[MAX_ANCESTORS:] = ["…"]
-        if hit.trail or session.dialect.has(Feature.PARENTS):
+        if hit.trail or session.abilities.has(Ability.PARENTS):
             titles = (clip(title, 120) for title in (*reversed(above), *hit.trail))
             matches[index] = evolve(matches[index], path=names.SEPARATOR.join(titles))
         else:
-            session.warn(f"Plugin {session.dialect.version} shows paths only with within.")
+            session.warn(f"{session.abilities.caveat(Ability.PARENTS)}.")
 
     with trio.move_on_at(time_budget.stopping_time(session) + _SECONDS_FOR_PATHS) as limit:
         await each(add_path, range(len(hits)))

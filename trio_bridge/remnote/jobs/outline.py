@@ -6,9 +6,11 @@ from typing import Self
 from attrs import evolve, frozen
 
 from trio_bridge.calls import CallError, refuse
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.outline_cache import Snapshot, Snapshots, one_line
 from trio_bridge.remnote.notes import names
-from trio_bridge.remnote.session import NoteNotFoundError, Session
+from trio_bridge.remnote.session import Session
 from trio_bridge.results import RESULT_BUDGET, clip, size_of
 
 _MAX_HEADING_BYTES = 600
@@ -51,7 +53,7 @@ async def first_page(
         remarks.append(f"Path: {clip(chosen.path, _MAX_HEADING_BYTES)}")
     if depth is not None:
         remarks.append(f"Any notes deeper than depth {depth} are not shown.")
-    remarks.append(session.dialect.unrendered(root))
+    remarks.append(session.abilities.unrendered(root))
     return _page(session, snapshots, snapshot, Cursor(key, 0, 0, depth, root.rem_id), remarks)
 
 
@@ -76,7 +78,7 @@ async def next_page(
         or snapshot.has_forgotten(cursor.offset)
     ):
         try:
-            snapshot = Snapshot(session, await session.note(cursor.rem_id), cursor.depth)
+            snapshot = Snapshot(session, await session.notebook.note(cursor.rem_id), cursor.depth)
         except NoteNotFoundError:
             raise _start_again("This cursor's note is not in the open knowledge base") from None
         remarks.append("The snapshot was gone or had expired, so this page was read afresh.")
@@ -91,7 +93,7 @@ def _page(
     session: Session, snapshots: Snapshots, snapshot: Snapshot, at: Cursor, remarks: list[str]
 ) -> str:
     if snapshot.lacks_ids:
-        remarks.append(session.dialect.without_ids())
+        remarks.append(f"{session.abilities.caveat(Ability.CHILD_IDS)}.")
     remarks += [clip(warning, 300) for warning in session.warnings[:2]]
     root = snapshot.root
     heading = f"Outline of {clip(root.headline, _MAX_HEADING_BYTES)} [{root.rem_id}]"

@@ -8,7 +8,6 @@ import trio
 from attrs import frozen
 
 from trio_bridge.remnote import time_budget
-from trio_bridge.remnote.classic.subtree_walk import Walk
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import RESULT_BUDGET, clip, size_of
@@ -54,9 +53,9 @@ class Snapshot:
 
     def __init__(self, session: Session, root: Item, depth: int | None) -> None:
         self.root = root
-        self.connection_id = session.plugin.info.connection_id
+        self.connection_id = session.connection_id
         self.lacks_ids = False
-        self._walk = Walk(root, depth, compact=True)
+        self._walk = session.notebook.walk(root, depth, compact=True)
         self._reading = trio.Lock()
         self._forgotten = 0
         # The first entry only stands for whatever came before the lines that are kept.
@@ -96,7 +95,7 @@ class Snapshot:
         with trio.move_on_at(time_budget.stopping_time(session)):
             async with self._reading:
                 while not self.finished and self._bytes_after(offset) < MAX_SNAPSHOT_BYTES:
-                    notes = await self._walk.advance(session)
+                    notes = await session.notebook.advance(self._walk)
                     for level, note in notes:
                         self._add(level, note)
                     if self._bytes_after(0) > MAX_SNAPSHOT_BYTES:
@@ -145,5 +144,5 @@ class Snapshots:
             key: (used, snapshot)
             for key, (used, snapshot) in list(self._kept.items())[-MAX_SNAPSHOTS:]
             if trio.current_time() - used < IDLE_SECONDS
-            and snapshot.connection_id == session.plugin.info.connection_id
+            and snapshot.connection_id == session.connection_id
         }

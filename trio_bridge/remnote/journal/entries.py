@@ -12,11 +12,10 @@ from typing import Any
 import attrs
 from attrs import frozen
 
-from trio_bridge.link.outcomes import Done, NotSent, Refused
 from trio_bridge.remnote.journal import rows
 from trio_bridge.remnote.journal.database import Database, JournalLostError
 from trio_bridge.remnote.journal.rows import REPEAT_SECONDS, Entry, Others
-from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Kind, State, Step
+from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Ending, Kind, State, Step
 from trio_bridge.results import clip, to_text
 
 _MAX_SUMMARY_BYTES = 240
@@ -186,9 +185,9 @@ class Journal:
         where = "entry = ? OR target IN (SELECT target FROM attempts WHERE entry = ?)"
         return await self._database.transact(lambda db: rows.read_attempts(db, where, entry, entry))
 
-    async def record(self, request_id: str, outcome: Done | Refused | NotSent) -> None:
+    async def record(self, request_id: str, ending: Ending) -> None:
         """Settle an attempt, unless it is settled already. Cancelling changes nothing."""
-        await self._database.transact(lambda db: rows.record(db, request_id, outcome))
+        await self._database.transact(lambda db: rows.record(db, request_id, ending))
 
     async def refresh(self, attempt: Attempt) -> Attempt:
         """Read an attempt again. Cancelling changes nothing."""
@@ -197,8 +196,8 @@ class Journal:
         )
         return found[0] if found else attempt
 
-    async def claim(self, attempt: Attempt, choose: Callable[[Others], object]) -> Attempt:
-        """Settle an attempt with the result that `choose` finds, if any.
+    async def claim(self, attempt: Attempt, choose: Callable[[Others], Ending | None]) -> Attempt:
+        """Settle an attempt with the ending that `choose` finds, if any.
 
         Choosing and claiming are one transaction, so that two windows never claim one note.
         Cancelling changes nothing.
@@ -206,8 +205,8 @@ class Journal:
         now = self._now()
 
         def work(db: sqlite3.Connection) -> Attempt:
-            if (result := choose(rows.read_others(db, attempt, now))) is not None:
-                rows.record(db, attempt.request_id, Done(result))
+            if (ending := choose(rows.read_others(db, attempt, now))) is not None:
+                rows.record(db, attempt.request_id, ending)
             return next(iter(rows.read_attempts(db, "id = ?", attempt.id)), attempt)
 
         return await self._database.transact(work)

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.remnote.journal.database import JournalLostError
 from trio_bridge.remnote.journal.steps import Attempt, InDoubtError, State
-from trio_bridge.remnote.models import written
 from trio_bridge.results import clip
 
 _MAX_LISTED = 8
@@ -54,7 +53,7 @@ def _join(message: str, more: str) -> str:
 
 def _list(attempts: list[Attempt]) -> str:
     def describe(attempt: Attempt) -> str:
-        ids = written(attempt.answer).rem_ids or (attempt.target,)
+        ids = attempt.rem_ids or (attempt.target,)
         return clip(attempt.name, 100) + (f" ({ids[0]})" if ids[0] else "")
 
     more = len(attempts) - _MAX_LISTED

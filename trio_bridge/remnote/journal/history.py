@@ -7,7 +7,6 @@ from attrs import frozen
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.rows import UNFINISHED, Entry
 from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, State
-from trio_bridge.remnote.models import written
 from trio_bridge.results import clip, most_that_fit
 
 _MAX_STEPS = 10
@@ -85,7 +84,7 @@ def _outcome(entry: Entry) -> str:
 
 
 def _step_record(attempt: Attempt) -> StepRecord:
-    ids = written(attempt.answer).rem_ids
+    ids = attempt.rem_ids
     refused = attempt.state in (State.REFUSED, State.FAILED)
     return StepRecord(
         step=clip(attempt.name, 100),

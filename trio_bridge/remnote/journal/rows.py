@@ -6,18 +6,16 @@ from typing import Any
 
 from attrs import frozen
 
-from trio_bridge.link.outcomes import Done, NotSent, Refused
 from trio_bridge.remnote.journal.steps import (
     HARMLESS,
     OVERWRITING,
     PLACING,
     Attempt,
+    Ending,
     Expected,
     Kind,
     State,
-    state_after,
 )
-from trio_bridge.remnote.models import written
 
 # An entry's outcome when its job answered in time, with work left for a repeat.
 UNFINISHED = "unfinished"
@@ -91,6 +89,7 @@ def read_attempts(db: sqlite3.Connection, where: str, *values: object) -> list[A
             undo=load(row["undo"]),
             state=State(row["state"]),
             answer=load(row["answer"]),
+            rem_ids=tuple(load(row["rem_ids"]) or ()),
             overwritten=bool(row["written_since"]) and row["kind"] in OVERWRITING,
         )
         for row in found
@@ -116,20 +115,17 @@ def read_entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
     )
 
 
-def record(db: sqlite3.Connection, request_id: str, outcome: Done | Refused | NotSent) -> None:
+def record(db: sqlite3.Connection, request_id: str, ending: Ending) -> None:
     row = db.execute("SELECT * FROM attempts WHERE request_id = ?", [request_id]).fetchone()
-    state = state_after(outcome)
     if not row or row["state"] != State.UNKNOWN:
         return
-    answer = outcome.error if isinstance(outcome, Refused) else getattr(outcome, "result", None)
-    rem_ids = written(answer).rem_ids
     db.execute(
         "UPDATE attempts SET state = ?, answer = ?, rem_ids = ?, "
         "settled_after = (SELECT max(id) FROM entries) WHERE id = ?",
-        [state, dump(answer), dump(rem_ids), row["id"]],
+        [ending.state, dump(ending.answer), dump(ending.rem_ids), row["id"]],
     )
-    if state is State.DONE:
-        tag_id = rem_ids[0] if rem_ids else row["target"] or ""
+    if ending.state is State.DONE:
+        tag_id = ending.rem_ids[0] if ending.rem_ids else row["target"] or ""
         tags = [(name, tag_id) for name in load(row["new_tags"])]
         db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", tags)
 

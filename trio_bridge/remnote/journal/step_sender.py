@@ -4,84 +4,89 @@ A repeat runs the same code as the first call. Each step that it reaches is look
 journal, and is then replayed, sent, or found to be still in doubt.
 """
 
-import contextlib
 import uuid
-from collections.abc import AsyncIterator, Callable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 import trio
 from attrs import evolve
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.link.outcomes import Done, Refused, Unknown
-from trio_bridge.link.protocol import Link
-from trio_bridge.remnote.classic import landing_check
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.link.outcomes import Done, NotSent, Refused, Unknown
+from trio_bridge.link.protocol import Link, Plugin
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.journal.database import JournalError
 from trio_bridge.remnote.journal.entries import Journal, Ticket
-from trio_bridge.remnote.journal.rows import Entry, Others
+from trio_bridge.remnote.journal.locks import Locks
+from trio_bridge.remnote.journal.rows import Entry
 from trio_bridge.remnote.journal.steps import (
     IDEMPOTENT,
     Attempt,
+    Ending,
     InDoubtError,
     Kind,
     State,
     Step,
-    state_after,
 )
-from trio_bridge.remnote.session import RequestError, Resolved, Session
+from trio_bridge.remnote.models import Resolved
 from trio_bridge.results import plain
 
 # The UUID of every write starts so, which lets a late reply to a read pass by the disk.
 WRITE_ID_PREFIX = "da7a"
 
 
-@contextlib.asynccontextmanager
-async def turn(session: Session, link: Link, name: str) -> AsyncIterator[None]:
-    """Keep every other window from the work with this name. Cancelling gives up the turn."""
-    async with session.plugin.hold(name, 2 * link.timeout) as failure:
-        if failure is not None:
-            raise RequestError(failure)
-        yield
+class StepJudge(Protocol):
+    """Says what became of a step, which takes knowledge of the plugin."""
+
+    def ending(self, outcome: Done | Refused | NotSent) -> Ending: ...
+
+    def refusal(self, said: str) -> RequestError:
+        """The error for a step that the plugin answered with these words."""
+
+    async def settle(self, journal: Journal, attempt: Attempt) -> Attempt:
+        """Read the notes, and record it if they show that an attempt in doubt has landed.
+
+        Cancelling changes nothing.
+        """
 
 
-def entry_turn(
-    session: Session, link: Link, entry: int
-) -> contextlib.AbstractAsyncContextManager[None]:
-    """The turn that an entry's calls take, as does an undo of it."""
-    return turn(session, link, f"entry {entry}")
-
-
-class Write:
-    """One call of a write tool, holding its entry's turn."""
+class StepSender:
+    """The steps of one call, which holds its entry's lock."""
 
     def __init__(
         self,
-        session: Session,
-        link: Link,
         journal: Journal,
         ticket: Ticket,
         entry: Entry,
+        *,
+        link: Link,
+        plugin: Plugin,
+        locks: Locks,
+        judge: StepJudge,
         new_id: Callable[[], uuid.UUID],
         force: bool,
+        resolved: dict[str, Resolved],
+        warn: Callable[[str], None],
     ) -> None:
-        self.session = session
-        self.link = link
         self.journal = journal
+        self.locks = locks
         self.entry_id = entry.id
         self.force = force
         self.attempts = dict(entry.attempts)
         # JSON that is saved with the next step, for a repeat to start from.
         self.facts: dict[str, Any] = dict(entry.facts)
-        # Set by a job that answers before it has finished, so that a repeat goes on with it.
-        self.unfinished = False
         self._ticket = ticket
-        self._waited_for: set[int] = set()
+        self._link = link
+        self._plugin = plugin
+        self._judge = judge
         self._new_id = new_id
+        self._warn = warn
+        self._waited_for: set[int] = set()
         self._saved_facts = entry.facts
-        self._resolved: list[Any] = []
+        self._resolved = resolved
+        self._resolved_json: list[Any] = []
         # A repeat must write to the same notes, even if a name has since become ambiguous.
-        session.resolved.update(
+        resolved.update(
             (found["given"], Resolved(found["given"], found["remId"], found["path"]))
             for found in entry.facts.get("resolved", ())
         )
@@ -90,7 +95,7 @@ class Write:
         """Whether an earlier sending of this step had, or may have had, an effect."""
         return name in self.attempts and self.attempts[name].had_effect
 
-    async def step(self, step: Step, again: bool = False) -> Any:
+    async def send(self, step: Step, again: bool = False) -> Any:
         """Bring a step about, and give the plugin's result. `again` resends one that is done.
 
         Cancelling leaves the step in doubt once it is sent, until a late reply or a repeat
@@ -108,7 +113,7 @@ class Write:
                 # What the first sending found is what an undo must restore.
                 step = evolve(step, undo=earlier.undo or step.undo)
             if attempt := await self._begin(step, earlier):
-                return await self._send(step, attempt)
+                return await self._request(step, attempt)
             # A window on the previous connection got in first. Go by what it sent.
             self.attempts.update((await self.journal.own_entry(self._ticket)).attempts)
 
@@ -124,15 +129,15 @@ class Write:
             # A replacement that has ended in an error is wholly undone by the next.
             will_be_undone = attempt.kind is Kind.REPLACEMENT and attempt.state is State.FAILED
             if attempt.in_doubt and not will_be_undone:
-                raise _still_in_doubt(attempt)
+                raise self._still_in_doubt(attempt)
         return attempt
 
     async def wait_for(self, attempt: Attempt) -> None:
         """Give an unanswered request one deadline, once in a call. Cancelling loses nothing."""
         if attempt.state is State.UNKNOWN and attempt.id not in self._waited_for:
             self._waited_for.add(attempt.id)
-            if late := await self.link.wait_late_outcome(attempt.request_id):
-                await self.journal.record(late.request_id, late.outcome)
+            if late := await self._link.wait_late_outcome(attempt.request_id):
+                await self.journal.record(late.request_id, self._judge.ending(late.outcome))
 
     async def save_facts(self) -> None:
         """Save the facts now, since no step follows. Cancelling leaves the earlier ones."""
@@ -140,44 +145,16 @@ class Write:
 
     def _all_facts(self) -> dict[str, Any]:
         # Names are only ever added, so a job with many need not convert them all at each step.
-        if len(self._resolved) != len(self.session.resolved):
-            self._resolved = plain(tuple(self.session.resolved.values()))
-        return self.facts | {"resolved": self._resolved}
+        if len(self._resolved_json) != len(self._resolved):
+            self._resolved_json = plain(tuple(self._resolved.values()))
+        return self.facts | {"resolved": self._resolved_json}
 
     async def _settle(self, attempt: Attempt) -> Attempt:
-        attempt = await self._look(attempt)
+        attempt = await self._judge.settle(self.journal, attempt)
         if attempt.state is not State.UNKNOWN:
             return attempt
         await self.wait_for(attempt)
-        return await self._look(await self.journal.refresh(attempt))
-
-    async def _look(self, attempt: Attempt) -> Attempt:
-        expected, parent = attempt.expected, attempt.target
-        if not (attempt.in_doubt and parent and expected and expected.before is not None):
-            return attempt
-        if not self.session.dialect.has(Feature.STRUCTURED_READ):
-            return attempt
-        new = await landing_check.look_after(self.session, parent, expected)
-        untouched = False
-
-        def choose(others: Others) -> object:
-            nonlocal untouched
-            untouched = all(child.rem_id in others.claimed for child in new)
-            if attempt.state is State.FAILED:
-                return None  # Even with every line there, something that no look shows has failed.
-            found = landing_check.find(new, expected, others)
-            if found and any(landing_check.is_contested(note, others) for note in found):
-                return {"remIds": []}  # Both have landed, but which is whose cannot be told.
-            return found and {
-                "remIds": [note.rem_id for note in found],
-                "titles": [note.title for note in found],
-            }
-
-        settled = await self.journal.claim(attempt, choose)
-        # Here absence does prove something, since the request had ended before we looked.
-        if untouched and attempt.state is State.FAILED and not expected.filed_last:
-            return evolve(settled, state=State.REFUSED)
-        return settled
+        return await self._judge.settle(self.journal, await self.journal.refresh(attempt))
 
     async def _begin(self, step: Step, earlier: Attempt | None) -> Attempt | None:
         facts = self._all_facts()
@@ -189,32 +166,35 @@ class Write:
             self.attempts[step.name] = attempt
         return attempt
 
-    async def _send(self, step: Step, attempt: Attempt) -> Any:
-        outcome = await self.session.plugin.request(*step.request, request_id=attempt.request_id)
+    async def _request(self, step: Step, attempt: Attempt) -> Any:
+        outcome = await self._plugin.request(*step.request, request_id=attempt.request_id)
         if not isinstance(outcome, Unknown):
-            answer = outcome.result if isinstance(outcome, Done) else None
-            self.attempts[step.name] = evolve(attempt, state=state_after(outcome), answer=answer)
+            ending = self._judge.ending(outcome)
+            self.attempts[step.name] = evolve(
+                attempt, state=ending.state, answer=ending.answer, rem_ids=ending.rem_ids
+            )
             # Only we know this outcome. The shield lasts for one transaction, whose wait for the
             # file is bounded.
             with trio.CancelScope(shield=True):
                 try:
-                    await self.journal.record(attempt.request_id, outcome)
+                    await self.journal.record(attempt.request_id, ending)
                 except JournalError as error:
-                    self.session.warn(f"The journal could not record this. {error.message}")
+                    self._warn(f"The journal could not record this. {error.message}")
         if isinstance(outcome, Done):
             return outcome.result
-        raise RequestError(outcome)
+        if isinstance(outcome, Refused):
+            raise self._judge.refusal(outcome.error)
+        raise RequestError.unanswered(outcome)
 
-
-def _still_in_doubt(attempt: Attempt) -> CallError:
-    where = f"under note {attempt.target}" if attempt.target else "for it in RemNote"
-    if attempt.state is State.FAILED:
-        said = RequestError(Refused(str(attempt.answer))).message
-        failure, story = Failure.REFUSED, f"failed, perhaps midway. {said}"
-    else:
-        failure, story = Failure.UNKNOWN, "was never answered, and may still be running."
-    return InDoubtError(
-        failure,
-        f"An earlier sending of this step ({attempt.name}) {story} It was not sent again. Look "
-        f"{where}; if it is missing, call again with force: true, which sends it anyway.",
-    )
+    def _still_in_doubt(self, attempt: Attempt) -> CallError:
+        where = f"under note {attempt.target}" if attempt.target else "for it in RemNote"
+        if attempt.state is State.FAILED:
+            said = self._judge.refusal(str(attempt.answer)).message
+            failure, story = Failure.REFUSED, f"failed, perhaps midway. {said}"
+        else:
+            failure, story = Failure.UNKNOWN, "was never answered, and may still be running."
+        return InDoubtError(
+            failure,
+            f"An earlier sending of this step ({attempt.name}) {story} It was not sent again. Look "
+            f"{where}; if it is missing, call again with force: true, which sends it anyway.",
+        )

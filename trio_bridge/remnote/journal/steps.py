@@ -1,13 +1,11 @@
 """A write call is a list of steps, one request each. This says what each kind allows."""
 
 import enum
-import re
 from typing import Any
 
 from attrs import frozen
 
 from trio_bridge.calls import CallError
-from trio_bridge.link.outcomes import Done, NotSent, Refused
 
 
 class InDoubtError(CallError):
@@ -48,18 +46,14 @@ class State(enum.StrEnum):
 
 HARMLESS = (State.NOT_SENT, State.REFUSED)
 
-# The plugin has no error codes. These are its checks, which all run before it changes anything.
-_CHECKS = re.compile(
-    r"^(?:Unknown action|Cannot move a note|Expected old remType|Current parent does not match"
-    r"|\w+ operations? (?:are|is) disabled|(?:\w+ ){0,2}[Nn]ote not found|(?:Journal c|C)ontent is"
-    r"|[\w.]+ (?:must|requires|is required)|Property \S+ is not)"
-)
 
+@frozen
+class Ending:
+    """How a step ended, as the `Notebook` that sent it reads the plugin's reply."""
 
-def state_after(outcome: Done | Refused | NotSent) -> State:
-    if isinstance(outcome, Refused):
-        return State.REFUSED if _CHECKS.match(outcome.error) else State.FAILED
-    return State.DONE if isinstance(outcome, Done) else State.NOT_SENT
+    state: State
+    answer: Any = None  # The plugin's result or error. Only that `Notebook` can read a result.
+    rem_ids: tuple[str, ...] = ()  # The notes that it made or changed, as far as is known.
 
 
 @frozen
@@ -77,7 +71,7 @@ class Expected:
 class Step:
     name: str  # For people, and unique in its call: a repeat knows the step by it.
     kind: Kind
-    request: tuple[str, dict[str, Any]]
+    request: tuple[str, dict[str, Any]]  # Passed to the link unread.
     target: str | None = None  # The note that changes, or the parent that gains lines.
     final: bool = False  # The call has nothing more to send after this.
     expected: Expected | None = None
@@ -90,6 +84,11 @@ class Step:
     # "is" is known only for a move within one parent. A TAG is {"name"}, with "tagRemId" if known.
     # A step of an undo also has "reverses": the id of the attempt that it takes back.
     undo: dict[str, Any] | None = None
+
+
+def reversal_of(attempt_id: int | None) -> dict[str, Any]:
+    """What `Step.undo` gains in a step of an undo."""
+    return {"reverses": attempt_id} if attempt_id else {}
 
 
 @frozen(kw_only=True)
@@ -106,7 +105,8 @@ class Attempt:
     expected: Expected | None
     undo: dict[str, Any] | None
     state: State
-    answer: Any  # The plugin's result or error.
+    answer: Any
+    rem_ids: tuple[str, ...]
     overwritten: bool  # It overwrites, and another call has since written to its note.
 
     @property

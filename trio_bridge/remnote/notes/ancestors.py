@@ -1,6 +1,6 @@
 """Finds the notes above a note, on plugins that name only its parent."""
 
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.models import Ancestor, Item
 from trio_bridge.remnote.session import Session
 
@@ -17,10 +17,12 @@ class Ancestry:
     async def of(self, item: Item, limit: int = MAX_ANCESTORS) -> tuple[Ancestor, ...]:
         """Nearest first, and none where parents are hidden. Cancelling leaves nothing behind."""
         found: list[Ancestor] = []
-        shown = self._session.dialect.has(Feature.PARENTS)
+        shown = self._session.abilities.has(Ability.PARENTS)
         while shown and item.parent_rem_id and len(found) < limit:
             if item.parent_rem_id not in self._notes:
-                self._notes[item.parent_rem_id] = await self._session.note(item.parent_rem_id)
+                self._notes[item.parent_rem_id] = await self._session.notebook.note(
+                    item.parent_rem_id
+                )
             item = self._notes[item.parent_rem_id]
             found.append(Ancestor(item.rem_id, item.title, item.rem_type))
         return tuple(found)

@@ -1,26 +1,21 @@
-"""Moves notes, and sets their document status and properties.
-
-Twice equals once for each of these, so a repeat simply sends a step in doubt again.
-"""
+"""Moves one note, or sets its document status or a property."""
 
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.classic import line_insertion
-from trio_bridge.remnote.classic.dialects import Feature
-from trio_bridge.remnote.journal.step_sender import Write
-from trio_bridge.remnote.journal.steps import Kind, Step
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import Cell, Move, SetDocumentStatus, SetProperty, Spot
+from trio_bridge.remnote.models import DocumentStatus, Moved, PropertySet
 from trio_bridge.remnote.notes import names, sibling_order, tag_names
-from trio_bridge.remnote.notes.sibling_order import Spot
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.session import Session, Write
 
 _MAX_TABLE_CHILDREN = 250
 
 
 @frozen(kw_only=True)
-class Move:
+class WantedMove:
     note: str
     new_parent: str
     position: str
@@ -29,20 +24,20 @@ class Move:
     ancestor_depth: int
 
 
-async def _plan(session: Session, move: Move) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A move's payload, and the record that an undo needs."""
-    session.dialect.require(Feature.MOVE)
-    note = await names.note(session, move.note)
-    parent = await names.note(session, move.new_parent)
-    spot = Spot(parent.rem_id, move.position, move.sibling_id)
+async def _plan(session: Session, wanted: WantedMove) -> Move:
+    session.abilities.require(Ability.MOVE)
+    note = await names.note(session, wanted.note)
+    parent = await names.note(session, wanted.new_parent)
+    spot = Spot(parent.rem_id, wanted.position, wanted.sibling_id)
     siblings = None
     if old_parent := note.parent_rem_id:
         until = None if old_parent == spot.parent else note.rem_id
         siblings = await sibling_order.child_ids(session, old_parent, until)
-    payload = spot.payload(note.rem_id) | {"ancestorDepth": move.ancestor_depth}
-    if move.expected_parent_id:
-        payload["expectedOldParentRemId"] = move.expected_parent_id
-    return payload, sibling_order.move_record(note.rem_id, old_parent, siblings, spot)
+    return evolve(
+        sibling_order.plan_move(note.rem_id, old_parent, siblings, spot),
+        expected_parent_id=wanted.expected_parent_id,
+        ancestor_depth=wanted.ancestor_depth,
+    )
 
 
 def _warn_of_undo(session: Session, record: dict[str, Any]) -> None:
@@ -50,101 +45,82 @@ def _warn_of_undo(session: Session, record: dict[str, Any]) -> None:
         session.warn(caveat)
 
 
-async def preview_move(session: Session, move: Move) -> Any:
-    """What a move would do. Cancelling leaves nothing behind."""
-    payload, record = await _plan(session, move)
-    _warn_of_undo(session, record)
-    return await session.ask("move_note", payload | {"dryRun": True})
+async def preview_move(session: Session, wanted: WantedMove) -> Moved:
+    move = await _plan(session, wanted)
+    _warn_of_undo(session, move.undo)
+    return await session.notebook.preview(move)
 
 
-async def move_note(write: Write, move: Move) -> Any:
-    """Move a note. Cancelling leaves the move in doubt once it is sent."""
-    payload, record = await _plan(write.session, move)
-    if write.attempted("move") and record["from"] == record["to"]:
-        payload.pop("expectedOldParentRemId", None)  # Our own first sending has outdated it.
-    step = Step(
-        name="move",
-        kind=Kind.MOVE,
-        request=("move_note", payload | {"dryRun": False}),
-        target=payload["remId"],
-        final=True,
-        undo=record,
-    )
-    result = await write.step(step)
-    first = write.attempts["move"].undo or record
+async def move_note(write: Write, wanted: WantedMove) -> Moved:
+    """Cancelling leaves the move in doubt once it is sent."""
+    move = await _plan(write.session, wanted)
+    if write.steps.attempted("move") and move.old_parent_id == move.to.parent:
+        move = evolve(move, expected_parent_id=None)  # Our own first sending has outdated it.
+    result = await write.apply("move", move, final=True)
+    first = write.steps.attempts["move"].undo or move.undo
     _warn_of_undo(write.session, first)
-    if first["from"] == record["from"]:
+    if first["from"] == move.old_parent_id:
         return result
     # A second sending finds the note moved already, and takes the new parent for the old.
-    result = {k: v for k, v in result.items() if not k.startswith(("oldParent", "ancestorsBefore"))}
-    return result | ({"oldParentRemId": first["from"]} if first["from"] else {})
+    return evolve(
+        result,
+        old_parent_rem_id=first["from"],
+        old_parent_title=None,
+        ancestors_before=(),
+        ancestors_before_truncated=None,
+    )
+
+
+async def _plan_status(
+    session: Session, given: str, is_document: bool, expected_type: str | None
+) -> SetDocumentStatus:
+    session.abilities.require(Ability.DOCUMENTS)
+    note = await names.note(session, given)
+    return SetDocumentStatus(note.rem_id, is_document, expected_type=expected_type)
 
 
 async def preview_document_status(
     session: Session, given: str, is_document: bool, expected_type: str | None
-) -> Any:
-    """What a change of document status would do. Cancelling leaves nothing behind."""
-    session.dialect.require(Feature.DOCUMENTS)
-    payload = {
-        "remId": (await names.note(session, given)).rem_id,
-        "isDocument": is_document,
-        "expectedOldRemType": expected_type,
-        "dryRun": True,
-    }
-    return await session.ask("set_document_status", payload)
+) -> DocumentStatus:
+    change = await _plan_status(session, given, is_document, expected_type)
+    return await session.notebook.preview(change)
 
 
 async def set_document_status(
     write: Write, given: str, is_document: bool, expected_type: str | None
-) -> Any:
+) -> DocumentStatus:
     """Make or unmake a document. Cancelling leaves the change in doubt once it is sent."""
     name = "document status"
-    if write.attempted(name):
+    if write.steps.attempted(name):
         expected_type = None  # Our own first sending may have outdated it.
-    before = await preview_document_status(write.session, given, is_document, expected_type)
-    record = {"was": before["oldIsDocument"], "is": is_document}
-    result = await write.step(document_step(name, before["remId"], record, final=True))
-    was = (write.attempts[name].undo or record)["was"]
-    if was == result.get("oldIsDocument"):
+    change = await _plan_status(write.session, given, is_document, expected_type)
+    before = await write.session.notebook.preview(change)
+    change = evolve(change, was_document=before.old_is_document)
+    result = await write.apply(name, change, final=True)
+    was = (write.steps.attempts[name].undo or change.undo)["was"]
+    if was == result.old_is_document:
         return result
     # A second sending finds the change made already, and says that nothing changed.
-    result = {key: value for key, value in result.items() if key != "oldRemType"}
     changed = was != is_document
-    return result | {"oldIsDocument": was, "changed": changed, "wouldChange": changed}
-
-
-def document_step(name: str, rem_id: str, record: dict[str, Any], final: bool = False) -> Step:
-    payload = {"remId": rem_id, "isDocument": record["is"], "dryRun": False}
-    request = "set_document_status", payload
-    return Step(
-        name=name, kind=Kind.DOCUMENT, request=request, target=rem_id, final=final, undo=record
+    return evolve(
+        result, old_rem_type=None, old_is_document=was, changed=changed, would_change=changed
     )
 
 
 async def set_property(
-    write: Write, given: str, table: str, column: str, value: dict[str, str]
-) -> Any:
+    write: Write, given: str, table: str, column: str, value: Cell
+) -> PropertySet:
     """Set one cell of a table row. Cancelling leaves the change in doubt once it is sent."""
     session = write.session
-    session.dialect.require(Feature.PROPERTIES)
-    line_insertion.check_text(session, value.get("text", ""))
+    session.abilities.require(Ability.PROPERTIES)
+    session.notebook.check_text(value.text or "")
     note = await names.note(session, given)
-    tag = await tag_names.existing(session, table)
-    columns = (
-        await session.tree(tag.tag_rem_id or table, 1, _MAX_TABLE_CHILDREN)
-    ).content_structured
+    table_id = (await tag_names.existing(session, table)).tag_rem_id or table
+    columns = await session.notebook.children(table_id, _MAX_TABLE_CHILDREN)
     by_title = [found.rem_id for found in columns if found.title == column]
     if len(by_title) > 1:
         raise refuse(f"Several columns are named {column!r}. Give an id: {', '.join(by_title)}.")
-    if "remId" in value:
-        value = value | {"remId": (await names.note(session, value["remId"])).rem_id}
-    payload = {
-        "remId": note.rem_id,
-        "tagRemId": tag.tag_rem_id,
-        "propertyRemId": by_title[0] if by_title else column,
-        "value": value,
-    }
-    request = "set_property", payload
-    return await write.step(
-        Step(name="property", kind=Kind.PROPERTY, request=request, target=note.rem_id, final=True)
-    )
+    if value.rem_id is not None:
+        value = evolve(value, rem_id=(await names.note(session, value.rem_id)).rem_id)
+    change = SetProperty(note.rem_id, table_id, by_title[0] if by_title else column, value)
+    return await write.apply("property", change, final=True)

@@ -6,12 +6,13 @@ from typing import TypeVar
 from attrs import evolve, frozen
 
 from trio_bridge.calls import CallError, Failure, NotFoundError, refuse
-from trio_bridge.remnote.classic import title_search
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.outlines import card_syntax
+from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.errors import NoteNotFoundError
+from trio_bridge.remnote.models import Item, Reference, Resolved
 from trio_bridge.remnote.notes.ancestors import Ancestry
-from trio_bridge.remnote.session import NoteNotFoundError, Resolved, Session
+from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.titles import distinctive_word, same_title
 from trio_bridge.results import clip
 
@@ -56,7 +57,7 @@ async def locate(session: Session, given: str, fetch: Callable[[str], Awaitable[
 
 async def note(session: Session, given: str) -> Item:
     """Read the note that `given` means, without children. Cancelling leaves nothing behind."""
-    return await locate(session, given, session.note)
+    return await locate(session, given, session.notebook.note)
 
 
 async def note_by_id(session: Session, rem_id: str) -> Item:
@@ -65,9 +66,15 @@ async def note_by_id(session: Session, rem_id: str) -> Item:
     Cancelling leaves nothing behind.
     """
     try:
-        return await session.note(rem_id)
+        return await session.notebook.note(rem_id)
     except NoteNotFoundError as error:
         raise refuse(f"{error.message} Retitling and replacing take ids only.") from error
+
+
+async def links(session: Session, text: str) -> tuple[Reference, ...]:
+    """The notes that the text links to by id. A plugin may find a bad id only after writing."""
+    ids = list(dict.fromkeys(card_syntax.ID_REFERENCE.findall(text)))
+    return tuple(Reference(n.title, n.rem_id) for n in await each(session.notebook.note, ids))
 
 
 async def path_of(ancestry: Ancestry, item: Item) -> str:
@@ -88,19 +95,17 @@ async def _resolve(session: Session, given: str) -> Resolved:
     if not found.complete:
         session.warn(f"The search for {given!r} was cut short, so another note may have this name.")
     chosen = found.exact[0]
-    shows_parents = session.dialect.has(Feature.PARENTS)
+    shows_parents = session.abilities.has(Ability.PARENTS)
     path = await path_of(ancestry, chosen) if shows_parents else given
     return Resolved(given, chosen.rem_id, path)
 
 
 async def _titled(session: Session, title: str) -> _Search:
     word = distinctive_word(title)
-    hits = await title_search.all_hits(session, word)
+    hits = await session.notebook.all_hits(word)
     notes = hits.notes
     if not hits.complete and word != title:
-        notes += (
-            await title_search.all_hits(session, title)
-        ).notes  # Whole matches rank first here.
+        notes += (await session.notebook.all_hits(title)).notes  # Whole matches rank first here.
     return _sift(list({hit.rem_id: hit for hit in notes}.values()), title, hits.complete)
 
 
@@ -114,8 +119,8 @@ async def _follow(session: Session, found: _Search, titles: Sequence[str]) -> _S
     """Go down from each note found, through the children with these titles."""
 
     async def children_of(parent: Item) -> list[Item]:
-        tree = await session.tree(parent.rem_id, 1, MAX_PATH_SIBLINGS)
-        return [evolve(child, parent_rem_id=parent.rem_id) for child in tree.content_structured]
+        children = await session.notebook.children(parent.rem_id, MAX_PATH_SIBLINGS)
+        return [evolve(child, parent_rem_id=parent.rem_id) for child in children]
 
     for title in titles:
         if not found.exact:

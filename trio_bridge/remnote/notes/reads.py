@@ -1,4 +1,4 @@
-"""Reads one note, its children, or a table. Cancelling any of these leaves nothing behind."""
+"""Reads one note, its children, or a table."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ from attrs import evolve
 
 from trio_bridge.calls import CallError
 from trio_bridge.remnote import note_lines
-from trio_bridge.remnote.classic.dialects import Feature
-from trio_bridge.remnote.models import Children, Item, Row, Table, convert
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.models import Children, Detail, Item, Row, Table, View
 from trio_bridge.remnote.note_lines import NoteLine
 from trio_bridge.remnote.notes import names
-from trio_bridge.remnote.notes.result_views import Detail, View, Viewer
-from trio_bridge.remnote.session import RequestError, Session, plugin_said
+from trio_bridge.remnote.notes.result_views import Viewer
+from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip, most_that_fit
 
 # Looking below more notes than this could cost many times the read that was asked for.
@@ -21,12 +21,10 @@ _MAX_PROBED_NOTES = 25
 async def read_note(session: Session, given: str, view: View) -> Item:
     """Read a note, reporting whatever was left out. Cancelling leaves nothing behind."""
     if view.mode == "structured":
-        session.dialect.require(Feature.STRUCTURED_READ, 'use contentMode "markdown"')
-    item = await names.locate(session, given, lambda rem_id: fetch(session, rem_id, view))
+        session.abilities.require(Ability.CHILD_IDS, 'use contentMode "markdown"')
+    item = await names.locate(session, given, lambda rem_id: session.notebook.read(rem_id, view))
     viewer = Viewer(session, view)
     lines = note_lines.lines_of(item) if view.mode != "none" else []
-    if lines and not session.dialect.has(Feature.PARENTS):
-        session.warn(f"Plugin {session.dialect.version} does not show the backs of nested cards.")
     if deepest := viewer.at_last_level(lines):
         deeper = await _goes_deeper(session, item, view) if deepest <= _MAX_PROBED_NOTES else None
         if deeper is not False:
@@ -37,17 +35,10 @@ async def read_note(session: Session, given: str, view: View) -> Item:
     return viewer.show(await viewer.with_ancestors(item), lines)
 
 
-async def fetch(session: Session, rem_id: str, view: View) -> Item:
-    """Read a note as the plugin gives it. Cancelling leaves nothing behind."""
-    view = evolve(view, depth=0) if view.mode == "none" else view
-    payload = {"remId": rem_id, **view.members(session.dialect)}
-    return convert(await session.ask("read_note", payload), Item)
-
-
 async def _goes_deeper(session: Session, item: Item, view: View) -> bool | None:
     """The plugin cuts at `depth` silently, so look one level further. None if that fails."""
     try:
-        further = await fetch(session, item.rem_id, evolve(view, depth=view.depth + 1))
+        further = await session.notebook.read(item.rem_id, evolve(view, depth=view.depth + 1))
     except CallError:
         return None
     lines: Sequence[NoteLine] = note_lines.lines_of(further)
@@ -67,15 +58,15 @@ async def list_children(
     ancestor_depth: int,
 ) -> Children:
     """List one page of a note's children. Cancelling leaves nothing behind."""
-    session.dialect.require(
-        Feature.LIST_CHILDREN, 'use remnote_read_note with contentMode "structured"'
+    session.abilities.require(
+        Ability.LIST_CHILDREN, 'use remnote_read_note with contentMode "structured"'
     )
-    viewer = Viewer(session, View(mode="none", depth=0, child_limit=1, max_length=0))
-    payload = {"cursor": cursor, "view": detail, "ancestorDepth": ancestor_depth}
+    bare = View(mode="none", depth=0, child_limit=1, max_length=0)
+    viewer = Viewer(session, bare)
+    asked = evolve(bare, detail=detail, ancestor_depth=ancestor_depth)
 
     async def page_of(rem_id: str, size: int) -> Children:
-        raw = await session.ask("list_children", payload | {"parentRemId": rem_id, "limit": size})
-        page = convert(raw, Children)
+        page = await session.notebook.list_children(rem_id, size, cursor, asked)
         page = evolve(page, children=tuple(viewer.show(child, ()) for child in page.children))
         count = max(1, most_that_fit(len(page.children), lambda n: page.children[:n]))
         if count >= len(page.children) or count >= size:
@@ -96,19 +87,13 @@ async def read_table(
     columns: Sequence[str],
 ) -> Table:
     """Read rows of a table given by id, title or path. Cancelling leaves nothing behind."""
-    session.dialect.require(Feature.TABLES)
-    payload = {"limit": limit, "offset": offset, "propertyFilter": list(columns) or None}
-    raw = None
+    session.abilities.require(Ability.TABLES)
+    found = None
     if title is not None:
-        try:
-            raw = await session.ask("read_table", payload | {"tableTitle": title})
-        except RequestError as error:
-            if not plugin_said(error, "Table not found"):
-                raise
-    if raw is None:
+        found = await session.notebook.table_titled(title, limit, offset, columns)
+    if found is None:
         rem_id = (await names.note(session, table or title or "")).rem_id
-        raw = await session.ask("read_table", payload | {"tableRemId": rem_id})
-    found = convert(raw, Table)
+        found = await session.notebook.table(rem_id, limit, offset, columns)
     shown = {column.name.casefold() for column in found.columns}
     if missing := [name for name in columns if name.strip().casefold() not in shown]:
         session.warn(f"The table has no column named {clip(', '.join(missing), 300)}.")

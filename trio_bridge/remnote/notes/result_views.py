@@ -1,46 +1,19 @@
 """Gives notes the detail that a read or a search asked for, and owns up to every cut."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from trio_bridge.remnote import note_lines
-from trio_bridge.remnote.classic.dialects import Dialect, Feature
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.models import Item, View
 from trio_bridge.remnote.note_lines import NoteLine
 from trio_bridge.remnote.notes.ancestors import Ancestry
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import RESULT_BUDGET, clip, most_that_fit, size_of
 
-ContentMode = Literal["none", "markdown", "structured"]
-Detail = Literal["standard", "compact", "full"]
-
 # A note's text appears as both its title and its headline.
 _MAX_TEXT_BYTES = RESULT_BUDGET // 3
 _READ_ON = "remnote_read_outline gives every note, page by page"
-
-
-@frozen(kw_only=True)
-class View:
-    mode: ContentMode
-    depth: int
-    child_limit: int
-    max_length: int
-    detail: Detail = "standard"
-    ancestor_depth: int = 0
-
-    def members(self, dialect: Dialect) -> dict[str, Any]:
-        """The part of a payload that asks for this view."""
-        members = dialect.content(self.mode) | {"depth": self.depth}
-        if self.ancestor_depth:
-            dialect.require(Feature.PARENTS, "leave out ancestorDepth")
-        if self.mode != "none":
-            # The plugin cuts at childLimit silently. One child more shows whether it would have.
-            members |= {"childLimit": self.child_limit + 1, "maxContentLength": self.max_length}
-        if dialect.has(Feature.VIEWS) and self.ancestor_depth:
-            members["ancestorDepth"] = self.ancestor_depth
-        return members
 
 
 class Viewer:
@@ -54,7 +27,7 @@ class Viewer:
     async def with_ancestors(self, item: Item) -> Item:
         """Add the ancestors where the plugin has not. Cancelling leaves nothing behind."""
         wanted = self._view.ancestor_depth
-        if not wanted or self._session.dialect.has(Feature.VIEWS):
+        if not wanted or item.ancestors or not item.parent_rem_id:
             return item
         found = await self._ancestry.of(item, wanted + 1)
         cut = len(found) > wanted

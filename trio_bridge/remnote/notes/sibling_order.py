@@ -3,9 +3,8 @@
 from typing import Any
 
 import trio
-from attrs import frozen
 
-from trio_bridge.remnote.models import Children, convert
+from trio_bridge.remnote.changes import Move, Neighbours, Spot
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.time_budget import time_is_up
 
@@ -17,49 +16,24 @@ TOP_LEVEL = "A move from the top level cannot be undone: the plugin cannot move 
 PLACE_UNKNOWN = "It has too many siblings to list, so an undo puts it back last among them."
 
 
-@frozen
-class Spot:
-    """Where a note is to go, in the plugin's terms."""
-
-    parent: str
-    position: str = "last"
-    sibling: str | None = None
-
-    @classmethod
-    def after(cls, parent: str, sibling: str | None) -> "Spot":
-        return cls(parent, "after" if sibling else "first", sibling)
-
-    def payload(self, rem_id: str) -> dict[str, Any]:
-        payload = {"remId": rem_id, "newParentRemId": self.parent, "position": self.position}
-        return payload | ({"siblingRemId": self.sibling} if self.sibling else {})
-
-    def insert(self, rem_id: str, siblings: list[str]) -> None:
-        index = 0 if self.position == "first" else len(siblings)
-        if self.sibling and self.sibling in siblings:
-            index = siblings.index(self.sibling) + (self.position == "after")
-        siblings.insert(index, rem_id)
-
-
-def neighbours(rem_id: str, siblings: list[str] | None) -> list[str | None] | None:
+def neighbours(rem_id: str, siblings: list[str] | None) -> Neighbours | None:
     """The siblings just before and just after a note, if it is among these."""
     if siblings is None or rem_id not in siblings:
         return None
     index = siblings.index(rem_id)
     last = index == len(siblings) - 1
-    return [siblings[index - 1] if index else None, None if last else siblings[index + 1]]
+    return siblings[index - 1] if index else None, None if last else siblings[index + 1]
 
 
-def move_record(
-    rem_id: str, parent: str | None, siblings: list[str] | None, spot: Spot
-) -> dict[str, Any]:
-    """The `Step.undo` of a move that is about to be sent."""
+def plan_move(rem_id: str, parent: str | None, siblings: list[str] | None, spot: Spot) -> Move:
+    """A move from among these siblings, with all that an undo needs."""
     was, will_be = neighbours(rem_id, siblings), None
     if siblings and was and parent == spot.parent:
         reordered = siblings.copy()
         reordered.remove(rem_id)
         spot.insert(rem_id, reordered)
         will_be = neighbours(rem_id, reordered)
-    return {"from": parent, "to": spot.parent, "was": was, "is": will_be}
+    return Move(rem_id=rem_id, to=spot, old_parent_id=parent, old_place=was, new_place=will_be)
 
 
 def undo_caveat(record: dict[str, Any]) -> str | None:
@@ -75,15 +49,15 @@ async def child_ids(session: Session, parent: str, until: str | None = None) -> 
     It may stop once it is past the child `until`. Cancelling leaves nothing behind.
     """
     ids: list[str] = []
-    payload: dict[str, Any] = {"parentRemId": parent, "limit": _PAGE}
+    cursor = None
     while True:
-        page = convert(await session.ask("list_children", payload), Children)
+        page = await session.notebook.list_children(parent, _PAGE, cursor)
         ids += [child.rem_id for child in page.children]
         if page.next_cursor is None or not page.children or until in ids[-_PAGE - 1 : -1]:
             return list(dict.fromkeys(ids))  # A cursor repeats a child if one is added meanwhile.
         if max(page.total_children, len(ids)) > MAX_SIBLINGS or time_is_up(session):
             return None
-        payload["cursor"] = page.next_cursor
+        cursor = page.next_cursor
 
 
 class Layout:
@@ -101,7 +75,7 @@ class Layout:
     async def parent_of(self, rem_id: str) -> str | None:
         """None at the top level. Cancelling leaves nothing behind."""
         if rem_id not in self.parents:
-            self.parents[rem_id] = (await self._session.note(rem_id)).parent_rem_id
+            self.parents[rem_id] = (await self._session.notebook.note(rem_id)).parent_rem_id
         return self.parents[rem_id]
 
     async def children(self, parent: str | None) -> list[str] | None:
@@ -123,10 +97,9 @@ class Layout:
             current = await self.parent_of(current)
         return found
 
-    async def record(self, rem_id: str, spot: Spot) -> dict[str, Any]:
-        """The `Step.undo` of this move. Cancelling leaves nothing behind."""
+    async def plan(self, rem_id: str, spot: Spot) -> Move:
         parent = await self.parent_of(rem_id)
-        return move_record(rem_id, parent, await self.children(parent), spot)
+        return plan_move(rem_id, parent, await self.children(parent), spot)
 
     def move(self, rem_id: str, spot: Spot) -> None:
         old = self._children.get(self.parents.get(rem_id) or "")

@@ -1,21 +1,23 @@
-"""Makes notes and changes their text.
-
-Cancelling any of these leaves the steps already sent to run, and a repeat finishes the rest.
-"""
+"""Makes notes, and changes their text and tags."""
 
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.classic import landing_check, line_insertion, tag_changes, tag_creation
-from trio_bridge.remnote.classic.dialects import NEWEST_KNOWN, Feature
-from trio_bridge.remnote.classic.landing_check import Parent
-from trio_bridge.remnote.journal.step_sender import Write
-from trio_bridge.remnote.journal.steps import Expected, Kind, Step
-from trio_bridge.remnote.models import Tag, Written, written
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import (
+    AddLines,
+    AddToToday,
+    Applied,
+    CreateNote,
+    ReplaceChildren,
+    Retag,
+    Retitle,
+)
+from trio_bridge.remnote.models import Parent, Tag, Written
 from trio_bridge.remnote.notes import names, tag_names
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.titles import lacked
 from trio_bridge.results import clip, most_that_fit
 
@@ -33,9 +35,8 @@ class Receipt:
     unverified: bool | None = None
 
 
-def receipt(
-    session: Session, made: Written, created_tags: tuple[str, ...] = (), verified: bool = True
-) -> Receipt:
+def _receipt(session: Session, applied: Applied) -> Receipt:
+    made, created_tags = applied.made, applied.created_tags
     ids, titles = made.rem_ids, tuple(clip(title, _MAX_TITLE_BYTES) for title in made.titles)
     count = most_that_fit(len(ids), lambda n: (ids[:n], titles[:n], created_tags))
     if count < len(ids):
@@ -48,8 +49,12 @@ def receipt(
         rem_ids=ids[:count],
         titles=titles[:count],
         created_tags=created_tags,
-        unverified=None if verified else True,
+        unverified=None if applied.verified else True,
     )
+
+
+async def _parent(session: Session, given: str) -> Parent:
+    return await names.locate(session, given, session.notebook.parent)
 
 
 async def create_note(
@@ -63,89 +68,28 @@ async def create_note(
     as_document: bool,
 ) -> Receipt:
     """Make a note. Cancelling leaves it in doubt once it is sent, and keeps any new tags."""
-    session = write.session
-    line_insertion.check_text(session, f"{title or ''}\n{content}")
+    session, text = write.session, f"{title or ''}\n{content}"
+    session.notebook.check_text(text)
     if as_document:
-        session.dialect.require(Feature.DOCUMENTS, "leave out asDocument")
+        session.abilities.require(Ability.DOCUMENTS, "leave out asDocument")
     # Plugins put a note with an unknown parent at the top level, and say done.
-    under = await landing_check.look_before(session, parent) if parent else None
-    if title is None and under and not session.dialect.has(Feature.MARKDOWN):
+    under = await _parent(session, parent) if parent else None
+    if title is None and under and not session.abilities.has(Ability.MARKDOWN):
         if named_tags or tag_ids:
-            session.dialect.require(Feature.MARKDOWN, "give a title to carry the tags")
+            session.abilities.require(Ability.MARKDOWN, "give a title to carry the tags")
         # The step has one name on every version, for a repeat may meet an updated plugin.
-        return receipt(session, await line_insertion.add_lines(write, under, content, name="note"))
-    expected = await landing_check.expect(session, title, content)
-    known = await tag_names.by_id(session, tag_ids)
-    await tag_creation.check_names(write, named_tags)
-    if title is not None and _loses_list_mark(session, title):
-        write.facts["lost mark"] = True  # A repeat may meet a plugin that would have kept it.
-    lost_mark = "lost mark" in write.facts
-
-    async with tag_creation.by_name(write, named_tags) as named:
-        all_tags = [*named.tags, *known]
-        payload = {
-            "title": title,
-            "content": content,
-            "parentId": under and under.note.rem_id,
-            "asDocument": as_document,
-            **session.dialect.tags(all_tags),
-        }
-        shown_tags = all_tags if session.dialect.has(Feature.VISIBLE_TAGS) else []
-        step = Step(
-            name="note",
-            kind=Kind.LINES if under else Kind.NOTE,
-            request=("create_note", {name: value for name, value in payload.items() if value}),
-            target=under.note.rem_id if under else None,
-            final=not lost_mark,
-            expected=Expected(
-                under.children if under else None,
-                expected,
-                _tag_names(shown_tags),
-                filed_last=not session.dialect.has(Feature.MARKDOWN),
-            ),
-            new_tags=named.missing,
-        )
-        repeated = bool(under) and write.attempted(step.name)
-        made = written(await write.step(step))
-    if under and not made.rem_ids and (sent := write.attempts[step.name].expected):
-        made = await line_insertion.read_back(session, under.note.rem_id, sent)
-    if title and lost_mark and made.rem_ids:
-        await _retitle(write, made.rem_ids[0], title, final=True)
-    if len(made.rem_ids) == 1 and len(expected) > 1:
-        children = Expected((), await landing_check.expect(session, None, content))
-        made += await line_insertion.read_back(session, made.rem_ids[0], children)
-    # A look can settle the step before the plugin has come to tags that it does not show.
-    unseen = repeated and len(shown_tags) < len(all_tags)
-    verified = not unseen and await _verify_tags(session, made, all_tags)
-    return receipt(session, made, await named.created(), verified)
-
-
-async def _verify_tags(session: Session, made: Written, sent: Sequence[Tag]) -> bool:
-    """A version that we do not know may have renamed the member again, and still say done."""
-    if not (sent and made.rem_ids and session.dialect.release > NEWEST_KNOWN):
-        return True
-    return await tag_changes.verify(session, made.rem_ids[0], sent, ())
-
-
-def _tag_names(tags: Sequence[Tag]) -> tuple[str, ...]:
-    return tuple(tag.name for tag in tags)
-
-
-def _loses_list_mark(session: Session, title: str) -> bool:
-    """The importer takes the "1. " off a new note's title, though not off a changed one."""
-    parsed = session.dialect.has(Feature.MARKDOWN)
-    return (
-        parsed
-        and bool(card_syntax.LIST_MARK.match(title.lstrip()))
-        and not card_syntax.makes_card(title)
+        return _receipt(session, await write.apply("note", AddLines(under, content), final=True))
+    change = CreateNote(
+        title=title,
+        content=content,
+        links=await names.links(session, text),
+        parent=under,
+        tags=await tag_names.by_id(session, tag_ids),
+        tag_names=tag_names.clean_names(named_tags),
+        as_document=as_document,
     )
-
-
-async def _retitle(write: Write, rem_id: str, title: str, final: bool) -> None:
-    request = "update_note", {"remId": rem_id, "title": title}
-    await write.step(
-        Step(name="title", kind=Kind.TITLE, request=request, target=rem_id, final=final)
-    )
+    await tag_names.check_names(session, write.steps.journal, change.tag_names)
+    return _receipt(session, await write.apply("note", change, final=True))
 
 
 async def update_note(
@@ -159,40 +103,32 @@ async def update_note(
 ) -> Receipt:
     """Retitle, append and retag, in that order. Cancelling keeps the steps already sent."""
     session = write.session
-    line_insertion.check_text(session, append)
+    session.notebook.check_text(append)
     if title is not None:
         if card_syntax.ID_REFERENCE.search(title):
-            session.dialect.require(Feature.ID_REFERENCES, "link by [[Title]]")
+            session.abilities.require(Ability.ID_REFERENCES, "link by [[Title]]")
         if card_syntax.makes_card(title):
             session.warn("A changed title is plain text: flashcard syntax in it makes no card.")
         parent = Parent(await names.note_by_id(session, given), None)
     if append:
-        parent = await landing_check.look_before(session, given)
+        parent = await _parent(session, given)
     elif title is None:
         parent = Parent(await names.note(session, given), None)
     note = parent.note
-    retags = bool(add_tags or remove_tags)
-    await tag_creation.check_names(write, add_tags)
+    add_names = tag_names.clean_names(add_tags)
+    remove = tuple(Tag(name=name) for name in tag_names.clean_names(remove_tags))
+    retags = bool(add_names or remove)
+    await tag_names.check_names(session, write.steps.journal, add_names)
 
     changed = Written((note.rem_id,), (note.title if title is None else title,))
     if title is not None:
-        await _retitle(write, note.rem_id, title, final=not (append or retags))
+        await write.apply("title", Retitle(note.rem_id, title), final=not (append or retags))
     if append:
-        changed += await line_insertion.add_lines(
-            write, parent, append, name="append", final=not retags
-        )
+        lines = AddLines(parent, append, await names.links(session, append))
+        changed += (await write.apply("append", lines, final=not retags)).made
     if not retags:
-        return receipt(session, changed)
-    remove = [Tag(name=name) for name in tag_names.clean_names(remove_tags)]
-    _warn_of_absent(write, lacked(note, remove))
-    async with tag_creation.by_name(write, add_tags) as named:
-        verified = await tag_changes.retag(write, note, named.tags, remove, new_tags=named.missing)
-    return receipt(session, changed, await named.created(), verified)
-
-
-def _warn_of_absent(write: Write, absent: Sequence[Tag]) -> None:
-    if absent and write.session.dialect.has(Feature.VISIBLE_TAGS) and not write.attempted("tags"):
-        write.session.warn(f"The note did not have these tags: {', '.join(_tag_names(absent))}.")
+        return _receipt(session, Applied(changed))
+    return await _retag(write, Retag(note, remove=remove, add_names=add_names), changed)
 
 
 async def update_tags(
@@ -203,11 +139,17 @@ async def update_tags(
     note = await names.note(session, given)
     add = await tag_names.by_id(session, add_ids)
     own = {tag.tag_rem_id: tag for tag in note.tags}
-    remove = [own[rem_id] for rem_id in remove_ids if rem_id in own]
-    remove += await tag_names.by_id(session, [rem_id for rem_id in remove_ids if rem_id not in own])
-    _warn_of_absent(write, lacked(note, remove))
-    verified = await tag_changes.retag(write, note, add, remove)
-    return receipt(session, Written((note.rem_id,), (note.title,)), verified=verified)
+    remove = tuple(own[rem_id] for rem_id in remove_ids if rem_id in own)
+    remove += await tag_names.by_id(session, [i for i in remove_ids if i not in own])
+    return await _retag(write, Retag(note, add, remove), Written((note.rem_id,), (note.title,)))
+
+
+async def _retag(write: Write, change: Retag, changed: Written) -> Receipt:
+    session = write.session
+    absent = ", ".join(tag.name for tag in lacked(change.note, change.remove))
+    if absent and session.abilities.has(Ability.VISIBLE_TAGS) and not write.steps.attempted("tags"):
+        session.warn(f"The note did not have these tags: {absent}.")
+    return _receipt(session, evolve(await write.apply("tags", change, final=True), made=changed))
 
 
 async def append_journal(
@@ -215,20 +157,12 @@ async def append_journal(
 ) -> Receipt:
     """Add to today's daily document. Cancelling leaves the entry in doubt once it is sent."""
     session = write.session
-    line_insertion.check_text(session, content)
+    session.notebook.check_text(content)
     if tag_ids:
-        session.dialect.require(Feature.TAG_IDS, "leave out tagRemIds")
-    payload = {"content": content, "timestamp": timestamp}
-    known = await tag_names.by_id(session, tag_ids)
-    payload |= session.dialect.tags(known)
-    step = Step(
-        name="entry in today's daily document",
-        kind=Kind.NOTE,
-        request=("append_journal", payload),
-        final=True,
-    )
-    made = written(await write.step(step))
-    return receipt(session, made, verified=await _verify_tags(session, made, known))
+        session.abilities.require(Ability.TAG_IDS, "leave out tagRemIds")
+    change = AddToToday(content, timestamp, await tag_names.by_id(session, tag_ids))
+    applied = await write.apply("entry in today's daily document", change, final=True)
+    return _receipt(session, applied)
 
 
 async def insert_children(
@@ -236,27 +170,17 @@ async def insert_children(
 ) -> Receipt:
     """Insert lines at a position. Cancelling leaves them in doubt once they are sent."""
     session = write.session
-    line_insertion.check_text(session, content)
-    under = await landing_check.look_before(session, parent)
-    made = await line_insertion.add_lines(
-        write, under, content, position=position, sibling_id=sibling_id
-    )
-    return receipt(session, made)
+    session.notebook.check_text(content)
+    under = await _parent(session, parent)
+    change = AddLines(under, content, await names.links(session, content), position, sibling_id)
+    return _receipt(session, await write.apply("lines", change, final=True))
 
 
 async def replace_children(write: Write, parent_id: str, content: str) -> Receipt:
     """Delete a note's children and add these. Cancelling leaves both in doubt once it is sent."""
     session = write.session
-    request = session.dialect.replace(parent_id, content)
-    line_insertion.check_text(session, content)
-    # This checks the references too. The plugin would find a bad one only after deleting.
-    expected = Expected((), await landing_check.expect(session, None, content))
-    if (await names.note_by_id(session, parent_id)).aliases:
-        session.warn("The plugin deletes a note's aliases and properties along with its children.")
-    step = Step(
-        name="replacement", kind=Kind.REPLACEMENT, request=request, target=parent_id, final=True
-    )
-    made = written(await write.step(step))
-    if expected.lines and not made.rem_ids:
-        made = await line_insertion.read_back(session, parent_id, expected)
-    return receipt(session, made)
+    session.abilities.require(Ability.REPLACE)
+    session.notebook.check_text(content)
+    links = await names.links(session, content)
+    change = ReplaceChildren(await names.note_by_id(session, parent_id), content, links)
+    return _receipt(session, await write.apply("replacement", change, final=True))

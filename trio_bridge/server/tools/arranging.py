@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.journal.step_sender import Write
+from trio_bridge.remnote.changes import Cell
 from trio_bridge.remnote.notes import moves
-from trio_bridge.remnote.session import Session
-from trio_bridge.results import plain
+from trio_bridge.remnote.session import Session, Write
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (
     AncestorDepth,
@@ -35,8 +34,8 @@ class MoveNoteArguments(WriteArguments):
     def __attrs_post_init__(self) -> None:
         check_sibling(self.position, self.sibling_rem_id)
 
-    def as_move(self) -> moves.Move:
-        return moves.Move(
+    def as_move(self) -> moves.WantedMove:
+        return moves.WantedMove(
             note=self.rem_id,
             new_parent=self.new_parent_rem_id,
             position=self.position,
@@ -98,9 +97,8 @@ class SetPropertyArguments(WriteArguments):
 
 
 async def _set_property(write: Write, args: SetPropertyArguments) -> Any:
-    return await moves.set_property(
-        write, args.rem_id, args.tag_rem_id, args.property_rem_id, plain(args.value)
-    )
+    cell = Cell(args.value.kind, args.value.text, args.value.rem_id)
+    return await moves.set_property(write, args.rem_id, args.tag_rem_id, args.property_rem_id, cell)
 
 
 TOOLS: tuple[Tool[Any], ...] = (

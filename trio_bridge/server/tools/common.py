@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeVar
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.journal.step_sender import Write
-from trio_bridge.remnote.session import Session, run_read
+from trio_bridge.remnote.runner import run_read
+from trio_bridge.remnote.session import Session, Write
 from trio_bridge.results import plain
 from trio_bridge.server.tool import About, Call
 

@@ -6,9 +6,8 @@ from attrs import frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote.jobs.organizing import organize, undo
-from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.notes import tag_names
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.session import Session, Write
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.common import (
     MAX_NAME_LENGTH,
@@ -41,7 +40,7 @@ class Change:
         if not (self.move_to or add or remove):
             raise refuse(f"Change {number} does nothing. Give moveTo, addTags or removeTags.")
         return organize.BulkChange(
-            notes=self.rem_ids, move_to=self.move_to, add_tags=tuple(add), remove_tags=tuple(remove)
+            notes=self.rem_ids, move_to=self.move_to, add_tags=add, remove_tags=remove
         )
 
 

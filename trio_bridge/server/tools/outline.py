@@ -6,7 +6,8 @@ from attrs import frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote.jobs import find, outline
-from trio_bridge.remnote.session import Session, run_read
+from trio_bridge.remnote.runner import run_read
+from trio_bridge.remnote.session import Session
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.common import MAX_NAME_LENGTH, NOTE_NAME, reads, require_text
 

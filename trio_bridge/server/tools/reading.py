@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import MAX_CALL_SECONDS, refuse
+from trio_bridge.remnote.models import ContentMode, Detail, View
 from trio_bridge.remnote.notes import search
 from trio_bridge.remnote.notes.reads import list_children, read_note, read_table
-from trio_bridge.remnote.notes.result_views import ContentMode, Detail, View
 from trio_bridge.remnote.session import Session
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (

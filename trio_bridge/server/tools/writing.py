@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.notes import tag_names, text_writes
+from trio_bridge.remnote.session import Write
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (
     NO_ALIASES,

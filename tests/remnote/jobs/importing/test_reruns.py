@@ -11,7 +11,7 @@ from tests.support.notes import DIALECTS, error_of, titles_under, writes_sent
 from trio_bridge import testing as t
 from trio_bridge.calls import no_progress
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.remnote.session import run_read
+from trio_bridge.remnote.runner import run_read
 
 COURSE = "".join(
     f"- Topic {topic}\n" + "".join(f"  - Q{n} >> A\n    - same\n" for n in range(40))

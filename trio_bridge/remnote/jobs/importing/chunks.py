@@ -7,13 +7,13 @@ import trio
 
 from trio_bridge.calls import refuse
 from trio_bridge.outlines.tree import OutlineLine, walk
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import AddChunk, Spot
 from trio_bridge.remnote.jobs.importing.line_matching import Key
 from trio_bridge.remnote.jobs.importing.plan import Addition, Comparison, Plan
-from trio_bridge.remnote.journal.step_sender import Write
-from trio_bridge.remnote.journal.steps import Attempt, Expected, Kind, State, Step
-from trio_bridge.remnote.models import written
+from trio_bridge.remnote.journal.steps import Attempt, Expected, State
 from trio_bridge.remnote.note_lines import key_of_note
+from trio_bridge.remnote.session import Write
 
 # At 2 ms a note a chunk takes a twenty-fifth of the deadline, which allows for a slow RemNote.
 MAX_CHUNK_LINES = 100
@@ -40,7 +40,7 @@ def chunks(lines: list[OutlineLine]) -> Iterator[Chunk]:
 
 def made_by(attempt: Attempt) -> dict[str, Key]:
     """The notes that a chunk is known to have made, with the keys of their lines."""
-    ids = written(attempt.answer).rem_ids
+    ids = attempt.rem_ids
     lines = attempt.expected.lines if attempt.expected else ()
     if attempt.state is not State.DONE or len(ids) != len(lines):
         return {}
@@ -75,25 +75,21 @@ class Sender:
                 await comparison.session.progress(found + len(self.added), total, "Importing")
 
     async def _send(self, chunk: Chunk, addition: Addition, under: OutlineLine | None) -> None:
-        dialect = self._write.session.dialect
+        abilities = self._write.session.abilities
         parent_id = addition.parent.rem_id if under is None else self._id_of(under)
         chunk = [(level - chunk[0][0], line) for level, line in chunk]
-        if dialect.has(Feature.MARKDOWN):
+        if abilities.has(Ability.MARKDOWN):
             content = "\n".join("  " * level + line.markdown for level, line in chunk)
         else:
             content = "\n".join(line.text for _, line in chunk)
-        if under is None and addition.before and dialect.has(Feature.INSERT):
-            request = dialect.insert(parent_id, content, "before", addition.before.rem_id)
-        else:
-            request = dialect.insert(parent_id, content)
+        spot = Spot(parent_id)
+        if under is None and addition.before and abilities.has(Ability.INSERT):
+            spot = Spot(parent_id, "before", addition.before.rem_id)
         # A name that no earlier run has used: what is missing now must be sent, not replayed.
-        number = len(self._write.attempts) + 1
+        number = len(self._write.steps.attempts) + 1
         name = f"chunk {number}, lines {chunk[0][1].number}-{chunk[-1][1].number}"
-        expected = self._expect(parent_id, chunk)
-        step = Step(
-            name=name, kind=Kind.LINES, request=request, target=parent_id, expected=expected
-        )
-        ids = written(await self._write.step(step)).rem_ids
+        change = AddChunk(spot, content, self._expect(parent_id, chunk))
+        ids = (await self._write.apply(name, change)).made.rem_ids
         self.gained[parent_id] += sum(level == 0 for level, _ in chunk)
         if len(ids) == len(chunk):
             self._ids.update(zip((line for _, line in chunk), ids, strict=True))

@@ -9,17 +9,16 @@ from collections.abc import Iterable, Sequence
 from attrs import evolve
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.link.outcomes import Cause
 from trio_bridge.outlines.tree import Outline, OutlineLine
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.importing import report
 from trio_bridge.remnote.jobs.importing.chunks import Sender, made_by
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
 from trio_bridge.remnote.jobs.importing.report import ImportReport, Remark
-from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.journal.steps import Attempt, InDoubtError, State
 from trio_bridge.remnote.notes import names
-from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.session import Session, Write
 
 # How long to wait for another import, with a client waiting and without.
 _TIMED_PATIENCE_SECONDS = 20
@@ -45,13 +44,10 @@ async def merge(write: Write, parent: str, source: Outline, timed: bool = True) 
     Cancelling keeps the chunks that were sent, and the same call finishes the rest.
     """
     comparison = await _begin(write.session, parent, source, timed)
-    # One turn for all imports: a parent may lie anywhere within another import's outline.
+    # One lock for all imports: a parent may lie anywhere within another import's outline.
     patience = _TIMED_PATIENCE_SECONDS if timed else _PATIENCE_SECONDS
-    async with write.session.plugin.hold("import", patience) as failure:
-        if failure and failure.cause is Cause.DEADLINE:
-            raise CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")
-        if failure:
-            raise RequestError(failure)
+    busy = CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")
+    async with write.steps.locks.hold("import", patience, if_busy=busy):
         plan = await _plan_safely(write, comparison)
         missing = plan.missing()
         check_storable(comparison, missing)
@@ -80,17 +76,17 @@ async def _begin(session: Session, parent: str, source: Outline, timed: bool) ->
 async def _plan_safely(write: Write, comparison: Comparison) -> Plan:
     """Plan, having ruled out that some earlier write is about to add the same lines."""
     # This comes before the read. A chunk that ended during it would be open in neither.
-    unanswered = await write.journal.unanswered_lines()
-    forced = write.facts.get("forced", [])
+    unanswered = await write.steps.journal.unanswered_lines()
+    forced = write.steps.facts.get("forced", [])
     unanswered = [attempt for attempt in unanswered if attempt.id not in forced]
-    if write.force:
-        write.facts["forced"] = [*forced, *(attempt.id for attempt in unanswered)]
+    if write.steps.force:
+        write.steps.facts["forced"] = [*forced, *(attempt.id for attempt in unanswered)]
         unanswered = []
-    own = [attempt for attempt in unanswered if attempt.entry == write.entry_id]
-    others = [attempt for attempt in unanswered if attempt.entry != write.entry_id]
+    own = [attempt for attempt in unanswered if attempt.entry == write.steps.entry_id]
+    others = [attempt for attempt in unanswered if attempt.entry != write.steps.entry_id]
     for attempt in own:
         await _wait_out(write, attempt)
-    for attempt in write.attempts.values():
+    for attempt in write.steps.attempts.values():
         comparison.made |= made_by(attempt)
     while True:
         plan = await comparison.plan()
@@ -117,11 +113,11 @@ def _rivals(attempts: Sequence[Attempt], comparison: Comparison, plan: Plan) -> 
 async def _wait_out(write: Write, attempt: Attempt) -> None:
     """Return once the request has ended. How it ended is no matter, since we read what it left."""
     try:
-        await write.resolve(attempt)
+        await write.steps.resolve(attempt)
         return
     except CallError as error:
         cause = f"{error.message} " if isinstance(error, RequestError) else ""
-    if (await write.journal.refresh(attempt)).state is State.UNKNOWN:
+    if (await write.steps.journal.refresh(attempt)).state is State.UNKNOWN:
         raise InDoubtError(
             Failure.UNKNOWN,
             f"{cause}An earlier write under note {attempt.target} ({attempt.name}, history entry "
@@ -155,11 +151,9 @@ def _report(
     if source.front_matter:
         session.warn(f"The {source.front_matter} lines of front matter are left out.")
     firsts = {addition.lines[0] for addition in plan.additions if addition.before}
-    if not session.dialect.has(Feature.INSERT) and (early := [n for n in new if n in firsts]):
-        session.warn(
-            f"Plugin {session.dialect.version} can only append (0.15 inserts), so new lines go "
-            f"after the existing ones, out of the outline's order from line {early[0].number}."
-        )
+    if not session.abilities.has(Ability.INSERT) and (early := [n for n in new if n in firsts]):
+        caveat = session.abilities.caveat(Ability.INSERT)
+        session.warn(f"{caveat}, out of the outline's order from line {early[0].number}.")
     listed, more = report.shortlist(
         [*remarks, *report.on_existing(comparison, plan), *report.accidental_cards(new)]
     )

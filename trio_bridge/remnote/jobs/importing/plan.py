@@ -12,13 +12,13 @@ from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.markdown import unclear
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote import time_budget
-from trio_bridge.remnote.classic.dialects import Feature
-from trio_bridge.remnote.classic.subtree_walk import Walk
+from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.importing.line_matching import Key, Text
 from trio_bridge.remnote.jobs.importing.line_placement import Placer
 from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.session import NoteNotFoundError, Session
+from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip
 
 
@@ -89,12 +89,12 @@ class Comparison:
         if parent.rem_id in self.children:
             return
         if not parent.rem_id:
-            self.session.dialect.require(Feature.STRUCTURED_READ, "give a flat list")
-        reading = Walk(parent, depth=1)
+            self.session.abilities.require(Ability.CHILD_IDS, "give a flat list")
+        reading = self.session.notebook.walk(parent, depth=1)
         children: list[Item] = []
         with trio.move_on_at(self.deadline):
             while not reading.finished:
-                children += [child for _, child in await reading.advance(self.session)]
+                children += [child for _, child in await self.session.notebook.advance(reading)]
         if not reading.finished:
             raise refuse(
                 "Time ran out while comparing this outline with the notes. Import it a heading at "
@@ -126,7 +126,7 @@ async def texts_of(session: Session, source: Outline) -> dict[OutlineLine, Text]
         return card_syntax.ID_REFERENCE.sub(lambda found: f"[[{titles[found[1]]}]]", text)
 
     def text_of(line: OutlineLine) -> Text:
-        if not session.dialect.has(Feature.MARKDOWN):
+        if not session.abilities.has(Ability.MARKDOWN):
             return Text.of_line(line.text, line.text, "")
         card = card_syntax.split_card(card_syntax.without_block_marks(line.markdown))
         return Text.of_line(line.text, resolved(card.front), resolved(card.back))
@@ -136,14 +136,14 @@ async def texts_of(session: Session, source: Outline) -> dict[OutlineLine, Text]
 
 def check_storable(comparison: Comparison, missing: Sequence[OutlineLine]) -> None:
     """Raises `CallError` for a new line that this plugin cannot store as it was meant."""
-    dialect = comparison.session.dialect
+    abilities = comparison.session.abilities
     top = set(comparison.source.lines)
     for line in missing:
-        if not dialect.has(Feature.MARKDOWN) and (
+        if not abilities.has(Ability.MARKDOWN) and (
             line not in top or card_syntax.makes_card(line.text)
         ):
             problem = f"line {line.number} is {'a card' if line in top else 'nested'}"
-            dialect.require(Feature.MARKDOWN, f"give a flat list of plain lines: {problem}")
+            abilities.require(Ability.MARKDOWN, f"give a flat list of plain lines: {problem}")
         text = comparison.texts[line]
         if not (text.front or text.back or line.children):
             # The plugin hides a blank note, so every rerun would add it again.
@@ -158,9 +158,9 @@ async def _referenced_titles(session: Session, lines: Sequence[OutlineLine]) -> 
 
     async def title(rem_id: str) -> str:
         number = used[rem_id].number
-        session.dialect.require(Feature.ID_REFERENCES, f"link by [[Title]] in line {number}")
+        session.abilities.require(Ability.ID_REFERENCES, f"link by [[Title]] in line {number}")
         try:
-            return (await session.note(rem_id.strip())).title
+            return (await session.notebook.note(rem_id.strip())).title
         except NoteNotFoundError:
             problem = f"links to the id {clip(rem_id, 60)!r}, which no note has. Correct it."
             raise unclear(number, problem) from None

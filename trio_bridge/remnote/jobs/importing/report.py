@@ -10,12 +10,11 @@ from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.tree import OutlineLine
-from trio_bridge.remnote.classic import title_search
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan
 from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.session import RequestError
 from trio_bridge.remnote.titles import searchable
 from trio_bridge.results import clip
 
@@ -78,7 +77,7 @@ def on_existing(comparison: Comparison, plan: Plan) -> Iterator[Remark]:
         back = f"the back {_quote(note.back)!r}" if note.back else "no back"
         detail = f"Not added: note {note.rem_id} has this front and {back}."
         yield Remark("otherBack", line.number, _quote(line.text), detail)
-    shows_tags = comparison.session.dialect.has(Feature.VISIBLE_TAGS)
+    shows_tags = comparison.session.abilities.has(Ability.VISIBLE_TAGS)
     for line, note in plan.there.items():
         if difference := _difference(line, note, shows_tags):
             detail = f"Note {note.rem_id} has this text, but {difference}. It was left as it is."
@@ -112,7 +111,7 @@ def not_read_back(lines: Iterable[OutlineLine]) -> Iterator[Remark]:
 async def stubs(comparison: Comparison, lines: Sequence[OutlineLine]) -> list[Remark]:
     """The links and tags that name no note, before any is written. Cancelling changes nothing."""
     session = comparison.session
-    if not session.dialect.has(Feature.MARKDOWN):
+    if not session.abilities.has(Ability.MARKDOWN):
         return []
     unknown = _unknown_names(comparison, lines)
     found: dict[str, bool] = {}
@@ -120,7 +119,7 @@ async def stubs(comparison: Comparison, lines: Sequence[OutlineLine]) -> list[Re
     async def search(name: str) -> None:
         if searchable(name):
             try:
-                hits = await title_search.all_hits(session, name)
+                hits = await session.notebook.all_hits(name)
             except RequestError:
                 return  # It is only advice, so it must not stop the import.
             exists = any(

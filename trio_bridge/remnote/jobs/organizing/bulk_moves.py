@@ -6,18 +6,16 @@ move that is sent again, or runs late, would then jump behind those that came af
 
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from trio_bridge.calls import CallError, refuse
+from trio_bridge.remnote.changes import Move, Spot
+from trio_bridge.remnote.errors import OutdatedError
 from trio_bridge.remnote.jobs.organizing.skipped_notes import NotesByReason, concerns_one_note
-from trio_bridge.remnote.journal.step_sender import Write
-from trio_bridge.remnote.journal.steps import Kind, State, Step
-from trio_bridge.remnote.notes.sibling_order import Layout, Spot, undo_caveat
-from trio_bridge.remnote.session import Session, plugin_said
+from trio_bridge.remnote.journal.steps import State
+from trio_bridge.remnote.notes.sibling_order import Layout, undo_caveat
+from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import Meter, check_time
-
-# The plugin's answers when someone else has moved a note since we looked.
-_OUTDATED = ("Sibling note not found", "Current parent does not match")
 
 
 @frozen
@@ -69,7 +67,7 @@ class BulkMoves:
 
     def _recall(self, batch: Batch, rem_id: str) -> None:
         """Take account of what an earlier call of this entry did."""
-        attempt = self._write.attempts.get(batch.step_name(rem_id)) if self._write else None
+        attempt = self._write.steps.attempts.get(batch.step_name(rem_id)) if self._write else None
         if attempt and attempt.had_effect:
             done = attempt.state is State.DONE
             self._reached[rem_id] = batch.number if done else batch.number - 1
@@ -82,12 +80,10 @@ class BulkMoves:
             self.caveats.add(caveat, rem_id)
 
     async def _file(self, batch: Batch, rem_id: str, arrived: list[str]) -> None:
-        in_doubt = bool(self._write and self._write.attempted(batch.step_name(rem_id)))
+        in_doubt = bool(self._write and self._write.steps.attempted(batch.step_name(rem_id)))
         try:
             await self._move(batch, rem_id, arrived, in_doubt)
-        except CallError as error:
-            if not plugin_said(error, *_OUTDATED):
-                raise
+        except OutdatedError:
             self._layout.forget(rem_id, batch.parent)
             await self._move(batch, rem_id, arrived, in_doubt)
 
@@ -95,20 +91,21 @@ class BulkMoves:
         check_time(self._session)
         await self._check_no_cycle(batch, rem_id)
         spot = self._next_spot(batch, await self._layout.children(batch.parent), arrived)
-        record = await self._layout.record(rem_id, spot)
-        if record["is"] and record["is"] == record["was"] and not in_doubt:
+        move = await self._layout.plan(rem_id, spot)
+        if move.new_place and move.new_place == move.old_place and not in_doubt:
             return
         check_time(self._session)
+        record = move.undo
         if self._write:
             name = batch.step_name(rem_id)
-            await send_move(self._write, name, rem_id, spot, record)
-            record = self._write.attempts[name].undo or record
+            await send_move(self._write, name, move)
+            record = self._write.steps.attempts[name].undo or record
         self._layout.move(rem_id, spot)
         self._count(rem_id, undo_caveat(record))
 
     async def _check_no_cycle(self, batch: Batch, rem_id: str) -> None:
         # A later change may open the cycle, and a repeat must not then make this move after all.
-        facts = self._write.facts if self._write else {}
+        facts = self._write.steps.facts if self._write else {}
         fact = f"cycle in {batch.step_name(rem_id)}"
         if fact in facts or rem_id in await self._layout.lineage(batch.parent):
             facts[fact] = True
@@ -129,26 +126,18 @@ class BulkMoves:
         return Spot.after(batch.parent, next(staying, None))
 
 
-async def send_move(
-    write: Write, name: str, rem_id: str, spot: Spot, record: dict[str, object]
-) -> None:
+async def send_move(write: Write, name: str, move: Move) -> None:
     """One move of a job. Cancelling leaves it in doubt once it is sent."""
-    payload = spot.payload(rem_id) | {"dryRun": False}
-    if record["from"]:
-        # The plugin then turns down a copy that runs late, or one whose record has gone stale.
-        payload["expectedOldParentRemId"] = record["from"]
-    request = "move_note", payload
     try:
-        await write.step(
-            Step(name=name, kind=Kind.MOVE, request=request, target=rem_id, undo=record)
-        )
+        # The plugin then turns down a copy that runs late, or one whose plan has gone stale.
+        await write.apply(name, evolve(move, expected_parent_id=move.old_parent_id))
     except CallError as error:
-        attempt = write.attempts.get(name)
-        if not attempt or attempt.state is not State.FAILED or record["from"] == spot.parent:
+        attempt = write.steps.attempts.get(name)
+        if not attempt or attempt.state is not State.FAILED or move.old_parent_id == move.to.parent:
             raise
         failure = error
     else:
         return
     # The error may have come after the move itself, and the next notes must know where this one is.
-    if (await write.session.note(rem_id)).parent_rem_id != spot.parent:
+    if (await write.session.notebook.note(move.rem_id)).parent_rem_id != move.to.parent:
         raise failure

@@ -5,21 +5,23 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from attrs import define, field
 
-from trio_bridge.calls import CallError
-from trio_bridge.remnote.classic import tag_changes, tag_creation
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.calls import CallError, refuse
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import MakeTag, Retag
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.jobs.organizing.skipped_notes import NotesByReason, concerns_one_note
 from trio_bridge.remnote.journal.entries import Journal
-from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.models import Item, Tag
 from trio_bridge.remnote.notes import tag_names
-from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import Meter, check_time
 from trio_bridge.remnote.titles import carried, lacked
 
 Wishes = Mapping[str, Mapping[str, bool]]
 """For each note's id, tag names and whether the note is to have them."""
+
+
+_AddAndRemove = tuple[tuple[Tag, ...], tuple[Tag, ...]]
 
 
 @define
@@ -48,23 +50,24 @@ class BulkTags:
     async def apply(self, write: Write) -> None:
         """Cancelling keeps the tags already made or changed, and a repeat does the rest."""
         # Looking up first refuses a bad name before any other has been made.
-        await self._look_up(write.journal)
+        await self._look_up(write.steps.journal)
         for name, notes in self._added().items():
-            if not self.session.dialect.has(Feature.TAG_IDS):
+            change = MakeTag(name)
+            if not self.session.abilities.has(Ability.TAG_IDS):
                 await self._seed(write, name, notes)
-            elif name not in self._tags or write.attempted(tag_creation.step_name_of(name)):
+            elif name not in self._tags or write.steps.attempted(change.step_name):
                 check_time(self.session)
-                async with tag_creation.by_name(write, [name]) as named:
-                    self._tags[name] = named.tags[0]
-                self.new_tags += await named.created()
-        earlier = set(write.facts.get("retagged", ()))
+                self._tags[name], is_new = await write.apply(change.step_name, change)
+                if is_new:
+                    self.new_tags.append(name)
+        earlier = set(write.steps.facts.get("retagged", ()))
 
         async def retag(rem_id: str) -> None:
             name = f"tags of {rem_id}"
-            attempt = write.attempts.get(name)
+            attempt = write.steps.attempts.get(name)
             if rem_id not in earlier or (attempt and attempt.overwritten):
                 await self._retag(write, name, await self._note(rem_id))
-            elif write.attempted(name):
+            elif write.steps.attempted(name):
                 self.tagged.add(rem_id)
             self.finished.append(rem_id)
 
@@ -79,67 +82,67 @@ class BulkTags:
 
     async def _look_up(self, journal: Journal) -> list[str]:
         """Find the tags to add, and give the names of those that do not exist."""
-        by_id = self.session.dialect.has(Feature.TAG_IDS)
+        by_id = self.session.abilities.has(Ability.TAG_IDS)
 
         async def is_missing(name: str) -> bool:
             check_time(self.session)
-            found = await tag_names.find(self.session, journal, name)
+            found = await self.session.notebook.find_tag(journal, name)
             if not by_id:
                 return not (found or await journal.made_tags(name))
             if found is None:
-                tag_creation.check_new_name(name)
+                if problem := self.session.abilities.tag_name_problem(name):
+                    raise refuse(problem)
             elif found.title == name:
                 self._tags[name] = Tag(tag_rem_id=found.rem_id, name=name)
             return found is None
 
         names = list(self._added())
-        await tag_creation.check_no_ids(self.session, names)
+        await tag_names.check_no_ids(self.session, names)
         return list(itertools.compress(names, await each(is_missing, names)))
 
     async def _seed(self, write: Write, name: str, notes: Sequence[str]) -> None:
         """Apply a tag to one note, alone: two requests at once would each make a missing tag."""
         check_time(self.session)
-        async with tag_creation.by_name(write, [name]) as named:
+        tags = (Tag(name=name),)
+        async with self.session.notebook.reserve_tag(write.steps, name) as reserved:
             for rem_id in notes:
                 step = f"tag {name!r} on {rem_id}"
                 self._seeded.add((rem_id, name))
                 try:
                     note = await self._note(rem_id)
-                    if not (write.attempted(step) or lacked(note, named.tags)):
+                    if not (write.steps.attempted(step) or lacked(note, tags)):
                         continue
-                    await tag_changes.retag(
-                        write, note, named.tags, (), name=step, new_tags=named.missing, final=False
-                    )
+                    await write.apply(step, Retag(note, tags, new_tags=reserved.missing))
                 except CallError as error:
                     self._fail(rem_id, error)
                 else:
                     self.tagged.add(rem_id)
-                    self.new_tags += await named.created()
+                    self.new_tags += await reserved.created()
                     return
 
     async def _retag(self, write: Write, name: str, note: Item) -> None:
         add, remove = (
-            self._wished(note.rem_id) if write.attempted(name) else self._differences(note)
+            self._wished(note.rem_id) if write.steps.attempted(name) else self._differences(note)
         )
         if add or remove:
-            await tag_changes.retag(write, note, add, remove, name=name, final=False)
+            await write.apply(name, Retag(note, add, remove))
             self.tagged.add(note.rem_id)
 
-    def _wished(self, rem_id: str) -> tuple[list[Tag], list[Tag]]:
+    def _wished(self, rem_id: str) -> _AddAndRemove:
         wishes = {n: w for n, w in self.wishes[rem_id].items() if (rem_id, n) not in self._seeded}
         add = [self._tags.get(name, Tag(name=name)) for name, wanted in wishes.items() if wanted]
-        return add, [Tag(name=name) for name, wanted in wishes.items() if not wanted]
+        return tuple(add), tuple(Tag(name=name) for name, wanted in wishes.items() if not wanted)
 
-    def _differences(self, note: Item) -> tuple[list[Tag], list[Tag]]:
+    def _differences(self, note: Item) -> _AddAndRemove:
         add, remove = self._wished(note.rem_id)
-        if not self.session.dialect.has(Feature.VISIBLE_TAGS):
+        if not self.session.abilities.has(Ability.VISIBLE_TAGS):
             return add, remove
         return lacked(note, add), carried(note, remove)
 
     async def _note(self, rem_id: str) -> Item:
         check_time(self.session)
         if rem_id not in self.read:
-            self.read[rem_id] = await self.session.note(rem_id)
+            self.read[rem_id] = await self.session.notebook.note(rem_id)
         return self.read[rem_id]
 
     async def _guard(self, rem_id: str, work: Callable[[str], Awaitable[None]]) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure, refuse
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.organizing.bulk_moves import Batch, BulkMoves
 from trio_bridge.remnote.jobs.organizing.bulk_tags import BulkTags
 from trio_bridge.remnote.jobs.organizing.skipped_notes import (
@@ -15,11 +16,10 @@ from trio_bridge.remnote.jobs.organizing.skipped_notes import (
     concerns_one_note,
 )
 from trio_bridge.remnote.journal.entries import Journal
-from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.notes.sibling_order import Layout
-from trio_bridge.remnote.session import RequestError, Session
+from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import GO_ON, Meter, OutOfTimeError, check_time
 from trio_bridge.results import clip, size_of
 
@@ -88,7 +88,7 @@ async def preview(
             f"RemNote is too slow to preview this in one call: time ran out at "
             f"{job.meter.done / job.meter.total:.0%}. Nothing was changed. Preview fewer notes.",
         ) from None
-    if (await session.ask("get_status", {})).get("acceptWriteOperations") is False:
+    if (await session.notebook.permissions()).accept_write_operations is False:
         session.warn("Every change would fail: turn on write operations in the plugin's settings.")
     return job.report(finished=True)
 
@@ -96,16 +96,18 @@ async def preview(
 async def apply(write: Write, changes: Sequence[BulkChange]) -> OrganizeReport:
     """Make the changes. Cancelling keeps those already made, and a repeat makes the rest."""
     job = _Job(write.session, write, changes)
-    job.ids.update(write.facts.get("ids", {}))
-    write.facts["ids"] = job.ids
+    job.ids.update(write.steps.facts.get("ids", {}))
+    write.steps.facts["ids"] = job.ids
     try:
         await job.survey()
         await job.tags.apply(write)
         await job.moves.run(job.batches, job.meter)
     except OutOfTimeError:
         write.unfinished = True
-        write.facts["retagged"] = sorted({*write.facts.get("retagged", ()), *job.tags.finished})
-        await write.save_facts()
+        write.steps.facts["retagged"] = sorted(
+            {*write.steps.facts.get("retagged", ()), *job.tags.finished}
+        )
+        await write.steps.save_facts()
     return job.report(finished=not write.unfinished)
 
 
@@ -114,7 +116,7 @@ class _Job:
         self, session: Session, write: Write | None, changes: Sequence[BulkChange]
     ) -> None:
         if any(change.move_to for change in changes):
-            session.dialect.require(Feature.MOVE, "leave out moveTo")
+            session.abilities.require(Ability.MOVE, "leave out moveTo")
         self._session = session
         self._changes = changes
         self._dry_run = write is None
@@ -193,9 +195,9 @@ class _Job:
     def report(self, finished: bool) -> OrganizeReport:
         tagged, new_tags = self.tags.tagged, tuple(self.tags.new_tags)
         failed, caveats = self._failures.notes(), self.moves.caveats
-        unverified = bool(tagged) and not self._session.dialect.has(Feature.VISIBLE_TAGS)
+        unverified = bool(tagged) and not self._session.abilities.has(Ability.VISIBLE_TAGS)
         if unverified:
-            caveats.add("No tag change can be undone: before 0.13 the plugin does not show tags.")
+            caveats.add(f"{self._session.abilities.caveat(Ability.VISIBLE_TAGS)}.")
         if new_tags:
             caveats.add("New tags stay, for the plugin cannot delete.")
         unchanged = self._planned - self.moves.moved - tagged - failed

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.remnote.session import plugin_said
+from trio_bridge.remnote.errors import BlanketRefusalError
 from trio_bridge.results import clip, size_of
 
 _MAX_NAME_BYTES = 200
@@ -15,8 +15,7 @@ def concerns_one_note(error: CallError) -> bool:
 
     After a timeout it may not: the request may yet run, and later ones would pile up behind it.
     """
-    everywhere = plugin_said(error, "operations are disabled", "Unknown action")
-    return error.failure is Failure.REFUSED and not everywhere
+    return error.failure is Failure.REFUSED and not isinstance(error, BlanketRefusalError)
 
 
 @frozen(kw_only=True)

@@ -7,9 +7,10 @@ import trio
 from attrs import frozen
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.remnote.classic import tag_changes
-from trio_bridge.remnote.classic.dialects import Feature
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import Retag, SetDocumentStatus
 from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.organizing import undo_moves, undo_plan
 from trio_bridge.remnote.jobs.organizing.skipped_notes import (
     Group,
@@ -18,12 +19,11 @@ from trio_bridge.remnote.jobs.organizing.skipped_notes import (
 )
 from trio_bridge.remnote.jobs.organizing.undo_plan import Past
 from trio_bridge.remnote.journal.rows import KEEP_SECONDS
-from trio_bridge.remnote.journal.step_sender import Write, entry_turn
 from trio_bridge.remnote.journal.steps import Attempt, Kind, State
-from trio_bridge.remnote.models import Tag, convert, written
-from trio_bridge.remnote.notes import moves, tag_names
+from trio_bridge.remnote.models import Tag
+from trio_bridge.remnote.notes import tag_names
 from trio_bridge.remnote.notes.sibling_order import TOP_LEVEL
-from trio_bridge.remnote.session import NoteNotFoundError
+from trio_bridge.remnote.session import Write
 from trio_bridge.remnote.time_budget import GO_ON, Meter, OutOfTimeError, check_time
 from trio_bridge.remnote.titles import carried, lacked, searchable
 
@@ -54,28 +54,28 @@ class UndoReport:
 
 async def undo(write: Write, entry: int) -> UndoReport:
     """Cancelling keeps what was already taken back, and a repeat takes back the rest."""
-    found = await write.journal.entry(entry)
-    if found is None or entry == write.entry_id:
+    found = await write.steps.journal.entry(entry)
+    if found is None or entry == write.steps.entry_id:
         raise refuse(
             f"There is no entry {entry} to undo. remnote_history lists the entries, which are "
             f"kept for {KEEP_SECONDS // 86400} days at most."
         )
-    # The entry's own turn, so that it is not undone while it is running.
-    async with entry_turn(write.session, write.link, entry):
-        past = undo_plan.read_past(entry, await write.journal.same_notes(entry))
+    # The entry's own lock, so that it is not undone while it is running.
+    async with write.steps.locks.of_entry(entry):
+        past = undo_plan.read_past(entry, await write.steps.journal.same_notes(entry))
         if not past.attempts:
             write.session.warn(f"Entry {entry} changed nothing, so there is nothing to undo.")
         job = _Job(write, past)
         made = (found.result or {}).get("createdTags")
         if made and not any(attempt.kind is Kind.NEW_TAG for attempt in past.attempts):
-            # Before 0.15 the plugin makes them itself, with no step of ours and no id.
+            # Some plugins make them itself, with no step of ours and no id.
             job.left.add(f"The plugin cannot delete the tags that it made: {', '.join(made)}.")
         try:
             await job.run()
         except OutOfTimeError:
             write.unfinished = True
-            write.facts["left"] = job.verdicts
-            await write.save_facts()
+            write.steps.facts["left"] = job.verdicts
+            await write.steps.save_facts()
     return UndoReport(
         undo_of=entry,
         moved=len(job.undone[Kind.MOVE]),
@@ -99,7 +99,7 @@ class _Job:
         self.left = NotesByReason()
         self.undone: dict[Kind, set[str | None]] = {kind: set() for kind in Kind}
         # Why steps were left, by attempt. Without these a slow job could never get past them.
-        self.verdicts: dict[str, str] = dict(write.facts.get("left", {}))
+        self.verdicts: dict[str, str] = dict(write.steps.facts.get("left", {}))
 
     async def run(self) -> None:
         """Cancelling keeps what was already taken back."""
@@ -131,7 +131,8 @@ class _Job:
     async def _take_back_others(self, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts:
             if not self._is_undone(attempt):
-                known = undo_plan.why_for_good(attempt) or self.verdicts.get(str(attempt.id))
+                known = self._session.abilities.why_irreversible(attempt)
+                known = known or self.verdicts.get(str(attempt.id))
                 if reason := known or await self._take_back(attempt):
                     self.verdicts[str(attempt.id)] = reason
                     self._leave(attempt, reason)
@@ -142,7 +143,7 @@ class _Job:
         reversal = self._past.reversed_by.get(attempt.id)
         if reversal is None:
             return False
-        if reversal.entry != self._write.entry_id:
+        if reversal.entry != self._write.steps.entry_id:
             self._leave(attempt, _UNDONE)
             return True
         self.undone[attempt.kind].add(attempt.target)
@@ -155,7 +156,7 @@ class _Job:
             reason = _UNANSWERED if attempt.state is State.UNKNOWN else _FAILED
         elif attempt.in_doubt and attempt.undo is None:
             reason = f"The step is in doubt, and may not have landed. {reason}"
-        made = written(attempt.answer).rem_ids if attempt.undo is None else ()
+        made = attempt.rem_ids if attempt.undo is None else ()
         self.left.add(reason, *(made or filter(None, [attempt.target])))
 
     async def _take_back(self, attempt: Attempt) -> str | None:
@@ -181,34 +182,31 @@ class _Job:
 
     async def _take_back_status(self, attempt: Attempt, name: str) -> str | None:
         rem_id, record = attempt.target or "", attempt.undo or {}
-        self._session.dialect.require(Feature.DOCUMENTS)
-        question = {"remId": rem_id, "isDocument": record["was"], "dryRun": True}
-        now = (await self._session.ask("set_document_status", question))["oldIsDocument"]
-        if now != record["is"] and not self._write.attempted(name):
+        self._session.abilities.require(Ability.DOCUMENTS)
+        change = SetDocumentStatus(rem_id, record["was"], record["is"], reverses=attempt.id)
+        now = (await self._session.notebook.preview(change)).old_is_document
+        if now != record["is"] and not self._write.steps.attempted(name):
             return _STATUS_CHANGED
-        reversal = {"was": record["is"], "is": record["was"], "reverses": attempt.id}
-        await self._write.step(moves.document_step(name, rem_id, reversal))
+        await self._write.apply(name, change)
         return None
 
     async def _take_back_tags(self, attempt: Attempt, name: str) -> str | None:
-        self._session.dialect.require(Feature.VISIBLE_TAGS)
-        note = await self._session.note(attempt.target or "")
-        if self._write.attempted(name):  # It may have landed, so the note is no guide.
-            sent = self._write.attempts[name]
+        self._session.abilities.require(Ability.VISIBLE_TAGS)
+        note = await self._session.notebook.note(attempt.target or "")
+        if self._write.steps.attempted(name):  # It may have landed, so the note is no guide.
+            sent = self._write.steps.attempts[name]
             add, remove = _tags(sent, "added"), _tags(sent, "removed")
         else:
             add = lacked(note, _tags(attempt, "removed"))
             remove = carried(note, _tags(attempt, "added"))
-        add = [found for tag in add if (found := await self._existing(tag))]
+        add = tuple([found for tag in add if (found := await self._existing(tag))])
         if not (add or remove):
             return _TAG_CHANGED
         # A plugin that takes names makes a missing tag, once for each request that is running.
-        alone = add and not self._session.dialect.has(Feature.TAG_IDS)
+        alone = add and not self._session.abilities.has(Ability.TAG_IDS)
         async with self._by_name if alone else contextlib.nullcontext():
             check_time(self._session)
-            await tag_changes.retag(
-                self._write, note, add, remove, name=name, final=False, reverses=attempt.id
-            )
+            await self._write.apply(name, Retag(note, add, remove, reverses=attempt.id))
         if len(add) + len(remove) < _tag_count(attempt):
             self._leave(attempt, _TAG_CHANGED)
         return None
@@ -223,18 +221,21 @@ class _Job:
         return self._tags[tag]
 
     async def _look_up(self, tag: Tag) -> Tag | None:
-        session, journal = self._session, self._write.journal
+        session, journal = self._session, self._write.steps.journal
         if tag.tag_rem_id:
-            return await tag_names.existing(session, (await session.note(tag.tag_rem_id)).rem_id)
-        if found := await tag_names.find(session, journal, tag.name):
+            return await tag_names.existing(
+                session, (await session.notebook.note(tag.tag_rem_id)).rem_id
+            )
+        if found := await session.notebook.find_tag(journal, tag.name):
             return Tag(tag_rem_id=found.rem_id, name=found.title)
         # Search misses short names and new notes, where the plugin's own look-up does not.
         hidden = not searchable(tag.name) or await journal.made_tags(tag.name)
-        return tag if hidden and not session.dialect.has(Feature.TAG_IDS) else None
+        return tag if hidden and not session.abilities.has(Ability.TAG_IDS) else None
 
 
-def _tags(attempt: Attempt, member: str) -> list[Tag]:
-    return [convert(tag, Tag) for tag in (attempt.undo or {}).get(member, ())]
+def _tags(attempt: Attempt, member: str) -> tuple[Tag, ...]:
+    stored = (attempt.undo or {}).get(member, ())
+    return tuple(Tag(tag_rem_id=tag.get("tagRemId"), name=tag["name"]) for tag in stored)
 
 
 def _tag_count(attempt: Attempt) -> int:

@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from trio_bridge.remnote.classic.dialects import Feature
+from attrs import evolve
+
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import Spot
+from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.organizing.bulk_moves import send_move
-from trio_bridge.remnote.journal.step_sender import Write
 from trio_bridge.remnote.journal.steps import Attempt
-from trio_bridge.remnote.notes.sibling_order import TOP_LEVEL, Layout, Spot, neighbours
-from trio_bridge.remnote.session import NoteNotFoundError
+from trio_bridge.remnote.notes.sibling_order import TOP_LEVEL, Layout, neighbours
+from trio_bridge.remnote.session import Write
 from trio_bridge.remnote.time_budget import check_time
 
 MOVED_SINCE = "It has been moved or deleted since."
@@ -29,18 +32,18 @@ class MoveUndoer:
     @property
     def inexact(self) -> list[str]:
         """The notes that were to be put last for want of their old place, in any call."""
-        return list(self._write.facts.get("put last", ()))
+        return list(self._write.steps.facts.get("put last", ()))
 
     async def take_back(self, attempt: Attempt, name: str) -> str | None:
         """Reverse a move, or else say why not. Cancelling leaves it in doubt once it is sent."""
         rem_id, record = attempt.target or "", attempt.undo or {}
-        self._write.session.dialect.require(Feature.MOVE)
+        self._write.session.abilities.require(Ability.MOVE)
         if record["from"] is None:
             return TOP_LEVEL
         order = await self._order(record["from"])
         if record["from"] in self._gone:
             return PARENT_GONE
-        if reason := await self._obstacle(rem_id, record, self._write.attempted(name)):
+        if reason := await self._obstacle(rem_id, record, self._write.steps.attempted(name)):
             return reason
         spot, exact = Spot(record["from"]), False
         if order is not None:
@@ -48,11 +51,11 @@ class MoveUndoer:
             before = reversed(order[: order.index(rem_id)])
             real = (other for other in before if (record["from"], other) not in self._ghosts)
             spot = Spot.after(spot.parent, next(real, None))
-        undo = await self._layout.record(rem_id, spot) | {"reverses": attempt.id}
+        move = evolve(await self._layout.plan(rem_id, spot), reverses=attempt.id)
         check_time(self._write.session)
         if not exact:
-            self._write.facts["put last"] = [*self.inexact, rem_id]
-        await send_move(self._write, name, rem_id, spot, undo)
+            self._write.steps.facts["put last"] = [*self.inexact, rem_id]
+        await send_move(self._write, name, move)
         self._layout.move(rem_id, spot)
         self._ghosts.discard((spot.parent, rem_id))
         left = self._orders.get(record["to"])
@@ -63,7 +66,7 @@ class MoveUndoer:
     async def leave(self, attempt: Attempt) -> None:
         """Keep the place of a note that stays where it is. Cancelling leaves nothing behind."""
         rem_id, record = attempt.target or "", attempt.undo or {}
-        if not (record["was"] and self._write.session.dialect.has(Feature.MOVE)):
+        if not (record["was"] and self._write.session.abilities.has(Ability.MOVE)):
             return
         order = await self._order(record["from"])
         reordered = record["from"] == record["to"] and not attempt.in_doubt
@@ -80,7 +83,7 @@ class MoveUndoer:
             return None
         if parent != record["to"]:
             return ALREADY_BACK if parent == source else MOVED_SINCE
-        if record["is"] and neighbours(rem_id, order) == record["was"]:
+        if record["is"] and neighbours(rem_id, order) == tuple(record["was"]):
             return ALREADY_BACK
         if record["is"] and order and not _still_between(rem_id, record["is"], order):
             return MOVED_SINCE

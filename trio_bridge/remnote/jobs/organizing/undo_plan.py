@@ -5,18 +5,6 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Kind, State
-from trio_bridge.remnote.models import written
-
-_CANNOT_DELETE = "The plugin cannot delete the notes that this entry added."
-_FOR_GOOD = {
-    Kind.TITLE: "The old title was not kept.",
-    Kind.PROPERTY: "The old value of the property was not kept, and the note stays in the table.",
-    Kind.LINES: _CANNOT_DELETE,
-    Kind.NOTE: _CANNOT_DELETE,
-    Kind.NEW_TAG: "The plugin cannot delete the tags that this entry made.",
-    Kind.REPLACEMENT: "The old children were not kept, and the plugin cannot delete the new ones.",
-}
-_TAGS_UNSEEN = "Before 0.13 the plugin does not show tags, so what really changed is not known."
 
 
 @frozen
@@ -37,7 +25,7 @@ def read_past(entry: int, same_notes: Sequence[Attempt]) -> Past:
         rem_id
         for attempt in newest_first
         if (attempt.entry, attempt.kind) == (entry, Kind.NEW_TAG)
-        for rem_id in written(attempt.answer).rem_ids
+        for rem_id in attempt.rem_ids
     }
     own: dict[tuple[str, str], Attempt] = {}
     reversed_by: dict[int, Attempt] = {}
@@ -63,10 +51,3 @@ def _changed_nothing(attempt: Attempt) -> bool:
     if attempt.kind is Kind.TAGS:
         return not (record["added"] or record["removed"])
     return record["is"] is not None and record["is"] == record["was"]
-
-
-def why_for_good(attempt: Attempt) -> str | None:
-    """Why no undo can take this step back, if none can."""
-    if attempt.kind is Kind.TAGS and attempt.undo is None:
-        return _TAGS_UNSEEN
-    return _FOR_GOOD.get(attempt.kind)

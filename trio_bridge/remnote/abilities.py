@@ -1,0 +1,57 @@
+"""What a plugin can do, and what to tell a user who needs more."""
+
+import enum
+from typing import Protocol
+
+from trio_bridge.remnote.journal.steps import Attempt
+from trio_bridge.remnote.models import Item
+
+
+class Ability(enum.Enum):
+    """Each value ends the sentence "This plugin cannot"."""
+
+    PARENTS = "show a note's parent, or the backs of nested cards"
+    SEARCH_BY_TAG = "search by tag"
+    CHILD_IDS = "give the ids of a note's children"
+    REPLACE = "replace a note's children"
+    MARKDOWN = "make flashcards or nested notes from Markdown"
+    TABLES = "read tables"
+    VISIBLE_TAGS = "show a note's tags"
+    TAG_IDS = "tag by id, or tag a journal entry"
+    INSERT = "insert children anywhere but last"
+    PAGING = "page through results with a cursor"
+    TAGGED_NOTES = "list the tagged notes themselves"
+    LIST_CHILDREN = "list children page by page"
+    MOVE = "move notes"
+    DOCUMENTS = "make or unmake documents"
+    SCOPED_SEARCH = "search within one note"
+    PROPERTIES = "set table properties"
+    ID_REFERENCES = "link by [[id:...]]"
+
+
+class Abilities(Protocol):
+    def has(self, ability: Ability) -> bool: ...
+
+    def require(self, ability: Ability, instead: str = "") -> None:
+        """Raise `UnsupportedError` if it is lacking. `instead` is what else the user could do."""
+
+    def cannot(self) -> tuple[str, ...]:
+        """Each ability that is lacking, with what it needs."""
+
+    def problem(self) -> str | None:
+        """Why the bridge is unsure of this plugin, if it is."""
+
+    def caveat(self, ability: Ability) -> str:
+        """What to say of a result that did without this ability, less the full stop."""
+
+    def hides_backs(self, any_note: Item) -> str | None:
+        """If card backs are never shown, a sentence that says so, less the full stop."""
+
+    def unrendered(self, any_note: Item) -> str:
+        """Says what notes may hold that their text, as this plugin gives it, does not show."""
+
+    def tag_name_problem(self, name: str) -> str | None:
+        """Why a missing tag could not be made with this name, if it could not."""
+
+    def why_irreversible(self, attempt: Attempt) -> str | None:
+        """Why no undo can take this step back, if none can."""

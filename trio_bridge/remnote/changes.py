@@ -1,0 +1,236 @@
+"""What a write is to do: one frozen value for each intent, whatever the plugin."""
+
+import abc
+from typing import Any, Generic, Literal, Self, TypeVar
+
+from attrs import frozen
+
+from trio_bridge.remnote.journal.steps import Expected, reversal_of
+from trio_bridge.remnote.models import (
+    DocumentStatus,
+    Item,
+    Moved,
+    Parent,
+    PropertySet,
+    Reference,
+    Tag,
+    Written,
+)
+
+Result = TypeVar("Result")
+
+Neighbours = tuple[str | None, str | None]
+"""The ids of the siblings just before and just after a note."""
+
+
+_NO_NOTES = Written((), ())
+
+
+class Change(abc.ABC, Generic[Result]):
+    """`Result` is what applying it gives."""
+
+    @property
+    @abc.abstractmethod
+    def touches(self) -> frozenset[str]:
+        """The ids of the notes whose text, tags, cells, place or children it changes."""
+
+
+def _known(*ids: str | None) -> frozenset[str]:
+    return frozenset(filter(None, ids))
+
+
+@frozen
+class Applied:
+    """`made` is the new notes. Unless `verified`, the tags were sent and could not be read back."""
+
+    made: Written = _NO_NOTES
+    created_tags: tuple[str, ...] = ()
+    verified: bool = True
+
+
+@frozen
+class Spot:
+    """A place among a note's children."""
+
+    parent: str
+    position: str = "last"
+    sibling: str | None = None
+
+    @classmethod
+    def after(cls, parent: str, sibling: str | None) -> Self:
+        return cls(parent, "after" if sibling else "first", sibling)
+
+    def insert(self, rem_id: str, siblings: list[str]) -> None:
+        index = 0 if self.position == "first" else len(siblings)
+        if self.sibling and self.sibling in siblings:
+            index = siblings.index(self.sibling) + (self.position == "after")
+        siblings.insert(index, rem_id)
+
+
+@frozen(kw_only=True)
+class CreateNote(Change[Applied]):
+    """Without a title, the content's own lines carry the tags. Missing `tag_names` are made."""
+
+    title: str | None
+    content: str = ""
+    links: tuple[Reference, ...] = ()  # The notes that the text links to by id.
+    parent: Parent | None = None
+    tags: tuple[Tag, ...] = ()
+    tag_names: tuple[str, ...] = ()
+    as_document: bool = False
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.parent.note.rem_id if self.parent else None)
+
+
+@frozen
+class AddLines(Change[Applied]):
+    parent: Parent
+    content: str
+    links: tuple[Reference, ...] = ()
+    position: str = "last"
+    sibling_id: str | None = None
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.parent.note.rem_id)
+
+
+@frozen
+class AddChunk(Change[Applied]):
+    """Lines of an import, which has compared them already and reads them back itself."""
+
+    spot: Spot
+    content: str
+    expected: Expected
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.spot.parent)
+
+
+@frozen
+class AddToToday(Change[Applied]):
+    """Only RemNote knows which note is today's daily document."""
+
+    content: str
+    timestamp: bool = False
+    tags: tuple[Tag, ...] = ()
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known()
+
+
+@frozen
+class ReplaceChildren(Change[Applied]):
+    parent: Item
+    content: str
+    links: tuple[Reference, ...] = ()
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.parent.rem_id)
+
+
+@frozen
+class Retitle(Change[None]):
+    rem_id: str
+    title: str
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.rem_id)
+
+
+@frozen
+class Retag(Change[Applied]):
+    """`note` has just been read. `add_names` are found or made, and added too."""
+
+    note: Item
+    add: tuple[Tag, ...] = ()
+    remove: tuple[Tag, ...] = ()
+    add_names: tuple[str, ...] = ()
+    new_tags: tuple[str, ...] = ()  # Of `add`, the reserved names that are not tags yet.
+    reverses: int | None = None  # In an undo, the attempt that this takes back.
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.note.rem_id)
+
+
+@frozen
+class MakeTag(Change[tuple[Tag, bool]]):
+    """Gives the tag, and whether it was missing. This needs `Ability.TAG_IDS`."""
+
+    name: str
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known()
+
+    @property
+    def step_name(self) -> str:
+        """The same whichever change makes the tag, so that a repeat finds the step."""
+        return f"new tag {self.name!r}"
+
+
+@frozen(kw_only=True)
+class Move(Change[Moved]):
+    rem_id: str
+    to: Spot
+    old_parent_id: str | None
+    old_place: Neighbours | None = None
+    new_place: Neighbours | None = None  # Known only for a move within one parent.
+    expected_parent_id: str | None = None  # The move is refused if the note is elsewhere.
+    ancestor_depth: int | None = None
+    reverses: int | None = None
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.rem_id, self.old_parent_id, self.to.parent)
+
+    @property
+    def undo(self) -> dict[str, Any]:
+        """As `Step.undo` has it."""
+        was, now = (place and list(place) for place in (self.old_place, self.new_place))
+        record = {"from": self.old_parent_id, "to": self.to.parent, "was": was, "is": now}
+        return record | reversal_of(self.reverses)
+
+
+@frozen
+class SetDocumentStatus(Change[DocumentStatus]):
+    rem_id: str
+    is_document: bool
+    was_document: bool | None = None
+    expected_type: str | None = None  # A preview is refused if the note has another.
+    reverses: int | None = None
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.rem_id)
+
+    @property
+    def undo(self) -> dict[str, Any]:
+        """As `Step.undo` has it."""
+        return {"was": self.was_document, "is": self.is_document} | reversal_of(self.reverses)
+
+
+@frozen
+class Cell:
+    kind: Literal["text", "rem_reference", "clear"]
+    text: str | None = None
+    rem_id: str | None = None
+
+
+@frozen
+class SetProperty(Change[PropertySet]):
+    rem_id: str
+    table_id: str
+    column_id: str
+    value: Cell
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.rem_id)

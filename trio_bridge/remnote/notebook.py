@@ -1,0 +1,142 @@
+"""The seam: all that the rest of the bridge asks of a plugin, in terms of notes and changes.
+
+Cancelling a read leaves nothing behind. A read of a missing note raises `NoteNotFoundError`.
+"""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Literal, Protocol
+
+from trio_bridge.remnote.abilities import Abilities
+from trio_bridge.remnote.changes import Change, Result
+from trio_bridge.remnote.journal.entries import Journal
+from trio_bridge.remnote.journal.step_sender import StepJudge, StepSender
+from trio_bridge.remnote.models import (
+    Children,
+    Hits,
+    Item,
+    Page,
+    Parent,
+    Permissions,
+    Placed,
+    Table,
+    Tag,
+    View,
+)
+
+
+class Walk(Protocol):
+    """A reading of all under a note, which a later call on the same connection can take up."""
+
+    @property
+    def finished(self) -> bool: ...
+
+
+class ReservedTag(Protocol):
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """The name, if it is not a tag yet."""
+
+    async def created(self) -> tuple[str, ...]:
+        """Once the tag is applied, its name if that made it."""
+
+
+class Notebook(StepJudge, Protocol):
+    """One call's way to the notes, on one connection. It may add to the call's warnings."""
+
+    @property
+    def abilities(self) -> Abilities: ...
+
+    @property
+    def requests(self) -> int:
+        """How many requests its reads have taken."""
+
+    async def permissions(self) -> Permissions: ...
+
+    async def note(self, rem_id: str) -> Item:
+        """A note without its children."""
+
+    async def read(self, rem_id: str, view: View) -> Item:
+        """A note with its content. One child past the view's limit shows that there are more."""
+
+    async def children(self, rem_id: str, limit: int) -> tuple[Item, ...]:
+        """A note's visible children. Past `limit`, the rest may be left out."""
+
+    async def list_children(
+        self, rem_id: str, limit: int, cursor: str | None, view: View | None = None
+    ) -> Children:
+        """One page of a note's children, hidden rows included."""
+
+    async def parent(self, rem_id: str) -> Parent:
+        """A note that is about to be given lines."""
+
+    def walk(self, root: Item, depth: int | None = None, *, compact: bool = False) -> Walk:
+        """Start on `depth` levels. `compact` may do without tags, aliases and card directions.
+
+        Without `Ability.CHILD_IDS`, some notes may come with empty ids.
+        """
+
+    async def advance(self, walk: Walk) -> list[Placed]:
+        """Make a few requests, and give the notes that now follow without a gap.
+
+        Cancelling or failing loses nothing: the next call goes on from what was answered.
+        """
+
+    async def search(
+        self, query: str, within: str | None, limit: int, cursor: str | None, view: View
+    ) -> Page:
+        """One page of RemNote's own search, which is loose, and late to show new notes."""
+
+    async def first_hits(self, query: str, limit: int) -> tuple[Item, ...]:
+        """The best hits of that search, without content."""
+
+    async def all_hits(self, query: str) -> Hits:
+        """Every hit that the plugin will give, in its order, without content."""
+
+    async def search_by_tag(
+        self,
+        tag: Tag,
+        mode: Literal["context", "tagged"],
+        limit: int,
+        cursor: str | None,
+        view: View,
+        timeout: float | None,
+    ) -> Page:
+        """One page of the tagged notes, or of the documents around them."""
+
+    async def tagged(self, tag: Tag, cursor: str | None) -> Page:
+        """Many tagged notes at once, or without `Ability.TAGGED_NOTES` their documents."""
+
+    async def tags_named(self, name: str) -> list[Item]:
+        """The top-level notes with this title that search finds, oldest first."""
+
+    async def find_tag(self, journal: Journal, name: str) -> Item | None:
+        """The tag with this name, even if search is late to show it."""
+
+    async def table(self, rem_id: str, limit: int, offset: int, columns: Sequence[str]) -> Table:
+        """Some of a table's rows, with all its columns if none is named."""
+
+    async def table_titled(
+        self, title: str, limit: int, offset: int, columns: Sequence[str]
+    ) -> Table | None:
+        """The same, or None if no note has this title."""
+
+    def check_text(self, text: str) -> None:
+        """Refuse, or warn of, syntax that this plugin would store as something else."""
+
+    async def preview(self, change: Change[Result]) -> Result:
+        """What a `Move` or a `SetDocumentStatus` would give."""
+
+    async def apply(
+        self, steps: StepSender, name: str, change: Change[Result], final: bool
+    ) -> Result:
+        """Make a change through `steps`. Only `Write.apply` calls this, and explains the rest.
+
+        Cancelling leaves the step that was sent in doubt, and keeps any tags that were made.
+        """
+
+    def reserve_tag(self, steps: StepSender, name: str) -> AbstractAsyncContextManager[ReservedTag]:
+        """Keep other windows from making this tag while a block applies it. It writes nothing.
+
+        This is for a plugin without `Ability.TAG_IDS`, where using a missing name makes the tag.
+        """
