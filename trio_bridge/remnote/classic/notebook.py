@@ -104,11 +104,7 @@ class ClassicNotebook:
     ) -> Children:
         payload = {"parentRemId": rem_id, "limit": limit, "cursor": cursor}
         if view:
-            payload = {
-                "cursor": cursor,
-                "view": view.detail,
-                "ancestorDepth": view.ancestor_depth,
-            } | payload  # ORDER
+            payload |= {"view": view.detail, "ancestorDepth": view.ancestor_depth}
         return convert(await self._client.ask("list_children", payload), Children)
 
     async def parent(self, rem_id: str) -> Parent:

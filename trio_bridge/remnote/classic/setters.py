@@ -30,7 +30,6 @@ def _move_payload(change: Move, dry_run: bool) -> dict[str, Any]:
         "newParentRemId": change.to.parent,
         "position": change.to.position,
         "siblingRemId": change.to.sibling or None,
-        **({"dryRun": dry_run} if change.ancestor_depth is None else {}),  # ORDER
         "ancestorDepth": change.ancestor_depth,
         "expectedOldParentRemId": change.expected_parent_id or None,
         "dryRun": dry_run,
