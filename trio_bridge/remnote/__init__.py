@@ -1,10 +1,14 @@
-"""Notes as users mean them, on any plugin version, with each write landing once.
+"""Notes as users mean them, on any plugin, with each write landing once.
 
-    session, notes              how a read runs, and how a write call does
-    dialects, models, markup    what each plugin version takes, gives, and makes of Markdown
-    write, steps, proof         a call's steps, each sent once, and how one in doubt is settled
-    journal, rows, database     where that is recorded
-    jobs/                       whole jobs, each of many requests
+Each row imports only the rows below it:
 
-The other modules are the tools' own logic, and what they share.
+    status, change_detection, completions   entry points other than a tool's read or write
+    runner                                  picks a connection's notebook, and runs a call on it
+    jobs/                                   work on many notes
+    notes/                                  work on one note
+    time_budget                             when a long job must stop
+    session, classic/                       one call's state; the classic plugin's notebook
+    notebook, changes, abilities            the seam: what is asked of any plugin
+    journal/                                what was sent, and what became of it
+    the rest                                shared values and helpers
 """

@@ -1,4 +1,7 @@
-"""Notices that a note, a tag's notes or a table has changed, by looking again and comparing."""
+"""Notices that a note, a tag's notes or a table has changed, by comparing fingerprints.
+
+Cancelling leaves nothing behind, unless a function says otherwise.
+"""
 
 import contextlib
 import hashlib
@@ -19,7 +22,7 @@ from trio_bridge.remnote.notes.ancestors import Ancestry
 from trio_bridge.remnote.runner import open_session
 from trio_bridge.remnote.session import Session
 
-# A look takes in this many of a note's descendants, and of a tag's notes or a table's rows.
+# A fingerprint covers this many of a note's descendants, and of a tag's notes or a table's rows.
 MAX_NOTES = 5000
 MAX_ROWS = 150
 
@@ -32,20 +35,20 @@ class Fingerprint:
     """`digest` changes when what was seen does."""
 
     digest: bytes
-    # The id that the name led to, which spares the next look a search.
+    # The id that the name led to, which spares the next reading a search.
     rem_id: str | None = None
     # Whether one of the notes that were written to belongs here, shown by the plugin or not.
     written: bool = False
 
 
 Fingerprinter = Callable[[Session, str, Set[str]], Awaitable[Fingerprint]]
-"""Takes an id or a name, and the ids of the notes written to since the last look."""
+"""Takes an id or a name, and the ids of the notes written to since the last fingerprint."""
 
 _NOTHING_THERE = Fingerprint(b"")
 
 
 async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprint:
-    """A note and its descendants. Cancelling leaves nothing behind."""
+    """A note and its descendants."""
     root = await names.note(session, given)
     walk = session.notebook.walk(root)
     notes: list[Placed] = [(-1, root)]
@@ -62,7 +65,7 @@ async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprin
 
 
 async def of_tag(session: Session, given: str, touched: Set[str]) -> Fingerprint:
-    """The first of a tag's notes. Cancelling leaves nothing behind."""
+    """The first of a tag's notes."""
     tag = await tag_names.existing(session, given)
     rem_id, listed = tag.tag_rem_id or given, session.abilities.has(Ability.TAGGED_NOTES)
     if session.abilities.has(Ability.VISIBLE_TAGS) and not listed:
@@ -84,7 +87,7 @@ async def of_tag(session: Session, given: str, touched: Set[str]) -> Fingerprint
 
 
 async def of_table(session: Session, given: str, touched: Set[str]) -> Fingerprint:
-    """The first of a table's rows, and their number. Cancelling leaves nothing behind."""
+    """The first of a table's rows, and their number."""
     table = await reads.read_table(
         session, table=given, title=None, limit=MAX_ROWS, offset=0, columns=()
     )
@@ -92,11 +95,11 @@ async def of_table(session: Session, given: str, touched: Set[str]) -> Fingerpri
 
 
 class Observer:
-    """Remembers the last look at one thing. A look that gets no answer shows no change."""
+    """Remembers one thing's last fingerprint. A read that gets no answer shows no change."""
 
     def __init__(self, link: Link, fingerprinter: Fingerprinter, name: str) -> None:
         self.plugin_is_away = False
-        self.requests = 0  # Of the last look that was answered.
+        self.requests = 0  # What the last fingerprint took.
         # Someone now counts on hearing of changes. If nothing has been seen yet, the first sight
         # is news, since there is no telling what they read before.
         self.is_relied_on = False
@@ -112,7 +115,7 @@ class Observer:
             self._touched.update(touched)
 
     async def has_changed(self) -> bool:
-        """Look, without waiting for a plugin. Cancelling leaves the last look standing."""
+        """Read it again, without waiting for a plugin. Cancelling keeps the last fingerprint."""
         plugin = await self._link.attach(0)
         self.plugin_is_away = isinstance(plugin, NotSent)
         if isinstance(plugin, NotSent):

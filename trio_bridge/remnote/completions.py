@@ -1,4 +1,4 @@
-"""Completes the name of a note or a tag as it is typed."""
+"""Completes the name of a note or a tag as it is typed. Cancelling leaves nothing behind."""
 
 import unicodedata
 from collections import Counter
@@ -15,7 +15,7 @@ _MAX_TITLE_LENGTH = 200
 
 
 async def note_names(session: Session, typed: str) -> list[str]:
-    """Titles that hold `typed`, or the paths that go on from it. Cancelling changes nothing."""
+    """Titles that hold `typed`, or the paths that go on from it."""
     above, separator, last = typed.rpartition(names.SEPARATOR)
     if separator:
         family = await names.locate(
@@ -32,7 +32,7 @@ async def note_names(session: Session, typed: str) -> list[str]:
 
 
 async def tag_names(session: Session, typed: str) -> list[str]:
-    """Titles of top-level notes, which is what a tag's name means. Cancelling changes nothing."""
+    """Titles of top-level notes, which is what a tag's name means."""
     notes = await _search(session, typed)
     return list(dict.fromkeys(note.title for note in notes if not note.parent_rem_id))
 

@@ -1,4 +1,7 @@
-"""Picks the `Notebook` for a connection, and runs a read or a write call on it."""
+"""Picks the `Notebook` for a connection, and runs a read or a write call on it.
+
+Cancelling leaves nothing behind, unless a function says otherwise.
+"""
 
 import contextlib
 import logging
@@ -48,7 +51,7 @@ def abilities_of(plugin: PluginInfo) -> Abilities:
 
 
 async def permissions_of(plugin: Plugin, timeout: float | None = None) -> Permissions:
-    """Ask even a plugin that we cannot otherwise speak to. Cancelling leaves nothing behind."""
+    """Ask even a plugin that we cannot otherwise speak to."""
     return await read_permissions(plugin, timeout)
 
 
@@ -62,7 +65,7 @@ async def _attach(link: Link) -> Plugin:
 async def run_read(
     link: Link, work: Callable[[Session], Awaitable[Any]], progress: Progress
 ) -> Any:
-    """Run `work` on one connection of the plugin. Cancelling leaves nothing behind."""
+    """Run `work` on one connection of the plugin."""
     started, takeovers = trio.current_time(), 0
     while True:
         try:

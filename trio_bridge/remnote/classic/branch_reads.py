@@ -1,7 +1,9 @@
-"""Single requests for what lies under a note. Cancelling any of them leaves nothing behind.
+"""Single requests for what lies under a note.
 
 A read costs the plugin time for each note that it touches, and `childLimit` is a poor bound on
 that: it multiplies with the depth, and cuts silently. So a branch is counted before it is read.
+
+Cancelling leaves nothing behind.
 """
 
 from collections.abc import Sequence
@@ -25,10 +27,7 @@ _SEARCH_LIMITS = (1, 4, 16)
 
 
 async def count(client: Client, note: Item, depth: int) -> int:
-    """About how many notes there are down to `depth`, but 0 only if there are none.
-
-    Cancelling leaves nothing behind.
-    """
+    """About how many notes there are down to `depth`, but 0 only if there are none."""
     # The plugin gives the true total only when it has cut the content by length.
     item = await _markdown(client, note, depth, max_length=1, timeout=None)
     properties = item.content_properties
@@ -47,7 +46,7 @@ async def read(
     child_limit: int = UNLIMITED,
     timeout: float | None = None,
 ) -> Item | None:
-    """The note with its tree, or None if no ids are to be had. Cancelling leaves nothing behind."""
+    """The note with its tree, or None if no ids are to be had."""
     dialect = client.dialect
     payload = {"depth": depth, "childLimit": child_limit, **dialect.content("structured")}
     if compact and dialect.has_views:
@@ -65,7 +64,7 @@ async def read(
 
 
 async def read_without_ids(client: Client, note: Item, depth: int) -> Sequence[Item]:
-    """The note's tree from Markdown, with empty ids. Cancelling leaves nothing behind."""
+    """The note's tree from Markdown, with empty ids."""
     item = await _markdown(client, note, depth, max_length=UNLIMITED, timeout=LONG_READ_SECONDS)
     lines = [
         evolve(line, note=Item("", line.headline, line.headline, "unknown"))
@@ -75,7 +74,7 @@ async def read_without_ids(client: Client, note: Item, depth: int) -> Sequence[I
 
 
 async def list_page(client: Client, note: Item, cursor: str | None, *, compact: bool) -> Children:
-    """One page of the note's children. Cancelling leaves nothing behind."""
+    """One page of the note's children."""
     payload = {"parentRemId": note.rem_id, "limit": _PAGE_SIZE, "cursor": cursor}
     view = "compact" if compact else "standard"
     return convert(await client.ask("list_children", payload | {"view": view}), Children)

@@ -1,4 +1,4 @@
-"""One call's requests that change no note. Cancelling a read leaves nothing behind."""
+"""One call's requests that change no note. Cancelling leaves nothing behind."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

@@ -1,6 +1,8 @@
-"""Finds out by looking whether lines landed under a parent, when their reply never came.
+"""Finds out by reading whether lines landed under a parent, when their reply never came.
 
 Finding them proves that they did. Not finding them proves nothing: the request may be running yet.
+
+Cancelling leaves nothing behind.
 """
 
 from collections import Counter
@@ -20,8 +22,8 @@ from trio_bridge.remnote.journal.steps import Attempt, Ending, Expected, State
 from trio_bridge.remnote.models import Item, Parent, Reference
 from trio_bridge.remnote.note_lines import key_of_note
 
-# Under a wider parent the look would cost too much, and only a late reply settles a step.
-MAX_LOOK_CHILDREN = 500
+# Under a wider parent the check would cost too much, and only a late reply settles a step.
+MAX_CHECKED_CHILDREN = 500
 
 Lines = Sequence[tuple[int, str, str]]
 
@@ -30,9 +32,9 @@ async def read_before(client: Client, rem_id: str) -> Parent:
     """The one read that checks a parent and lists its children."""
     if not client.dialect.has(Ability.CHILD_IDS):
         return Parent(await client.note(rem_id), None)
-    note = await client.tree(rem_id, 1, MAX_LOOK_CHILDREN + 1)
+    note = await client.tree(rem_id, 1, MAX_CHECKED_CHILDREN + 1)
     children = tuple(child.rem_id for child in note.content_structured)
-    return Parent(note, children if len(children) <= MAX_LOOK_CHILDREN else None)
+    return Parent(note, children if len(children) <= MAX_CHECKED_CHILDREN else None)
 
 
 def expect(
@@ -90,9 +92,9 @@ async def settle(client: Client, journal: Journal, attempt: Attempt) -> Attempt:
 
 
 async def read_after(client: Client, parent_id: str, expected: Expected) -> list[Item]:
-    """The children that are new since the look before. Cancelling changes nothing."""
+    """The children that are new since `read_before`."""
     before = set(expected.before or ())
-    width = len(before) + expected.unlisted + len(expected.lines) + MAX_LOOK_CHILDREN
+    width = len(before) + expected.unlisted + len(expected.lines) + MAX_CHECKED_CHILDREN
     parent = await client.tree(parent_id, 1, width)
     nested = {branch[0][1:] for branch in _branches(expected.lines) if len(branch) > 1}
     depth = max((level for level, _, _ in expected.lines), default=0)

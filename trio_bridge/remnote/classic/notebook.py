@@ -1,4 +1,7 @@
-"""The classic plugin as a `Notebook`. Cancelling a read leaves nothing behind."""
+"""The classic plugin as a `Notebook`.
+
+Cancelling leaves nothing behind, unless a function says otherwise.
+"""
 
 import contextlib
 from collections.abc import Awaitable, Callable, Sequence

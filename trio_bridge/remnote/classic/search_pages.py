@@ -1,4 +1,4 @@
-"""One page of a search, also where the plugin cannot page."""
+"""One page of a search, also where the plugin cannot page. Cancelling leaves nothing behind."""
 
 from typing import Any
 

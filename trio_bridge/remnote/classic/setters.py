@@ -1,6 +1,6 @@
 """The changes for which twice equals once, so that a repeat simply sends a step in doubt again.
 
-Cancelling a read leaves nothing behind.
+Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
 from typing import Any

@@ -1,4 +1,7 @@
-"""Finds a tag by its name, through a search that is late and misses short names."""
+"""Finds a tag by its name, through a search that is late and misses short names.
+
+Cancelling leaves nothing behind.
+"""
 
 import contextlib
 import hashlib
@@ -15,7 +18,7 @@ from trio_bridge.remnote.titles import same_title
 async def search(client: Client, name: str) -> list[Item]:
     """The top-level notes with this title that search finds, oldest first as far as it shows.
 
-    Before 0.6 nested notes cannot be told from these. Cancelling leaves nothing behind.
+    Before 0.6 nested notes cannot be told from these.
     """
     hits = await title_search.all_hits(client, name)
     found = [n for n in hits.notes if not n.parent_rem_id and same_title(n.title, name)]
@@ -25,7 +28,7 @@ async def search(client: Client, name: str) -> list[Item]:
 
 
 async def find(client: Client, journal: Journal, name: str) -> Item | None:
-    """The tag with this name, even if search is late to show it. Cancelling changes nothing."""
+    """The tag with this name, even if search is late to show it."""
     found = await search(client, name)
     return found[0] if found else await known_by_id(client, journal, name)
 
@@ -36,10 +39,7 @@ def placeholder(name: str) -> str:
 
 
 async def known_by_id(client: Client, journal: Journal, name: str) -> Item | None:
-    """A tag that we made, or else one that is on a note which this call has read.
-
-    Cancelling changes nothing.
-    """
+    """A tag that we made, or else one that is on a note which this call has read."""
     made = await journal.made_tags(name)
 
     def candidates() -> Iterator[str]:

@@ -71,23 +71,23 @@ async def find(
         session.warn("The plugin does not show clozes, so cloze cards do not count as cards.")
     terms = (fold(text),) if as_phrase else tuple(fold(text).split())
     wanted = Wanted(terms, await tag_names.existing(session, tag) if tag else None, cards_only)
-    hunt = _Hunt(session, wanted)
+    finder = _Finder(session, wanted)
     with trio.move_on_at(time_budget.stopping_time(session)) as limit:
         if within:
-            await hunt.under(await names.note(session, within))
+            await finder.under(await names.note(session, within))
         elif wanted.tag:
-            await hunt.tagged(wanted.tag)
+            await finder.tagged(wanted.tag)
         else:
-            await hunt.everywhere(text)
+            await finder.everywhere(text)
     if limit.cancelled_caught:
-        hunt.fall_short(
-            f"Time ran out after {hunt.looked:,} notes. Go on with a smaller branch as within: "
+        finder.fall_short(
+            f"Time ran out after {finder.looked:,} notes. Go on with a smaller branch as within: "
             "remnote_read_outline with depth 1 lists the branches."
         )
-    return await _present(session, hunt, offset)
+    return await _present(session, finder, offset)
 
 
-class _Hunt:
+class _Finder:
     """Gathers hits as it goes, so that running out of time keeps them."""
 
     def __init__(self, session: Session, wanted: Wanted) -> None:
@@ -186,9 +186,9 @@ def _abridged(titles: Sequence[str]) -> tuple[str, ...]:
     return (titles[0], "…", *titles[2 - MAX_ANCESTORS :])
 
 
-async def _present(session: Session, hunt: _Hunt, offset: int) -> Found:
+async def _present(session: Session, finder: _Finder, offset: int) -> Found:
     ancestry = Ancestry(session)
-    hits = hunt.hits[offset : offset + MAX_RESULTS]
+    hits = finder.hits[offset : offset + MAX_RESULTS]
     matches = [
         Match(clip(h.note.headline, MAX_HEADLINE_BYTES), h.note.rem_id or None) for h in hits
     ]
@@ -209,12 +209,12 @@ async def _present(session: Session, hunt: _Hunt, offset: int) -> Found:
     if limit.cancelled_caught:
         session.warn("Time ran out before every path was read.")
     count = most_that_fit(len(matches), lambda n: tuple(matches[:n]))
-    more = offset + count < len(hunt.hits)
+    more = offset + count < len(finder.hits)
     if more:
         session.warn(f"More notes match than fit one result. Go on with offset {offset + count}.")
     return Found(
         tuple(matches[:count]),
-        len(hunt.hits),
-        exhaustive=hunt.exhaustive and not more,
+        len(finder.hits),
+        exhaustive=finder.exhaustive and not more,
         next_offset=offset + count if more else None,
     )

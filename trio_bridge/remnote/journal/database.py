@@ -98,13 +98,13 @@ class DiskDatabase:
         self._path = path
         self._db: sqlite3.Connection | None = None
         self._inode: int | None = None
-        self._turn = trio.Lock()
+        self._lock = trio.Lock()
         self._lockouts = 0
 
     async def transact(self, work: Callable[[sqlite3.Connection], T], durable: bool = False) -> T:
         """Cancelling takes effect before `work` starts or not at all."""
         lockouts = self._lockouts
-        async with self._turn:
+        async with self._lock:
             if self._lockouts > lockouts:  # The one ahead waited in vain, and that counts for all.
                 raise self._locked()
             return await trio.to_thread.run_sync(self._run, work, durable)

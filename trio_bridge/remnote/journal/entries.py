@@ -1,6 +1,6 @@
 """The write journal: what was sent, and what became of it.
 
-Each async method is one transaction, so cancelling it leaves the journal as it was.
+Each async method is one transaction. Cancelling it leaves the journal as it was.
 """
 
 import hashlib
@@ -47,7 +47,7 @@ class Journal:
         self._now = now
 
     async def join(self, tool: str, arguments: Mapping[str, Any]) -> Ticket:
-        """Join the entry that this call repeats, or start one. Cancelling changes nothing."""
+        """Join the entry that this call repeats, or start one."""
         digest = hashlib.sha256(json.dumps([tool, arguments], sort_keys=True).encode()).hexdigest()
         now = self._now()
 
@@ -106,11 +106,11 @@ class Journal:
         await self._database.transact(work)
 
     async def own_entry(self, ticket: Ticket) -> Entry:
-        """Read a call's own entry. Cancelling changes nothing."""
+        """Read a call's own entry."""
         return await self._database.transact(lambda db: rows.read_entry(db, _own_row(db, ticket)))
 
     async def entry(self, entry_id: int) -> Entry | None:
-        """Read one entry. Cancelling changes nothing."""
+        """Read one entry."""
 
         def work(db: sqlite3.Connection) -> Entry | None:
             row = db.execute("SELECT * FROM entries WHERE id = ?", [entry_id]).fetchone()
@@ -119,7 +119,7 @@ class Journal:
         return await self._database.transact(work)
 
     async def recent(self, limit: int, before: int | None) -> list[Entry]:
-        """Read entries, newest first. Cancelling changes nothing."""
+        """Read entries, newest first."""
         query = "SELECT * FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
         values = [before or 2**62, limit]
         return await self._database.transact(
@@ -134,7 +134,7 @@ class Journal:
         after: Attempt | None,
         facts: Mapping[str, Any] | None,
     ) -> Attempt | None:
-        """Record a step that is about to be sent. Cancelling changes nothing.
+        """Record a step that is about to be sent.
 
         Gives None, and records nothing, if another call has sent the step since `after`.
         """
@@ -172,25 +172,22 @@ class Journal:
         return await self._database.transact(work, durable=True)
 
     async def save_facts(self, ticket: Ticket, facts: Mapping[str, Any]) -> None:
-        """Keep these for a repeat. Cancelling changes nothing."""
+        """Keep these for a repeat."""
         query = "UPDATE entries SET facts = ? WHERE id = ? AND digest = ?"
         values = [rows.dump(facts), ticket.entry, ticket.digest]
         await self._database.transact(lambda db: db.execute(query, values).rowcount)
 
     async def same_notes(self, entry: int) -> list[Attempt]:
-        """Every attempt of any entry on the notes that this one wrote to, oldest first.
-
-        Cancelling changes nothing.
-        """
+        """Every attempt of any entry on the notes that this one wrote to, oldest first."""
         where = "entry = ? OR target IN (SELECT target FROM attempts WHERE entry = ?)"
         return await self._database.transact(lambda db: rows.read_attempts(db, where, entry, entry))
 
     async def record(self, request_id: str, ending: Ending) -> None:
-        """Settle an attempt, unless it is settled already. Cancelling changes nothing."""
+        """Settle an attempt, unless it is settled already."""
         await self._database.transact(lambda db: rows.record(db, request_id, ending))
 
     async def refresh(self, attempt: Attempt) -> Attempt:
-        """Read an attempt again. Cancelling changes nothing."""
+        """Read an attempt again."""
         found = await self._database.transact(
             lambda db: rows.read_attempts(db, "id = ?", attempt.id)
         )
@@ -212,7 +209,7 @@ class Journal:
         return await self._database.transact(work)
 
     async def unanswered_lines(self) -> list[Attempt]:
-        """Any window's recent lines that may still be landing. Cancelling changes nothing."""
+        """Any window's recent lines that may still be landing."""
         where = (
             "kind = ? AND state = ? AND sent > ? "
             "AND entry IN (SELECT id FROM entries WHERE NOT closed)"
@@ -221,22 +218,19 @@ class Journal:
         return await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
 
     async def made_tags(self, name: str) -> list[str]:
-        """The ids of the tags that we made with this name. Cancelling changes nothing."""
+        """The ids of the tags that we made with this name."""
         query = "SELECT rem_id FROM tags WHERE name = ? ORDER BY rowid"
         return await self._database.transact(lambda db: [i for (i,) in db.execute(query, [name])])
 
     async def unanswered_tagging(self, name: str) -> Attempt | None:
-        """Any window's latest request that may yet make this tag on its way.
-
-        Cancelling changes nothing.
-        """
+        """Any window's latest request that may yet make this tag on its way."""
         where = "sent > ? AND state = ? AND ? IN (SELECT value FROM json_each(new_tags))"
         values = (self._now() - REPEAT_SECONDS, State.UNKNOWN, name)
         found = await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
         return found[-1] if found else None
 
     async def doubtful_tag(self, name: str) -> Attempt | None:
-        """Any window's recent, unsettled attempt to make this tag. Cancelling changes nothing."""
+        """Any window's recent, unsettled attempt to make this tag."""
         where = "kind = ? AND new_tags = ? AND sent > ?"
         values = (Kind.NEW_TAG, rows.dump([name]), self._now() - REPEAT_SECONDS)
         found = await self._database.transact(lambda db: rows.read_attempts(db, where, *values))

@@ -42,7 +42,7 @@ class Entry:
 
 @frozen
 class Others:
-    """What other steps have done, or may have done, to the notes that a look finds."""
+    """What other steps have done, or may have done, to the notes that a landing check finds."""
 
     claimed: frozenset[str]
     unplaced: tuple[Expected, ...]  # Lines that they sent to the same parent, with no known ids.
@@ -131,7 +131,7 @@ def record(db: sqlite3.Connection, request_id: str, ending: Ending) -> None:
 
 
 def read_others(db: sqlite3.Connection, attempt: Attempt, now: float) -> Others:
-    # The look before sending came after the entry began, so it saw all that was settled by then,
+    # The read before sending came after the entry began, so it saw all that was settled by then,
     # and all that a failed step of the same entry had left behind.
     found = db.execute(
         "SELECT kind, target, expected, state, rem_ids FROM attempts "

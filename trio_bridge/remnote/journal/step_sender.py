@@ -2,6 +2,8 @@
 
 A repeat runs the same code as the first call. Each step that it reaches is looked up in the
 journal, and is then replayed, sent, or found to be still in doubt.
+
+Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
 import uuid
@@ -44,10 +46,7 @@ class StepJudge(Protocol):
         """The error for a step that the plugin answered with these words."""
 
     async def settle(self, journal: Journal, attempt: Attempt) -> Attempt:
-        """Read the notes, and record it if they show that an attempt in doubt has landed.
-
-        Cancelling changes nothing.
-        """
+        """Read the notes, and record it if they show that an attempt in doubt has landed."""
 
 
 class StepSender:
@@ -133,7 +132,7 @@ class StepSender:
         return attempt
 
     async def wait_for(self, attempt: Attempt) -> None:
-        """Give an unanswered request one deadline, once in a call. Cancelling loses nothing."""
+        """Give an unanswered request one deadline, once in a call."""
         if attempt.state is State.UNKNOWN and attempt.id not in self._waited_for:
             self._waited_for.add(attempt.id)
             if late := await self._link.wait_late_outcome(attempt.request_id):

@@ -20,7 +20,7 @@ class Kind(enum.StrEnum):
     MOVE = "move"
     DOCUMENT = "document"
     PROPERTY = "property"
-    LINES = "lines"  # Added under a known parent, where a look can find them.
+    LINES = "lines"  # Added under a known parent, where a landing check can find them.
     NOTE = "note"  # A journal entry, or a note without a parent.
     NEW_TAG = "new tag"
     REPLACEMENT = "replacement"
@@ -58,7 +58,7 @@ class Ending:
 
 @frozen
 class Expected:
-    """What a look would find under the parent once a step's lines have landed."""
+    """What a landing check would find under the parent once a step's lines have landed."""
 
     before: tuple[str, ...] | None  # The parent's children, or None if they could not be had.
     lines: tuple[tuple[int, str, str], ...]  # Level, front and back, in document order.

@@ -1,4 +1,7 @@
-"""Moves one note, or sets its document status or a property."""
+"""Moves one note, or sets its document status or a property.
+
+Cancelling leaves nothing behind, unless a function says otherwise.
+"""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""Lets a note be given by its id, its exact title, or a path such as `Biology > Cells`."""
+"""Lets a note be given by its id, its exact title, or a path such as `Biology > Cells`.
+
+Cancelling leaves nothing behind.
+"""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
@@ -42,7 +45,7 @@ class _Search:
 
 
 async def locate(session: Session, given: str, fetch: Callable[[str], Awaitable[T]]) -> T:
-    """Run `fetch` on the id of the note that `given` means. Cancelling leaves nothing behind.
+    """Run `fetch` on the id of the note that `given` means.
 
     `fetch` is first tried on `given` itself, so an id costs no extra request.
     """
@@ -56,15 +59,12 @@ async def locate(session: Session, given: str, fetch: Callable[[str], Awaitable[
 
 
 async def note(session: Session, given: str) -> Item:
-    """Read the note that `given` means, without children. Cancelling leaves nothing behind."""
+    """Read the note that `given` means, without children."""
     return await locate(session, given, session.notebook.note)
 
 
 async def note_by_id(session: Session, rem_id: str) -> Item:
-    """For changes that destroy text, where a wrong guess would cost too much.
-
-    Cancelling leaves nothing behind.
-    """
+    """For changes that destroy text, where a wrong guess would cost too much."""
     try:
         return await session.notebook.note(rem_id)
     except NoteNotFoundError as error:
@@ -78,7 +78,7 @@ async def links(session: Session, text: str) -> tuple[Reference, ...]:
 
 
 async def path_of(ancestry: Ancestry, item: Item) -> str:
-    """As much of a note's path as the plugin shows. Cancelling leaves nothing behind."""
+    """As much of a note's path as the plugin shows."""
     titles = [item.title, *(ancestor.title for ancestor in await ancestry.of(item))]
     return SEPARATOR.join(clip(title, 120) for title in reversed(titles))
 

@@ -1,4 +1,4 @@
-"""Reads one note, its children, or a table."""
+"""Reads one note, its children, or a table. Cancelling leaves nothing behind."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ _MAX_PROBED_NOTES = 25
 
 
 async def read_note(session: Session, given: str, view: View) -> Item:
-    """Read a note, reporting whatever was left out. Cancelling leaves nothing behind."""
+    """Read a note, reporting whatever was left out."""
     if view.mode == "structured":
         session.abilities.require(Ability.CHILD_IDS, 'use contentMode "markdown"')
     item = await names.locate(session, given, lambda rem_id: session.notebook.read(rem_id, view))
@@ -57,7 +57,7 @@ async def list_children(
     detail: Detail,
     ancestor_depth: int,
 ) -> Children:
-    """List one page of a note's children. Cancelling leaves nothing behind."""
+    """List one page of a note's children."""
     session.abilities.require(
         Ability.LIST_CHILDREN, 'use remnote_read_note with contentMode "structured"'
     )
@@ -86,7 +86,7 @@ async def read_table(
     offset: int,
     columns: Sequence[str],
 ) -> Table:
-    """Read rows of a table given by id, title or path. Cancelling leaves nothing behind."""
+    """Read rows of a table given by id, title or path."""
     session.abilities.require(Ability.TABLES)
     found = None
     if title is not None:

@@ -1,4 +1,4 @@
-"""Searches by text or by tag, one page at a time."""
+"""Searches by text or by tag, one page at a time. Cancelling leaves nothing behind."""
 
 from collections.abc import Awaitable, Callable
 from typing import Literal
@@ -18,7 +18,7 @@ from trio_bridge.results import RESULT_BUDGET, most_that_fit, size_of
 async def search(
     session: Session, query: str, *, within: str | None, limit: int, cursor: str | None, view: View
 ) -> Page:
-    """Search all notes, or those under one. Cancelling leaves nothing behind."""
+    """Search all notes, or those under one."""
 
     if within is not None:
         session.abilities.require(Ability.SCOPED_SEARCH, "use remnote_find with within")
@@ -40,7 +40,7 @@ async def search_by_tag(
     view: View,
     timeout: float | None,
 ) -> Page:
-    """Find the tagged notes, or the documents around them. Cancelling leaves nothing behind."""
+    """Find the tagged notes, or the documents around them."""
     session.abilities.require(Ability.SEARCH_BY_TAG)
     if result_mode == "tagged":
         session.abilities.require(Ability.TAGGED_NOTES, 'use resultMode "context"')

@@ -1,4 +1,7 @@
-"""Keeps track of where notes stand among their siblings, which a move must record for an undo."""
+"""Keeps track of where notes stand among their siblings, which a move must record for an undo.
+
+Cancelling leaves nothing behind.
+"""
 
 from typing import Any
 
@@ -46,7 +49,7 @@ def undo_caveat(record: dict[str, Any]) -> str | None:
 async def child_ids(session: Session, parent: str, until: str | None = None) -> list[str] | None:
     """A note's children, hidden rows included, or None if they are too many to list.
 
-    It may stop once it is past the child `until`. Cancelling leaves nothing behind.
+    It may stop once it is past the child `until`.
     """
     ids: list[str] = []
     cursor = None
@@ -73,13 +76,13 @@ class Layout:
         self._listing = trio.Lock()
 
     async def parent_of(self, rem_id: str) -> str | None:
-        """None at the top level. Cancelling leaves nothing behind."""
+        """None at the top level."""
         if rem_id not in self.parents:
             self.parents[rem_id] = (await self._session.notebook.note(rem_id)).parent_rem_id
         return self.parents[rem_id]
 
     async def children(self, parent: str | None) -> list[str] | None:
-        """None where they cannot be listed. Cancelling leaves nothing behind."""
+        """None where they cannot be listed."""
         if parent is None:
             return None
         async with self._listing:
@@ -89,7 +92,7 @@ class Layout:
         return self._children[parent]
 
     async def lineage(self, rem_id: str) -> set[str]:
-        """A note and all that are above it. Cancelling leaves nothing behind."""
+        """A note and all that are above it."""
         found: set[str] = set()
         current: str | None = rem_id
         while current and current not in found:

@@ -1,4 +1,7 @@
-"""Finds the tag that a name or an id means. A name means the oldest top-level note so titled."""
+"""Finds the tag that a name or an id means. A name means the oldest top-level note so titled.
+
+Cancelling leaves nothing behind.
+"""
 
 import contextlib
 import re
@@ -32,7 +35,7 @@ def check_no_overlap(add: Sequence[str], remove: Sequence[str]) -> None:
 
 
 async def existing(session: Session, given: str) -> Tag:
-    """The tag with this id, or else this name or path. Cancelling leaves nothing behind."""
+    """The tag with this id, or else this name or path."""
     try:
         note = await session.notebook.note(given)
     except NoteNotFoundError:
@@ -49,14 +52,14 @@ async def existing(session: Session, given: str) -> Tag:
 
 
 async def by_id(session: Session, ids: Sequence[str]) -> tuple[Tag, ...]:
-    """Check ids, since the plugin takes any and says done. Cancelling leaves nothing behind."""
+    """Check ids, since the plugin takes any and says done."""
     if ids and not session.abilities.has(Ability.PARENTS):
         session.abilities.require(Ability.TAG_IDS, "give tags by name")
     return tuple(await each(lambda given: existing(session, given), list(dict.fromkeys(ids))))
 
 
 async def check_no_ids(session: Session, given: Sequence[str]) -> None:
-    """Refuse an id, which would become the name of a new tag. Cancelling changes nothing."""
+    """Refuse an id, which would become the name of a new tag."""
     for name in filter(_ID.fullmatch, given):
         with contextlib.suppress(NoteNotFoundError):
             title = clip((await session.notebook.note(name)).title, MAX_TAG_NAME_LENGTH)

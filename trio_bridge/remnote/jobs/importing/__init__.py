@@ -1,6 +1,6 @@
 """Merges an outline into the notes under a parent.
 
-`source` reads the text, `plan` compares it with the notes, `sending` writes what is missing, and
-`report` says what came of it. `merge` runs them in turn. To find each line's note, `plan` calls on
-`placing`, which goes by the rules in `matching` and settles ties with `assignment`.
+`plan` compares the outline with the notes, `chunks` writes what is missing, and `report` says what
+came of it. `merge` runs them in order. To find each line's note, `plan` calls on `line_placement`,
+which goes by the rules in `line_matching` and settles ties with `assignment`.
 """

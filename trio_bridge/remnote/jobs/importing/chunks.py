@@ -18,7 +18,7 @@ from trio_bridge.remnote.session import Write
 # At 2 ms a note a chunk takes a twenty-fifth of the deadline, which allows for a slow RemNote.
 MAX_CHUNK_LINES = 100
 MAX_CHUNK_CHARACTERS = 50_000
-# A look must be able to read a chunk back in one reply.
+# A landing check must be able to read a chunk back in one reply.
 MAX_CHUNK_LEVELS = 20
 
 Chunk = list[tuple[int, OutlineLine]]

@@ -1,4 +1,7 @@
-"""Compares an outline with the notes, reading only under those that it has children for."""
+"""Compares an outline with the notes, reading only under those that it has children for.
+
+Cancelling leaves nothing behind.
+"""
 
 import math
 from collections import defaultdict
@@ -62,7 +65,7 @@ class Comparison:
         self.deadline = time_budget.stopping_time(session) if timed else math.inf
 
     async def plan(self) -> Plan:
-        """Read what has not been read, and compare. Cancelling leaves nothing behind."""
+        """Read what has not been read, and compare."""
         placer = Placer(self.texts, self.children, self.made)
         top = self.root.rem_id, tuple(self.source.lines)
         parents: dict[str, Item] = {}
@@ -118,7 +121,7 @@ def _additions(
 
 
 async def texts_of(session: Session, source: Outline) -> dict[OutlineLine, Text]:
-    """What this plugin will make of each line. Cancelling leaves nothing behind."""
+    """What this plugin will make of each line."""
     lines = [line for _, line in walk(source.lines)]
     titles = await _referenced_titles(session, lines)
 

@@ -1,4 +1,7 @@
-"""Moves, tags and untags many notes in one call, or previews that."""
+"""Moves, tags and untags many notes in one call, or previews that.
+
+Cancelling leaves nothing behind, unless a function says otherwise.
+"""
 
 from collections.abc import Sequence
 
@@ -76,7 +79,7 @@ def check_size(changes: Sequence[BulkChange]) -> None:
 async def preview(
     session: Session, journal: Journal, changes: Sequence[BulkChange]
 ) -> OrganizeReport:
-    """What `apply` would do. Cancelling leaves nothing behind."""
+    """What `apply` would do."""
     job = _Job(session, None, changes)
     try:
         await job.survey()
@@ -138,10 +141,7 @@ class _Job:
         self.tags = BulkTags(session, self._wishes, self._read, self._failures, self.meter)
 
     async def survey(self) -> None:
-        """Find every note before any is changed, so that an ambiguous name writes nothing.
-
-        Cancelling leaves nothing behind.
-        """
+        """Find every note before any is changed, so that an ambiguous name writes nothing."""
         moving = {given for change in self._changes if change.move_to for given in change.notes}
 
         async def identify(given: str) -> None:
