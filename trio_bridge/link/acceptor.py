@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import trio
 from attrs import frozen
-from trio_websocket import WebSocketRequest
+from trio_websocket import WebSocketRequest, wrap_server_stream
 
 from trio_bridge.link import admission, diagnosis
 from trio_bridge.link.connection import Connection
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 HANDSHAKE_TIMEOUT = 5.0
 # How long a second plugin is refused before the upgrade, after it has been told why.
 RIVAL_QUIET_TIME = 60.0
+_RECEIVE_BYTES = 64 * 1024
 _POLICY_VIOLATION = 1008  # RFC 6455, section 7.4.1
 
 
@@ -71,7 +72,9 @@ class Acceptor:
 
     async def _handshake(self, nursery: trio.Nursery, stream: trio.abc.Stream) -> _Incumbent | None:
         with trio.move_on_after(HANDSHAKE_TIMEOUT):
-            request = await self._window.host.upgrade(nursery, stream, MAX_FRAME)
+            request = await wrap_server_stream(
+                nursery, stream, max_message_size=MAX_FRAME, receive_buffer_size=_RECEIVE_BYTES
+            )
             self.enforce_pairing()
             refusal = admission.check_origin(request.headers, self._window.settings.extra_origins)
             if refusal := refusal or admission.check_pairing(request.path, self._window.host):

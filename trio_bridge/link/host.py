@@ -1,12 +1,9 @@
 """All that the link asks of the operating system, so that it can also run in memory from a seed."""
 
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import trio
 from attrs import field, frozen
-
-if TYPE_CHECKING:
-    from trio_websocket import WebSocketRequest
 
 IPV4 = "127.0.0.1"
 IPV6 = "::1"
@@ -55,11 +52,3 @@ class Host(Protocol):
 
     async def dial(self, port: int) -> trio.abc.Stream:
         """Connect to a port on 127.0.0.1. Cancelling leaves nothing open."""
-
-    async def upgrade(
-        self, nursery: trio.Nursery, stream: trio.abc.Stream, max_message_size: int
-    ) -> "WebSocketRequest":
-        """Read a request for a WebSocket, whose reader then runs in `nursery`.
-
-        Cancelling leaves the stream unusable.
-        """

@@ -9,13 +9,10 @@ from pathlib import Path
 import attrs
 import filelock
 import trio
-from trio_websocket import WebSocketRequest, wrap_server_stream
 
 from trio_bridge.link import pairing
 from trio_bridge.link.files import make_private_directory, read_small, write_private
 from trio_bridge.link.host import IPV4, OwnerRecord
-
-_RECEIVE_BYTES = 64 * 1024
 
 
 class SystemHost:
@@ -87,12 +84,3 @@ class SystemHost:
     async def dial(self, port: int) -> trio.abc.Stream:
         """Cancelling leaves nothing open."""
         return await trio.open_tcp_stream(IPV4, port)
-
-    @staticmethod
-    async def upgrade(
-        nursery: trio.Nursery, stream: trio.abc.Stream, max_message_size: int
-    ) -> WebSocketRequest:
-        """Cancelling leaves the stream unusable."""
-        return await wrap_server_stream(
-            nursery, stream, max_message_size=max_message_size, receive_buffer_size=_RECEIVE_BYTES
-        )

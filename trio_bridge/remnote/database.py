@@ -58,11 +58,6 @@ class MemoryDatabase:
         await trio.lowlevel.checkpoint()
         return _transact(self._db, work)
 
-    def clear(self) -> None:
-        """Be as new, but for the statements that SQLite has compiled."""
-        for table in (*TABLES, "sqlite_sequence"):
-            self._db.execute(f"DELETE FROM {table}")
-
     def close(self) -> None:
         self._db.close()
 

@@ -26,8 +26,6 @@ REPEAT_SECONDS = 3600
 KEEP_SECONDS = 30 * 24 * 3600
 MAX_JOURNAL_BYTES = 64 * 2**20
 
-_encode = json.JSONEncoder(separators=(",", ":")).encode
-
 
 @frozen
 class Entry:
@@ -51,7 +49,7 @@ class Others:
 
 
 def dump(value: object) -> str | None:
-    return None if value is None else _encode(value)
+    return None if value is None else json.dumps(value, separators=(",", ":"))
 
 
 def load(text: str | None) -> Any:

@@ -23,7 +23,6 @@ class Endpoint:
     dial: Dial
     host: str = "127.0.0.1:3002"
     path: str = "/"
-    shorthand: bool = False  # In place of WebSocket, which only a `Machine` can offer.
 
 
 def parse_url(url: str) -> Endpoint:

@@ -60,5 +60,5 @@ class Injections(list[Injection[Fault]]):
 
     def latest(self, kind: type[F]) -> F | None:
         """Of several faults that set the same thing, the last to be injected wins."""
-        found = self.fired(kind) if self else None
+        found = self.fired(kind)
         return found[-1].fault if found else None

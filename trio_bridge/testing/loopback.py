@@ -10,31 +10,10 @@ from trio.lowlevel import ParkingLot
 BUFFER_BYTES = 256 * 1024
 
 
-class _Seat:
-    """A `ParkingLot` for one task, without the cost of a queue."""
-
-    _task: trio.lowlevel.Task | None = None
-
-    async def park(self) -> None:
-        """Cancelling leaves the seat empty."""
-        self._task = trio.lowlevel.current_task()
-        await trio.lowlevel.wait_task_rescheduled(self._leave)
-
-    def unpark(self) -> None:
-        if task := self._task:
-            self._task = None
-            trio.lowlevel.reschedule(task)
-
-    def _leave(self, _: object) -> trio.lowlevel.Abort:
-        self._task = None
-        return trio.lowlevel.Abort.SUCCEEDED
-
-
 class Activity:
     """Whether a process is running. While it is frozen, all its I/O waits."""
 
-    def __init__(self, pauses_after_sending: bool) -> None:
-        self.pauses_after_sending = pauses_after_sending
+    def __init__(self) -> None:
         self.frozen = False
         self._waiting = ParkingLot()
         self._deferred: list[Callable[[], None]] = []
@@ -51,7 +30,7 @@ class Activity:
         else:
             action()
 
-    async def wait(self, ready: Callable[[], bool], changed: ParkingLot | _Seat) -> None:
+    async def wait(self, ready: Callable[[], bool], changed: ParkingLot) -> None:
         """Wait until running and ready, in as few task switches as a checkpoint allows.
 
         Cancelling leaves nothing behind.
@@ -70,8 +49,8 @@ class _Pipe:
         self.writer_gone = False
         self.reader_gone = False
         self.was_reset = False
-        self.reader = _Seat()
-        self.writer = _Seat()
+        self.readers = ParkingLot()
+        self.writers = ParkingLot()
 
     def readable(self) -> bool:
         return bool(self.data) or self.writer_gone or self.reader_gone
@@ -80,8 +59,8 @@ class _Pipe:
         return len(self.data) < BUFFER_BYTES or self.writer_gone or self.reader_gone
 
     def wake(self) -> None:
-        self.reader.unpark()
-        self.writer.unpark()
+        self.readers.unpark_all()
+        self.writers.unpark_all()
 
 
 class _OneTask:
@@ -127,12 +106,12 @@ class LoopbackStream(trio.abc.Stream):
                 if at_once:
                     await trio.lowlevel.checkpoint_if_cancelled()
                 else:
-                    await self._activity.wait(pipe.writable, pipe.writer)
+                    await self._activity.wait(pipe.writable, pipe.writers)
                 self._check(broken=pipe.reader_gone or pipe.writer_gone)
                 room = BUFFER_BYTES - len(pipe.data)
                 pipe.data += rest[:room]
-                pipe.reader.unpark()
-                if at_once and self._activity.pauses_after_sending:
+                pipe.readers.unpark()
+                if at_once:
                     await trio.lowlevel.cancel_shielded_checkpoint()
                 if not (rest := rest[room:]):
                     return
@@ -140,7 +119,7 @@ class LoopbackStream(trio.abc.Stream):
     async def wait_send_all_might_not_block(self) -> None:
         """Cancelling leaves nothing behind."""
         with self._sending:
-            await self._activity.wait(self._outgoing.writable, self._outgoing.writer)
+            await self._activity.wait(self._outgoing.writable, self._outgoing.writers)
         self._check(broken=False)
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes:
@@ -149,11 +128,12 @@ class LoopbackStream(trio.abc.Stream):
             raise ValueError("max_bytes must be at least 1")
         pipe = self._incoming
         with self._receiving:
-            await self._activity.wait(pipe.readable, pipe.reader)
+            await self._activity.wait(pipe.readable, pipe.readers)
         self._check(broken=pipe.reader_gone or pipe.was_reset)
         data = bytes(pipe.data[:max_bytes])
         del pipe.data[:max_bytes]
-        pipe.writer.unpark()
+        if pipe.writers:
+            pipe.writers.unpark()
         return data
 
     async def aclose(self) -> None:

@@ -9,27 +9,18 @@ import random
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, cast
 
 import trio
 
 from trio_bridge.link.host import IPV4, IPV6, OwnerRecord
 from trio_bridge.testing.loopback import Activity, LoopbackListener, LoopbackStream
 
-if TYPE_CHECKING:
-    from trio_websocket import WebSocketRequest
-
 
 class Machine:
-    """`port` is the one that the plugin dials.
+    """`port` is the one that the plugin dials."""
 
-    With `shortcuts`, WebSocket gives way to its shorthand, and a send that finds room does not
-    pause its task. The bridge's own code is the same either way.
-    """
-
-    def __init__(self, seed: int = 0, port: int = 3002, *, shortcuts: bool = False) -> None:
+    def __init__(self, seed: int = 0, port: int = 3002) -> None:
         self.port = port
-        self.shortcuts = shortcuts
         self.owner: Process | None = None  # Who holds the lock.
         self.owner_record: OwnerRecord | None = None
         self.pairing_secret: str | None = None
@@ -96,7 +87,7 @@ class Process:
         self.severed = False
         self._machine = machine
         self._random = random.Random(seed)
-        self._activity = Activity(pauses_after_sending=not machine.shortcuts)
+        self._activity = Activity()
         self._streams: dict[LoopbackStream, None] = {}  # A set whose order no hash decides.
 
     def sever(self) -> None:
@@ -157,19 +148,6 @@ class Process:
         if not (bound := self._machine._find(IPV4, port)):
             raise ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
         return bound[1].connect(self._activity, self._streams)
-
-    async def upgrade(
-        self, nursery: trio.Nursery, stream: trio.abc.Stream, max_message_size: int
-    ) -> "WebSocketRequest":
-        """Cancelling leaves the stream unusable."""
-        # The simulator alone has no use for these, which are slow to import.
-        from trio_bridge.link.system import SystemHost
-        from trio_bridge.testing.short_socket import ShortSocket
-
-        if not self._machine.shortcuts:
-            return await SystemHost.upgrade(nursery, stream, max_message_size)
-        request = await ShortSocket(stream, max_message_size).receive_request()
-        return cast("WebSocketRequest", request)
 
     async def _system_call(self) -> None:
         await self._activity.wait(lambda: True, trio.lowlevel.ParkingLot())

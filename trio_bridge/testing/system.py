@@ -15,7 +15,6 @@ from trio_bridge.remnote.database import MemoryDatabase
 from trio_bridge.settings import Settings
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.aim import Fault
-from trio_bridge.testing.dialling import Endpoint
 from trio_bridge.testing.frames import Frame
 from trio_bridge.testing.injection import Injection
 from trio_bridge.testing.machine import Machine
@@ -47,34 +46,20 @@ async def open_system(
         raise ValueError(f"timeout must be more than 0 seconds, not {timeout!r}.")
     plugin = plugin or SimulatedPlugin(seed=seed)
     settings = Settings(timeout=timeout, read_only=read_only, tools="remnote")
-    with closing(MemoryDatabase()) as database:
-        machine = Machine(seed, settings.ws_port)
-        async with open_system_on(machine, database, plugin, windows, settings) as system:
-            yield system
-
-
-@asynccontextmanager
-async def open_system_on(
-    machine: Machine,
-    database: MemoryDatabase,
-    plugin: SimulatedPlugin,
-    windows: int,
-    settings: Settings,
-) -> AsyncIterator["System"]:
-    """As `open_system`, in cancellation too, but with parts of the caller's making."""
     failure: Exception | None = None
-    async with trio.open_nursery() as nursery:
-        system = System(nursery, plugin, machine, database, settings)
-        for _ in range(windows):
-            await system.open_window()
-        await nursery.start(plugin.run, Endpoint(machine.dial, shorthand=machine.shortcuts))
-        for window in system.windows:
-            await window.link.attach()
-        try:
-            yield system
-        except Exception as error:  # noqa: BLE001 - raised below, where no group will wrap it
-            failure = error
-        nursery.cancel_scope.cancel()
+    with closing(MemoryDatabase()) as database:
+        async with trio.open_nursery() as nursery:
+            system = System(nursery, plugin, Machine(seed, settings.ws_port), database, settings)
+            for _ in range(windows):
+                await system.open_window()
+            await nursery.start(plugin.run, system.machine.dial)
+            for window in system.windows:
+                await window.link.attach()
+            try:
+                yield system
+            except Exception as error:  # noqa: BLE001 - raised below, where no group will wrap it
+                failure = error
+            nursery.cancel_scope.cancel()
     if failure is not None:
         raise failure
 
@@ -204,8 +189,8 @@ class _Disk:
         """Cancelling takes effect before `work` starts or not at all, as with a worker thread."""
         result = await self._system.database.transact(work, durable)
         if self._system.journal_cost:
-            with trio.move_on_after(self._system.journal_cost, shield=True):
-                await trio.sleep_forever()
+            with trio.CancelScope(shield=True):
+                await trio.sleep(self._system.journal_cost)
         return result
 
 

@@ -10,15 +10,12 @@ import trio
 import wsproto
 from attrs import frozen
 from wsproto import events
-from wsproto.connection import ConnectionState, ConnectionType
+from wsproto.connection import ConnectionState
 from wsproto.utilities import RemoteProtocolError
 
 from trio_bridge.testing.dialling import Endpoint
 from trio_bridge.testing.faults import Sliced, StalledHandshake, StopReading, Throttled
 from trio_bridge.testing.injection import Injections
-from trio_bridge.testing.shorthand import Shorthand
-
-Framing = wsproto.WSConnection | Shorthand
 
 HANDSHAKE_SECONDS = 240  # As long as Chromium waits.
 CLOSING_SECONDS = 2
@@ -41,7 +38,7 @@ ABNORMAL = Close(1006)
 async def open_wire(endpoint: Endpoint, origin: str | None, faults: Injections) -> "Wire":
     """Dial and upgrade, or raise OSError. Cancelling closes the stream."""
     stream = await endpoint.dial()
-    protocol = Shorthand() if endpoint.shorthand else wsproto.WSConnection(ConnectionType.CLIENT)
+    protocol = wsproto.WSConnection(wsproto.ConnectionType.CLIENT)
     headers = [] if origin is None else [(b"Origin", origin.encode())]
     request = protocol.send(events.Request(endpoint.host, endpoint.path, extra_headers=headers))
     async with contextlib.AsyncExitStack() as on_failure:
@@ -82,7 +79,7 @@ async def _send_upgrade(stream: trio.abc.Stream, request: bytes, faults: Injecti
     await stream.send_all(request[half:])
 
 
-async def _receive_acceptance(stream: trio.abc.Stream, protocol: Framing) -> None:
+async def _receive_acceptance(stream: trio.abc.Stream, protocol: wsproto.WSConnection) -> None:
     while data := await stream.receive_some(RECEIVE_BYTES):
         protocol.receive_data(bytes(data))
         # Take one event only: frames that came with the acceptance are left for the reader.
@@ -97,7 +94,9 @@ async def _receive_acceptance(stream: trio.abc.Stream, protocol: Framing) -> Non
 class Wire:
     """An open WebSocket. As in a browser, sending never blocks and the send buffer has no cap."""
 
-    def __init__(self, stream: trio.abc.Stream, protocol: Framing, faults: Injections) -> None:
+    def __init__(
+        self, stream: trio.abc.Stream, protocol: wsproto.WSConnection, faults: Injections
+    ) -> None:
         self._stream = stream
         self._protocol = protocol
         self._faults = faults
@@ -179,8 +178,7 @@ class Wire:
         while True:
             throttle = self._faults.latest(Throttled)
             data = await self._stream.receive_some(_slice(throttle) if throttle else RECEIVE_BYTES)
-            if self._faults:
-                await self._delay_reading(len(data))
+            await self._delay_reading(len(data))
             if not data:
                 return
             if not (self._silent or self._hang_up_when_sent):

@@ -33,13 +33,7 @@ class Worker:
 
     async def _serve(self, model: PluginModel, request: Frame, faults: Injections) -> None:
         try:
-            if faults:
-                await self._serve_with_faults(model, request, faults)
-            else:
-                answer = await self._advance(model.steps(request))
-                assert answer is not None
-                self._client.emit("finished", frame=request)
-                self._reply({"id": request["id"], **answer})
+            await self._carry_out(model, request, faults)
         finally:
             self.running -= 1
 
@@ -60,9 +54,7 @@ class Worker:
                 await trio.lowlevel.checkpoint()
         return None
 
-    async def _serve_with_faults(
-        self, model: PluginModel, request: Frame, faults: Injections
-    ) -> None:
+    async def _carry_out(self, model: PluginModel, request: Frame, faults: Injections) -> None:
         if faults.latest(f.NeverApplied):
             return
         leg = sum(

@@ -21,25 +21,21 @@ AT_A_TIME = 20
 SETTING = {"seed": 0, "version": "0.17.0", "search": "all-words", "windows": 1}
 FOUND = sorted((Path(__file__).parent / "found").glob("*.jsonl"))
 
-either_way = pytest.mark.parametrize("shortcuts", [False, True], ids=["real frames", "shortcuts"])
 
-
-@either_way
 @pytest.mark.parametrize("first", range(0, FIXED_SEEDS, AT_A_TIME))
-def test_fixed_seeds_break_no_invariant(first, shortcuts):
+def test_fixed_seeds_break_no_invariant(first):
     for seed in range(first, first + AT_A_TIME):
-        history = run(evolve(plan(seed), shortcuts=shortcuts))
+        history = run(plan(seed))
         assert history.violations == [], f"seed {seed}"
         assert len(history.calls) >= MIN_CALLS
 
 
-@either_way
 @pytest.mark.parametrize("path", FOUND, ids=lambda path: path.stem)
-def test_a_schedule_that_once_found_a_bug_passes(path, shortcuts):
+def test_a_schedule_that_once_found_a_bug_passes(path):
     (schedule,) = trace.schedules_in(path.read_text(encoding="utf-8"))
     # The seed orders the tasks, and the order that showed the bug shifts as the bridge changes.
     for seed in range(schedule.seed, schedule.seed + 5):
-        assert run(evolve(schedule, seed=seed, shortcuts=shortcuts)).violations == []
+        assert run(evolve(schedule, seed=seed)).violations == []
 
 
 def test_the_fixed_seeds_use_every_tool_fault_and_version():
@@ -50,7 +46,6 @@ def test_the_fixed_seeds_use_every_tool_fault_and_version():
     assert {type(strike.fault) for each in schedules for strike in each.strikes} == set(FAULTS)
     assert {each.version for each in schedules} == set(t.VERSIONS)
     assert {each.search for each in schedules} == {"all-words", "any-word"}
-    assert {each.shortcuts for each in schedules} == {False, True}
 
 
 def test_a_run_owes_nothing_to_the_one_before():
@@ -84,6 +79,15 @@ def test_a_window_that_never_opens_again_is_reported(monkeypatch):
     monkeypatch.setattr(t.Window, "run", hang_the_second)
     [violation] = struck_journal_entry(t.OwnerDies()).violations
     assert violation.message == "the agents were still waiting after 1,000 s"
+
+
+def test_a_trace_from_the_first_release_loads_and_runs():
+    text = (Path(__file__).parent / "released-trace.jsonl").read_text(encoding="utf-8")
+    assert '"shortcuts":true' in text
+    (schedule,) = trace.schedules_in(text)
+    history = run(schedule)
+    assert {call.job.name for call in history.calls} >= {job.name for job in schedule.jobs}
+    assert history.violations == []
 
 
 def test_a_schedule_survives_its_trace():

@@ -158,7 +158,6 @@ def _strict_converter() -> cattrs.Converter:
 
 
 _CONVERTER = _strict_converter()
-_decode = json.JSONDecoder().decode
 
 
 def encode(message: Message, body: bytes = b"") -> bytes:
@@ -179,7 +178,7 @@ def decode(buffer: bytearray) -> Iterator[tuple[Message, bytes]]:
         header, body = buffer[_LENGTHS.size : split], bytes(buffer[split:end])
         del buffer[:end]
         try:
-            name, members = _decode(header.decode())
+            name, members = json.loads(header)
             message = _CONVERTER.structure(members, _TYPES[name])
         except Exception as error:  # cattrs passes on whatever a malformed member provokes.
             raise RelayError("a message is malformed") from error

@@ -1,6 +1,5 @@
 """Runs many schedules, on as many cores as it is given, and counts what happened in them."""
 
-import gc
 import itertools
 import multiprocessing
 import os
@@ -8,9 +7,8 @@ import signal
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
 
 from attrs import Factory, define, frozen
 
@@ -53,10 +51,11 @@ class Report:
     trace: str
 
 
-def count(history: History) -> Counts:
+def count(history: History, cpu_seconds: float = 0.0) -> Counts:
     calls, fired = history.calls, (event for event in history.events if event.kind == "fault")
     return Counts(
         runs=1,
+        cpu_seconds=cpu_seconds,
         faults=Counter(dashed(type(event.fault).__name__) for event in fired),
         outcomes=Counter((call.job.tool, call.outcome or "never ended") for call in calls),
         replayed=sum(isinstance(call.result, dict) and "replayed" in call.result for call in calls),
@@ -70,29 +69,12 @@ def schedule_of(wanted: int | Schedule) -> Schedule:
 
 def _report(wanted: int | Schedule, tracing: bool) -> Report:
     began = time.process_time()
-    with _collecting_afterwards():
-        report = _sum_up(run(schedule_of(wanted)), tracing)
-    report.counts.cpu_seconds = time.process_time() - began
-    return report
-
-
-def _sum_up(history: History, tracing: bool) -> Report:
+    history = run(schedule_of(wanted))
     return Report(
-        count(history),
+        count(history, time.process_time() - began),
         history.schedule if history.violations else None,
         trace.to_text(history) if tracing else "",
     )
-
-
-@contextmanager
-def _collecting_afterwards() -> Iterator[None]:
-    """What a run makes is garbage all at once at its end, so earlier collections are wasted."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-        gc.collect(0)
 
 
 def _reports(batch: Iterable[int | Schedule], tracing: bool) -> list[Report]:

@@ -46,16 +46,16 @@ def check(history: History) -> None:
             history.violate("replies", f"the id {request_id} reached the plugin {count} times")
     for call in history.calls:
         for message in _late(call, history.schedule.journal_cost):
-            history.violate("calls", message)
+            history.violate("calls", message, call)
         for message in _misreported(call, wire):
-            history.violate("notes", message)
+            history.violate("notes", message, call)
         if call.after_healing and call.outcome and not _may_end_so(call, history):
-            history.violate("healing", f"{call.name} ended as {call.outcome}: {call.result}")
+            history.violate("healing", f"{call.name} ended as {call.outcome}: {call.result}", call)
     for request in history.requests:
         for message in _misdelivered(request, wire):
-            history.violate("replies", message)
-    for message in _outlived_their_connection(history, wire):
-        history.violate("disconnects", message)
+            history.violate("replies", message, request.call)
+    for message, call in _outlived_their_connection(history, wire):
+        history.violate("disconnects", message, call)
     facts.check_notes(history)
 
 
@@ -96,7 +96,7 @@ def _misdelivered(request: Request, wire: _Wire) -> Iterator[str]:
             yield f"{request} got an error that the plugin did not give it"
 
 
-def _outlived_their_connection(history: History, wire: _Wire) -> Iterator[str]:
+def _outlived_their_connection(history: History, wire: _Wire) -> Iterator[tuple[str, Call]]:
     """A connection has ended once any caller is told so, or the plugin hangs up in plain sight."""
     ends: dict[str, float] = {}
     hang_ups = _plain_hang_ups(history)
@@ -110,7 +110,8 @@ def _outlived_their_connection(history: History, wire: _Wire) -> Iterator[str]:
     for request in history.requests:
         end = max(ends[request.connection], request.began)
         if _end_of(request) > end:
-            yield f"{request} was still pending after its connection had ended at {end:.3f} s"
+            ended = f"its connection had ended at {end:.3f} s"
+            yield f"{request} was still pending after {ended}", request.call
 
 
 def _plain_hang_ups(history: History) -> dict[tuple[bool, int], float]:

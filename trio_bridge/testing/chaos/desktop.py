@@ -16,8 +16,8 @@ class Desktop:
         self._opening = trio.Lock()
         self._open: list[Window] = []
         self._owner: int | None = None
-        for window in self._places:
-            self._adopt(window)
+        for place, window in enumerate(self._places):
+            self._adopt(window, place)
         self.look()
 
     async def window(self, place: int) -> Window:
@@ -25,11 +25,12 @@ class Desktop:
         while not self._places[place].is_open:
             async with self._opening:
                 if not self._places[place].is_open:
-                    self._places[place] = self._adopt(await self._system.open_window())
+                    self._places[place] = self._adopt(await self._system.open_window(), place)
                     self.look()
         return self._places[place]
 
-    def _adopt(self, window: Window) -> Window:
+    def _adopt(self, window: Window, place: int) -> Window:
+        self._history.places[window.process.pid] = place
         tap(window, self._history)
         self._open.append(window)
         self._history.add(Remark("window", window.process.pid, "opened"))

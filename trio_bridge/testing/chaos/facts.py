@@ -11,6 +11,8 @@ from trio_bridge.testing.chaos.history import Call, History
 from trio_bridge.testing.chaos.schedule import Fact
 from trio_bridge.testing.model import KnowledgeBase, Note
 
+Finding = tuple[str, list[Call]]  # What is wrong, and the calls at fault.
+
 
 def check_answer(history: History, call: Call) -> None:
     """At the instant that a job is done, all that it asked for is so."""
@@ -20,7 +22,7 @@ def check_answer(history: History, call: Call) -> None:
         else:
             is_so = holds(history.notes, fact)
         if not is_so and not _overtaken(history, call):
-            history.violate("notes", f"{call.name} was done, yet {_denial(fact)}")
+            history.violate("notes", f"{call.name} was done, yet {_denial(fact)}", call)
 
 
 def _promised(call: Call) -> list[Fact]:
@@ -57,13 +59,13 @@ def check_notes(history: History) -> None:
     for call in history.calls:
         if call.job.writes:
             jobs.setdefault(call.job.name, []).append(call)
-    for message in (
+    for message, at_fault in (
         *_miscounted(history.notes, list(jobs.values())),
         *_doubled_tags(history),
         *_shared_ids(history.notes, list(jobs.values())),
-        *(message for calls in jobs.values() for message in _untrue(history, calls)),
+        *(finding for calls in jobs.values() for finding in _untrue(history, calls)),
     ):
-        history.violate("notes", message)
+        history.violate("notes", message, *at_fault)
 
 
 def _most_copies(calls: list[Call]) -> int:
@@ -76,7 +78,7 @@ def _most_copies(calls: list[Call]) -> int:
     return 1 + doubled + sum("force" in call.arguments for call in calls)
 
 
-def _miscounted(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[str]:
+def _miscounted(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[Finding]:
     copies = Counter(mark for note in notes.notes.values() for mark in MARK.findall(note.name))
     adders: dict[tuple[str, str], list[list[Call]]] = {}
     for calls in jobs:
@@ -90,38 +92,46 @@ def _miscounted(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[str]:
             forced = sum("force" in call.arguments for calls in its_jobs for call in calls)
             least, most = min(least, 1), 1 + forced
         if not least <= copies[mark] <= most:
-            story = ", ".join(f"{call.name} {call.outcome}" for calls in its_jobs for call in calls)
-            yield f"{mark} exists {copies[mark]} time(s) after {story}"
+            tries = [call for calls in its_jobs for call in calls]
+            story = ", ".join(f"{call.name} {call.outcome}" for call in tries)
+            yield f"{mark} exists {copies[mark]} time(s) after {story}", _last_to_write(tries)
 
 
-def _doubled_tags(history: History) -> Iterator[str]:
+def _last_to_write(calls: list[Call]) -> list[Call]:
+    """Of calls that left too many copies or too few, the one that sent the latest write."""
+    writes = [request for call in calls for request in call.requests if request.writes]
+    return [max(writes, key=lambda request: request.began).call] if writes else calls[-1:]
+
+
+def _doubled_tags(history: History) -> Iterator[Finding]:
     for name in NEW_TAGS:
         users = [call for call in history.calls if any(f.value == name for f in call.job.facts)]
         made = len(history.notes.named(name))
         if made > 1 + sum("force" in call.arguments for call in users):
-            yield f"the tag {name!r} was made {made} times"
+            yield f"the tag {name!r} was made {made} times", _last_to_write(users)
 
 
-def _shared_ids(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[str]:
+def _shared_ids(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[Finding]:
     """The ids that a job was given are of its own notes, and no other job was given them."""
-    owners: dict[str, str] = {}
+    owners: dict[str, Call] = {}
     for call in (call for calls in jobs for call in calls if call.is_done):
         marks = {fact.note for fact in call.job.facts if fact.kind == "added"}
         for note in filter(None, map(notes.find, call.result.get("remIds", ()))):
             found = MARK.findall(note.name)
             if found and note.id not in found:
                 if not marks.issuperset(found):
-                    yield f"{call.name} was given the id of {note.title!r}"
-                if (owner := owners.setdefault(note.id, call.job.name)) != call.job.name:
-                    yield f"{owner} and {call.job.name} were both told that they added {note.id}"
+                    yield f"{call.name} was given the id of {note.title!r}", [call]
+                if (owner := owners.setdefault(note.id, call)).job is not call.job:
+                    both = f"{owner.job.name} and {call.job.name}"
+                    yield f"{both} were both told that they added {note.id}", [owner, call]
 
 
-def _untrue(history: History, calls: list[Call]) -> Iterator[str]:
+def _untrue(history: History, calls: list[Call]) -> Iterator[Finding]:
     done = next((call for call in calls if call.is_done), None)
     if done and (done.after_healing or done.job.then is None) and not _overtaken(history, done):
         for fact in _promised(done):
             if not holds(history.notes, fact):
-                yield f"{done.name} was done, yet in the end {_denial(fact)}"
+                yield f"{done.name} was done, yet in the end {_denial(fact)}", [done]
 
 
 def holds(notes: KnowledgeBase, fact: Fact) -> bool:

@@ -20,8 +20,11 @@ Invariant = Literal["calls", "replies", "disconnects", "notes", "owner", "healin
 
 @frozen
 class Violation:
+    """`calls` are the names of the calls at fault, if any is."""
+
     invariant: Invariant
     message: str
+    calls: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.invariant}: {self.message}"
@@ -103,20 +106,25 @@ class History:
     notes: KnowledgeBase
     log: list[tuple[float, Call | Request | Event | Remark]] = Factory(list)
     calls: list[Call] = Factory(list)
-    events: list[Event] = Factory(list)
     violations: list[Violation] = Factory(list)
     minor_after_healing: int = 0  # Of the plugin's version.
+    places: dict[int, int] = Factory(dict)  # Each process's window, as the schedule counts them.
 
-    def add(self, happening: Call | Request | Remark) -> None:
+    def add(self, happening: Call | Request | Event | Remark) -> None:
         self.log.append((trio.current_time(), happening))
 
-    def observe(self, event: Event) -> None:
-        self.log.append((event.time, event))
-        self.events.append(event)
-
-    def violate(self, invariant: Invariant, message: str) -> None:
-        if (violation := Violation(invariant, message)) not in self.violations:
+    def violate(self, invariant: Invariant, message: str, *calls: Call) -> None:
+        violation = Violation(invariant, message, tuple(call.name for call in calls))
+        if violation not in self.violations:
             self.violations.append(violation)
+
+    def window_name(self, pid: int) -> str:
+        """A window that is opened again is a new process, under the same name."""
+        return f"window {self.places[pid]}"
+
+    @property
+    def events(self) -> Iterator[Event]:
+        return (happening for _, happening in self.log if isinstance(happening, Event))
 
     @property
     def requests(self) -> Iterator[Request]:

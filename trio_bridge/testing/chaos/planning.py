@@ -21,8 +21,6 @@ _JOBS = (2, 3, 3, 3, 3, 4, 4, 6)
 _JOBS_AND_GLANCES = 24
 _SECONDS = 4
 _BURSTS = 2
-# The rest of the runs pay for real WebSocket frames.
-_SHARE_WITH_SHORTCUTS = 0.9
 
 # Around the deadline of 5 s, the two that a turn waits, and the heartbeat's patience.
 _DELAYS = (0.2, 2, 4.9, 5, 5.1, 5.25, 6, 8, 10, 13, 21)
@@ -51,7 +49,6 @@ def plan(seed: int) -> Schedule:
         windows=windows,
         note_cost=chance.choice((0, 0, 0, 0, 0, 0, 0.002, 0.05)),
         journal_cost=chance.choice((0, 0, 0, 0, 0, 0, 0.005, 0.1)),
-        shortcuts=chance.random() < _SHARE_WITH_SHORTCUTS,
         jobs=tuple(sorted(jobs, key=lambda job: job.at)),
         strikes=tuple(_strikes(chance, targets, other)),
     )

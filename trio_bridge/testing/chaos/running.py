@@ -4,12 +4,10 @@ import traceback
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 
 import trio
 
-from trio_bridge.remnote.database import MemoryDatabase
-from trio_bridge.settings import Settings
 from trio_bridge.testing.chaos import checking
 from trio_bridge.testing.chaos.agents import Agent
 from trio_bridge.testing.chaos.desktop import Desktop
@@ -19,10 +17,9 @@ from trio_bridge.testing.chaos.seeding import JumpingClock, run_seeded
 from trio_bridge.testing.chaos.taps import tap_log
 from trio_bridge.testing.chaos.workload import last_jobs
 from trio_bridge.testing.events import Event
-from trio_bridge.testing.machine import Machine
 from trio_bridge.testing.model import KnowledgeBase
 from trio_bridge.testing.plugin import SimulatedPlugin
-from trio_bridge.testing.system import System, descendants, open_system_on
+from trio_bridge.testing.system import System, descendants, open_system
 
 # Longer than a process fault waits to strike, and than the bridge takes to drop a stalled socket.
 SETTLING_SECONDS = 5.5
@@ -34,15 +31,10 @@ MAX_RUN_SECONDS = 3000
 # Where few calls were retried, reads after healing make up the number.
 MIN_CALLS = 30
 
-_SETTINGS = Settings(tools="remnote")
-# Runs take turns with one journal, so that SQLite compiles its statements only once.
-_database = cache(MemoryDatabase)
-
 
 def run(schedule: Schedule) -> History:
     """The history of a run, with every violation of an invariant that it shows."""
     history = History(schedule, _notes_for(schedule))
-    _database().clear()
     try:
         with tap_log(history):
             run_seeded(schedule.seed, partial(_main, history))
@@ -68,21 +60,17 @@ async def _main(history: History, clock: JumpingClock) -> None:
         search=schedule.search,
         seed=schedule.seed,
         note_cost=schedule.note_cost,
-        observer=history.observe,
+        observer=history.add,
     )
     plugin.settings.accept_replace_operation = True
-    machine = Machine(schedule.seed, _SETTINGS.ws_port, shortcuts=schedule.shortcuts)
     with trio.fail_after(MAX_RUN_SECONDS):
-        async with open_system_on(
-            machine, _database(), plugin, schedule.windows, _SETTINGS
-        ) as system:
+        async with open_system(plugin, windows=schedule.windows, seed=schedule.seed) as system:
             system.journal_cost = schedule.journal_cost
             desktop = Desktop(system, history)
 
             def observe(event: Event) -> None:
-                history.observe(event)
-                if event.frame is None or event.fault:
-                    desktop.look()
+                history.add(event)
+                desktop.look()
 
             plugin.observer = observe
             agents = [Agent(job, desktop, history) for job in schedule.jobs]

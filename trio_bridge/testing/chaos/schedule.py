@@ -125,7 +125,6 @@ class Schedule:
     windows: int
     note_cost: float = 0.0
     journal_cost: float = 0.0
-    shortcuts: bool = False  # Those of a `Machine`.
     jobs: tuple[Job, ...] = ()
     strikes: tuple[Strike, ...] = ()
 
@@ -147,6 +146,8 @@ class Schedule:
     @classmethod
     def from_json(cls, document: object) -> Self:
         """Raises ValueError, naming what is wrong."""
+        if isinstance(document, dict):  # Older traces have this switch, which decides nothing now.
+            document = {key: value for key, value in document.items() if key != "shortcuts"}
         try:
             schedule = _converter().structure(document, cls)
         except cattrs.BaseValidationError as error:
@@ -166,7 +167,6 @@ class Schedule:
         costs = {"note": self.note_cost, "journal entry": self.journal_cost}
         head = [
             f"plugin {self.version}, {self.search} search, {self.windows} window(s)",
-            "shortcuts" if self.shortcuts else "real frames",
             *(f"{cost * 1000:g} ms a {what}" for what, cost in costs.items() if cost),
         ]
         rows = (f"{item.at:8.3f} s  {item.name:4} {item}" for item in self.items)

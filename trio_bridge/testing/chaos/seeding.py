@@ -1,10 +1,9 @@
 """Runs trio so that one seed gives one order of events. The only user of trio's private names."""
 
 import math
-import random
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import trio
 from trio._core import _run
@@ -56,25 +55,18 @@ class JumpingClock(trio.abc.Clock):
             self._held = False
 
 
-class _Order(random.Random):
-    def shuffle(self, batch: Any) -> None:
-        """Quicker than Python's own on trio's batches, most of which hold one task."""
-        if len(batch) > 1:
-            batch.sort(key=lambda _: self.random())
-
-
 def run_seeded(seed: int, main: Callable[[JumpingClock], Awaitable[T]]) -> T:
     """Run `main` with each batch of tasks shuffled by `seed`, then put trio back as it was.
 
     The switch is process-wide, so no other thread may be in `trio.run` meanwhile.
     """
     switch = "_ALLOW_DETERMINISTIC_SCHEDULING"
-    allowed, chance = getattr(_run, switch), _run._r
+    allowed, state = getattr(_run, switch), _run._r.getstate()
     setattr(_run, switch, True)
-    _run._r = _Order(seed)
+    _run._r.seed(seed)
     try:
         clock = JumpingClock()
         return trio.run(main, clock, clock=clock)
     finally:
         setattr(_run, switch, allowed)
-        _run._r = chance
+        _run._r.setstate(state)

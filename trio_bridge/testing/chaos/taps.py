@@ -115,14 +115,11 @@ def tap_log(history: History) -> Iterator[None]:
     logger, listener = logging.getLogger("trio_bridge"), _Listener(history)
     level, propagate = logger.level, logger.propagate
     logger.addHandler(listener)
-    # Setting a level visits every logger in the process, so it is done only if need be.
-    if logger.getEffectiveLevel() != logging.WARNING:
-        logger.setLevel(logging.WARNING)
+    logger.setLevel(logging.WARNING)
     logger.propagate = False
     try:
         yield
     finally:
         logger.removeHandler(listener)
-        if logger.level != level:
-            logger.setLevel(level)
+        logger.setLevel(level)
         logger.propagate = propagate

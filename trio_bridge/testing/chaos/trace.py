@@ -36,7 +36,8 @@ def lines(history: History) -> Iterator[Line]:
                 line = {"event": kind, "window": window, "detail": detail or None}
         yield {"time": round(time, 6), **{k: v for k, v in line.items() if v is not None}}
     for violation in history.violations:
-        found = {"invariant": violation.invariant, "detail": violation.message}
+        found: Line = {"invariant": violation.invariant, "detail": violation.message}
+        found |= {"calls": list(violation.calls)} if violation.calls else {}
         yield {"time": round(time, 6), "event": "violation", **found}
 
 
