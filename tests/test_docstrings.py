@@ -1,6 +1,11 @@
-"""Each public async function says in its docstring what cancelling it leaves behind."""
+"""Each public async function says what cancelling it leaves behind.
+
+A module whose functions would all say the same says it once, in a sentence of its own docstring
+that begins with "Cancelling".
+"""
 
 import ast
+import re
 
 from tests.support.project import ROOT
 
@@ -13,13 +18,27 @@ def public_async_functions(scope):
             yield node
 
 
-def test_each_public_async_function_speaks_of_cancellation():
-    docstrings = {
-        f"{path.relative_to(ROOT)}:{function.lineno} {function.name}": ast.get_docstring(function)
+def silent_functions(source):
+    module = ast.parse(source)
+    if re.search(r"\bCancelling\b", ast.get_docstring(module) or ""):
+        return []
+    return [
+        function.name
+        for function in public_async_functions(module)
+        if "cancel" not in (ast.get_docstring(function) or "").lower()
+    ]
+
+
+def test_each_public_async_function_or_its_module_speaks_of_cancellation():
+    silent = {
+        path.relative_to(ROOT).as_posix(): silent_functions(path.read_bytes())
         for path in ROOT.glob("trio_bridge/**/*.py")
-        for function in public_async_functions(ast.parse(path.read_bytes()))
     }
-    assert docstrings
-    assert [
-        where for where, text in docstrings.items() if "cancel" not in (text or "").lower()
-    ] == []
+    assert silent
+    assert {path: names for path, names in silent.items() if names} == {}
+
+
+def test_a_module_that_only_mentions_cancellation_speaks_for_no_function():
+    function = "\nasync def read(): ..."
+    assert silent_functions('"""Reads. Cancelling leaves nothing behind."""' + function) == []
+    assert silent_functions('"""Reads, until a signal cancels it."""' + function) == ["read"]
