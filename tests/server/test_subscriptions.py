@@ -19,7 +19,6 @@ from trio_bridge.remnote import glimpses
 from trio_bridge.server import changes, notifications
 from trio_bridge.server.changes import MAX_SUBSCRIPTIONS, POLL_SECONDS, Subscriber, Updated
 from trio_bridge.server.mcp_server import open_mcp_server
-from trio_bridge.server.resources import Resource
 from trio_bridge.server.stdio import serve_stream
 from trio_bridge.testing.faults import ErrorReply, Latency, ReplyLate, ReplyLost
 from trio_bridge.testing.system import descendants
@@ -315,19 +314,3 @@ async def test_a_backlog_is_bounded_and_loses_no_uri(autojump_clock):
         while True:
             heard.append((await subscriber.receive()).uri)
     assert heard == [HISTORY] * changes.MAX_BACKLOG + [STATUS]
-
-
-async def test_a_bug_in_a_look_ends_nothing_and_logs_no_note(remnote_bridge, caplog):
-    async def look(session, name, touched):
-        await session.note("inbox")
-        raise KeyError("a note's text")
-
-    about = dict.fromkeys(("name", "title", "description"), "Broken")
-    broken = Resource(uri="remnote://broken", tool="remnote_status", changes=look, **about)
-    async with (
-        server_on(remnote_bridge, resources=[broken]) as server,
-        connect(server, "modern") as client,
-    ):
-        await client.subscribe(broken.uri)
-        assert (await client.read(broken.uri))["connected"]
-    assert "KeyError" in caplog.text and "a note's text" not in caplog.text

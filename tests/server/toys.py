@@ -45,7 +45,9 @@ async def _echo(call, arguments):
 
 async def _hang(call, arguments):
     await call.progress(0, None, "started")
-    await trio.sleep_forever()
+    async with trio.open_nursery() as nursery:  # As in a job, `Cancelled` comes out in a group.
+        nursery.start_soon(trio.sleep_forever)
+        await trio.sleep_forever()
 
 
 async def _noisy(call, arguments):

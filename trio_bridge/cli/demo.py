@@ -14,6 +14,7 @@ import click
 import trio
 
 import trio_bridge
+from trio_bridge.bugs import leaves
 from trio_bridge.cli.narrator import Narrator
 from trio_bridge.cli.tour import DEADLINE, Tour, TourError
 from trio_bridge.testing import SimulatedPlugin
@@ -72,8 +73,7 @@ def _free_port() -> int:
 
 def _explain(error: BaseException, log: Path) -> BaseException:
     """Each nursery on the way, the SDK's too, has wrapped the cause in a group."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = leaves(error)[0]
     if not isinstance(error, Exception):
         return error  # Ctrl-C, or a pipe that was closed.
     cause = str(error) if isinstance(error, TourError) else f"{type(error).__name__}: {error}"

@@ -4,19 +4,17 @@ The link says when the plugin comes or goes and when any window writes. Of edits
 the plugin says nothing, so each subscribed note, tag or table has one task that looks at it.
 """
 
-import logging
 import math
 from collections import deque
 
 import trio
 from attrs import define, evolve, field, frozen
 
+from trio_bridge.bugs import log_bug
 from trio_bridge.calls import refuse
 from trio_bridge.link.protocol import Announcement, Link, PluginChanged
 from trio_bridge.remnote.glimpses import Observer
 from trio_bridge.server.resources import Address
-
-logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 5
 MAX_SUBSCRIPTIONS = 50  # Of one subscriber.
@@ -199,8 +197,6 @@ class Changes:
 async def _has_changed(observer: Observer) -> bool:
     try:
         return await observer.has_changed()
-    except Exception as error:
-        # An exception's message may quote a note, so only the debug log has it.
-        logger.error("A look at a subscribed resource raised %s.", type(error).__name__)
-        logger.debug("In full:", exc_info=error)
-        return False
+    except* Exception as errors:  # noqa: BLE001 (one resource's bug must not end the server)
+        log_bug("A look at a subscribed resource", errors)
+    return False

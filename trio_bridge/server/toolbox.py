@@ -1,12 +1,12 @@
 """Runs a tool by name. MCP, the shell and the seeded runs all come through here."""
 
 import logging
-import traceback
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import trio
 
+from trio_bridge.bugs import leaves, log_bug
 from trio_bridge.calls import (
     MAX_CALL_SECONDS,
     MAX_RESULT_BYTES,
@@ -108,28 +108,27 @@ class Toolbox:
             with trio.move_on_after(self._seconds):
                 call = Call(self._notes, progress, self._kagi, tool.name, self.offered)
                 return render(await tool.run(call, arguments))
-        except Exception as error:  # noqa: BLE001 (one call's bug must not end the others)
-            cause = _sole_cause(error)
-            if isinstance(cause, CallError):
-                raise cause from None
-            _log_bug(tool, cause)
-            problem = f"met a bug in trio-bridge ({type(cause).__name__}; see the server's log)"
-            raise _interrupted(tool, problem, Failure.REFUSED) from None
+        except (Exception, BaseExceptionGroup) as raised:  # noqa: BLE001 (one call's bug ends no other)
+            raise _ungrouped(tool, raised) from None
         raise _interrupted(tool, f"was stopped after {self._seconds:g} s", Failure.UNKNOWN)
 
 
-def _sole_cause(error: Exception) -> Exception:
-    """A tool's nursery wraps even one failure in a group."""
-    while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
-        error = error.exceptions[0]
-    return error
+def _ungrouped(tool: Tool[Any], raised: BaseException) -> BaseException:
+    """The one exception that a call ends with, whatever its nurseries have wrapped in groups.
 
-
-def _log_bug(tool: Tool[Any], error: Exception) -> None:
-    # An exception's message may quote a note, so only the debug log has it.
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logger.error("%s raised %s at:\n%s", tool.name, type(error).__name__, frames.rstrip())
-    logger.debug("In full:", exc_info=error)
+    That goes for `Cancelled` too: the SDK answers "Connection closed" only if it sees a bare one.
+    """
+    errors = [leaf for leaf in leaves(raised) if isinstance(leaf, Exception)]
+    stops = [leaf for leaf in leaves(raised) if not isinstance(leaf, Exception)]
+    is_bug = len(errors) > 1 or not all(isinstance(error, CallError) for error in errors)
+    if is_bug:
+        log_bug(tool.name, ExceptionGroup(tool.name, errors))
+    if stops:  # A cancelled scope raises again at the next checkpoint, but Ctrl-C comes only once.
+        return next((stop for stop in stops if not isinstance(stop, trio.Cancelled)), stops[0])
+    if is_bug:
+        problem = f"met a bug in trio-bridge ({type(errors[0]).__name__}; see the server's log)"
+        return _interrupted(tool, problem, Failure.REFUSED)
+    return errors[0]
 
 
 def _interrupted(tool: Tool[Any], problem: str, failure_of_a_read: Failure) -> CallError:

@@ -106,10 +106,33 @@ async def test_a_connection_that_sends_no_whole_request_is_closed(monkeypatch):
         b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: many\r\n\r\n",
     ],
 )
-async def test_a_broken_request_ends_only_its_own_connection(data):
+async def test_a_broken_request_ends_only_its_own_connection(data, caplog):
     async with open_served() as served:
         assert b"short" not in await served.ask(data)
         assert (await served.ask()).endswith(b'"short"')
+    assert "met a bug" not in caplog.text
+
+
+async def test_a_request_that_hypercorn_refuses_too_is_no_bug(monkeypatch, caplog):
+    async def refuse(scope, receive, send):
+        await send({"type": "websocket.close"})
+
+    monkeypatch.setitem(globals(), "app", refuse)
+    upgrade = (
+        b"GET / HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: upgrade\r\n"
+        b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: a2V5\r\n\r\nsent too soon"
+    )
+    async with open_served() as served:
+        for _ in range(20):  # Which of the two answers first is left to chance.
+            assert b"HTTP/1.1 101" not in await served.ask(upgrade)
+    assert "met a bug" not in caplog.text
+
+
+async def test_a_change_in_hypercorn_is_not_blamed_on_the_client(monkeypatch, caplog):
+    monkeypatch.setattr(connections, "TCPServer", lambda app, config: None)
+    async with open_served() as served, await served.dial():
+        await served.one_ends()
+    assert "met a bug" in caplog.text and "TypeError" in caplog.text
 
 
 async def test_connections_are_limited(monkeypatch):

@@ -2,12 +2,14 @@
 
 `hypercorn.trio.serve` would let one connection's exception end them all. It also shields its
 writes, so a client that stops reading could hold a connection, and shutdown, for ever. Hence this
-accept loop of our own around hypercorn's handler of one connection.
+accept loop of our own around hypercorn's handler of one connection. That handler is undocumented,
+so hypercorn's version is capped, and no other module imports it.
 """
 
 import logging
 import socket
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, cast
 
 import trio
@@ -16,8 +18,9 @@ from hypercorn.config import Config
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from mcp.server.lowlevel import Server
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from trio_bridge.bugs import leaves, log_bug
 from trio_bridge.server.http.guard import Guard
 from trio_bridge.server.http.routes import open_app
 
@@ -34,6 +37,8 @@ KEEP_ALIVE_SECONDS = 120
 _PIECE_BYTES = 64 * 1024
 # A client that has only shut its sending side still gets a prompt answer.
 _LAST_WORDS_SECONDS = 1
+# The packages that hypercorn parses with. It lets some of their complaints through.
+_PARSERS = ("h11", "h2", "hpack", "hyperframe", "priority", "wsproto", "binascii")
 _FULL = (
     b"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\n\r\n"
     b"Too many connections are open. Close some, and try again.\n"
@@ -54,7 +59,7 @@ async def serve_http(
 
 class Connections:
     def __init__(self, app: ASGIApp) -> None:
-        self._app = ASGIWrapper(cast(Any, app))
+        self._app = ASGIWrapper(cast(Any, partial(_run_request, app)))
         self._count = 0
         self._config = Config()
         self._config.errorlog = logger
@@ -69,8 +74,11 @@ class Connections:
                 await _turn_away(stream)
             else:
                 await self._speak_http(stream)
-        except Exception:
-            logger.debug("Dropped an HTTP connection that broke the protocol.", exc_info=True)
+        except* Exception as errors:  # One connection must never end the others.
+            if all(map(_is_the_clients_doing, leaves(errors))):
+                logger.debug("Dropped an HTTP connection that broke the protocol.", exc_info=errors)
+            else:
+                log_bug("An HTTP connection", errors)
         finally:
             self._count -= 1
 
@@ -80,6 +88,29 @@ class Connections:
             nursery.start_soon(watched.close_when_cancelled)
             await TCPServer(self._app, self._config, watched.context, {}, cast(Any, watched)).run()
             nursery.cancel_scope.cancel()
+
+
+async def _run_request(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """Left to hypercorn, a bug's text would be logged, and a `Cancelled` beside it swallowed."""
+    try:
+        await app(scope, receive, send)
+    except* Exception as errors:  # Hypercorn then answers 500.
+        if all(map(_was_answered_already, leaves(errors))):
+            logger.debug("Hypercorn had refused a malformed HTTP request.", exc_info=errors)
+        else:
+            log_bug("An HTTP request", errors)
+
+
+def _was_answered_already(error: BaseException) -> bool:
+    """Only its words tell h11's refusal of a second response from its refusal of a faulty one."""
+    return type(error).__module__.startswith("h11.") and "state" in str(error)
+
+
+def _is_the_clients_doing(error: BaseException) -> bool:
+    # Busy: a malformed request makes hypercorn close the stream while it is still answering.
+    gone = trio.BrokenResourceError | trio.ClosedResourceError | trio.BusyResourceError
+    package = type(error).__module__.partition(".")[0]
+    return package in _PARSERS or isinstance(error, UnicodeError | gone)
 
 
 class _WatchedStream(trio.abc.HalfCloseableStream):

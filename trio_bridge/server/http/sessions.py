@@ -4,7 +4,6 @@ The SDK's session manager knows nothing of SSE, and once full it stays so until 
 out. Few clients say goodbye, so here one that has been idle gives way to a newcomer.
 """
 
-import logging
 import math
 import secrets
 from collections.abc import Iterator
@@ -20,12 +19,11 @@ from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http import StreamableHTTPServerTransport
 from starlette.types import Message, Receive, Scope, Send
 
+from trio_bridge.bugs import log_bug
 from trio_bridge.calls import CALLER_HAS_GONE
 from trio_bridge.server.http.backlog import Inbox, Outbox
 from trio_bridge.server.http.exchange import CLIENT_GONE, MAX_BODY_BYTES
 from trio_bridge.server.http.guard import Refusal, values
-
-logger = logging.getLogger(__name__)
 
 MAX_SESSIONS = 1_000
 MAX_IDLE_SECONDS = 30 * 60
@@ -142,8 +140,8 @@ class Sessions:
                 self._end(session_id)
                 # Or the SDK would log the closing of its streams as an error, with a traceback.
                 await session.transport.terminate()
-        except Exception:
-            logger.exception("An HTTP session met a bug, and was ended.")
+        except* Exception as errors:  # noqa: BLE001 (one session's bug must not end the others)
+            log_bug("An HTTP session", errors)
         finally:
             self._end(session_id)
 
