@@ -16,13 +16,16 @@ NO_ANSWER = "no answer"
 _READS = ("get_status", "search", "search_by_tag", "read_note", "read_table", "list_children")
 
 Invariant = Literal["calls", "replies", "disconnects", "notes", "owner", "healing", "leaks", "bugs"]
+# Those that only a real process can break.
+Conduct = Literal["crashes", "ids", "cancellation", "idle exit", "busy exit", "children", "stdout"]
+Check = Invariant | Conduct
 
 
 @frozen
 class Violation:
     """`calls` are the names of the calls at fault, if any is."""
 
-    invariant: Invariant
+    invariant: Check
     message: str
     calls: tuple[str, ...] = ()
 
@@ -113,7 +116,7 @@ class History:
     def add(self, happening: Call | Request | Event | Remark) -> None:
         self.log.append((trio.current_time(), happening))
 
-    def violate(self, invariant: Invariant, message: str, *calls: Call) -> None:
+    def violate(self, invariant: Check, message: str, *calls: Call) -> None:
         violation = Violation(invariant, message, tuple(call.name for call in calls))
         if violation not in self.violations:
             self.violations.append(violation)

@@ -14,8 +14,11 @@ Line = dict[str, Any]
 OUTCOMES = {Done: DONE, Refused: "refused", NotSent: "not sent", Unknown: "unknown"}
 
 
-def to_text(history: History) -> str:
-    return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines(history))
+def to_text(history: History, command: str | None = None) -> str:
+    """`command` is that of a real server, if the run was not in memory."""
+    first, *rest = lines(history)
+    first |= {"command": command} if command else {}
+    return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (first, *rest))
 
 
 def lines(history: History) -> Iterator[Line]:
@@ -80,14 +83,18 @@ def _event(event: Event) -> Line:
 
 def schedules_in(text: str) -> list[Schedule]:
     """The schedule of each run in a trace. Raises ValueError, naming the line."""
-    schedules = []
+    schedules, in_memory = [], True
     for number, text_line in enumerate(text.split("\n"), 1):
         try:
             match json.loads(text_line.strip() or "{}"):
+                case {"event": "run", "command": _}:
+                    in_memory = False
                 case {"event": "run", "schedule": schedule}:
                     schedules.append(Schedule.from_json(schedule))
         except (ValueError, RecursionError) as error:
             raise ValueError(f"line {number} is no line of a trace: {error}") from None
+    if not in_memory:
+        raise ValueError("it is of a run with --command, which only --seed can repeat")
     if not schedules:
         raise ValueError('it has no line with "event": "run"')
     return schedules
