@@ -1,17 +1,19 @@
-"""Sorts a trace into lanes: one for each fault, connection, window and call."""
+"""Sorts a trace into lanes: one for each fault, connection, window and call, and others."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from attrs import Factory, define
 
 from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.chaos.trace import Line
 
+_SHOWN_OTHERWISE = ("run", "healing", "violation", "owner")
+
 
 @define
 class Span:
-    """`style` is a class of the page's. An instant has no `end`."""
+    """`style` is a class of the page's. An instant has no `end`. A lane's first may have `text`."""
 
     style: str
     start: float
@@ -26,6 +28,7 @@ class Lane:
     spans: list[Span] = Factory(list)
     lines: list[Line] = Factory(list)
     quiet: bool = False  # Nothing went wrong here.
+    at_fault: bool = False  # It broke an invariant.
 
 
 def fault_lanes(schedule: Schedule, lines: Sequence[Line]) -> Iterator[Lane]:
@@ -69,13 +72,14 @@ def connection_lanes(lines: Sequence[Line]) -> list[Lane]:
     return found
 
 
-def window_lanes(lines: Sequence[Line]) -> list[Lane]:
+def window_lanes(lines: Sequence[Line], names: Mapping[int, str]) -> list[Lane]:
+    """One for each process. `names` gives its window, which keeps its name when opened again."""
     lanes: dict[int, Lane] = {}
     reign = None
     for line in lines:
         event, window, time = line["event"], line.get("window", 0), line["time"]
         if event == "window" and window not in lanes:
-            lanes[window] = Lane(str(window), "window", [Span("open", time, math.inf)])
+            lanes[window] = Lane(names[window], f"process {window}", [Span("open", time, math.inf)])
         elif event == "window":
             lanes[window].spans[0].end, lanes[window].spans[0].text = time, line["detail"]
         elif event == "owner":
@@ -84,13 +88,17 @@ def window_lanes(lines: Sequence[Line]) -> list[Lane]:
             reign = Span("owner", time, math.inf)
             if window in lanes:
                 lanes[window].spans.append(reign)
-                lanes[window].label = "window, owner"
-        if event in ("window", "owner") and window in lanes:
+                lanes[window].label = f"process {window}, owner"
+        elif event == "log" and window in lanes:
+            lanes[window].spans.append(Span("frame", time))
+        if event in ("window", "owner", "log") and window in lanes:
             lanes[window].lines.append(line)
-    return list(lanes.values())
+    return sorted(lanes.values(), key=lambda lane: lane.name)
 
 
-def call_lanes(lines: Sequence[Line], writers: Collection[str]) -> list[Lane]:
+def call_lanes(
+    lines: Sequence[Line], writers: Collection[str], windows: Mapping[int, str]
+) -> list[Lane]:
     """The jobs that write come first, and a job's retries straight after its first call."""
     lanes: dict[str, Lane] = {}
     by_id: dict[str, Lane] = {}
@@ -99,10 +107,13 @@ def call_lanes(lines: Sequence[Line], writers: Collection[str]) -> list[Lane]:
     for line in lines:
         event, time = line["event"], line["time"]
         if event == "call":
-            label = f"{line['tool'].removeprefix('remnote_')} in {line['window']}"
+            label = f"{line['tool'].removeprefix('remnote_')} in {windows[line['window']]}"
             lanes[line["call"]] = Lane(line["call"], label, [Span("unknown", time, math.inf)])
             jobs.setdefault(line["call"].partition(".")[0], []).append(lanes[line["call"]])
-        request_id = line.get("id") or line.get("frame", {}).get("id")
+        elif event == "violation":
+            for name in line.get("calls", ()):
+                _blame(lanes[name], line)
+        request_id = str(line.get("id") or line.get("frame", {}).get("id"))
         if (lane := lanes.get(line.get("call", "")) or by_id.get(request_id)) is None:
             continue
         lane.lines.append(line)
@@ -112,7 +123,7 @@ def call_lanes(lines: Sequence[Line], writers: Collection[str]) -> list[Lane]:
         elif event == "outcome":
             requests[request_id].end = time
         elif event == "answer":
-            _answered(lane.spans[0], line)
+            _answered(lane, line)
         elif event == "fault":
             lane.spans.append(Span("fired", time))
         elif event == "sent" and requests[request_id].end != math.inf:
@@ -124,8 +135,31 @@ def call_lanes(lines: Sequence[Line], writers: Collection[str]) -> list[Lane]:
     return [lane for name in order for lane in jobs[name]]
 
 
-def _answered(span: Span, line: Line) -> None:
-    result = line.get("result")
+def other_lanes(lines: Sequence[Line], drawn: Sequence[Lane]) -> list[Lane]:
+    """One for each kind of event that has no lane of its own, such as the bridge's log."""
+    placed = {id(line) for lane in drawn for line in lane.lines}
+    lanes: dict[str, Lane] = {}
+    for line in lines:
+        event = line["event"]
+        if id(line) not in placed and event not in _SHOWN_OTHERWISE and "connection" not in line:
+            lane = lanes.setdefault(event, Lane(event, ""))
+            lane.lines.append(line)
+            lane.spans.append(Span("frame", line["time"]))
+    return list(lanes.values())
+
+
+def _blame(lane: Lane, violation: Line) -> None:
+    bar, words = lane.spans[0], f"broke “{violation['invariant']}”"
+    bar.style, lane.at_fault = "broke", True
+    if words not in bar.text:
+        bar.text = f"{bar.text or 'never ended'}, {words}"
+    lane.lines.append(violation)
+
+
+def _answered(lane: Lane, line: Line) -> None:
+    for request in (span for span in lane.spans if span.style == "request"):
+        request.end = min(request.end or 0, line["time"])  # From outside, its end is not seen.
+    span, result = lane.spans[0], line.get("result")
     replayed = isinstance(result, dict) and "replayed" in result
     span.style, span.end = line["outcome"].replace(" ", "-"), line["time"]
     span.text = line["outcome"] + ", replayed" * replayed

@@ -3,32 +3,57 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from importlib.resources import files
 from string import Template
 
 from trio_bridge.testing.chaos import lanes, trace
-from trio_bridge.testing.chaos.history import History
+from trio_bridge.testing.chaos.history import Check, History, Violation
 from trio_bridge.testing.chaos.lanes import Lane, Span
 
 _MAX_TICKS = 14
+_WITH_MARGIN = 1.25  # For the words at the end of the last bars.
 _MAX_DETAIL_CHARACTERS = 1500
+_LEGEND = {
+    "broke": "broke an invariant",
+    "done": "done",
+    "unknown": "unknown",
+    "error": "error",
+    "not-sent": "not sent",
+    "refused": "refused",
+    "no-answer": "no answer",
+    "fired": "fault fires",
+    "late": "late reply",
+    "lost": "lost frame or failed dial",
+    "frame": "frame or other event",
+    "owner": "owns the port",
+}
 
 
-def to_html(history: History, command: str) -> str:
+def to_html(history: History, command: str, skipped: Mapping[Check, str] | None = None) -> str:
+    """`command` runs it again. `skipped` has the checks that were not made, and why."""
     schedule, lines = history.schedule, list(trace.lines(history))
-    # The margin is for the words at the end of the last bars.
-    seconds = max(lines[-1]["time"], 1) * 1.18
+    seconds = max(lines[-1]["time"], 1) * _WITH_MARGIN
     healing = next((line["time"] for line in lines if line["event"] == "healing"), seconds)
+    windows = {pid: history.window_name(pid) for pid in history.places}
+    writers = {call.job.name for call in history.calls if call.job.writes}
     groups = {
         "Faults": list(lanes.fault_lanes(schedule, lines)),
         "Connections": lanes.connection_lanes(lines),
-        "Windows": lanes.window_lanes(lines),
-        "Calls": lanes.call_lanes(lines, {c.job.name for c in history.calls if c.job.writes}),
+        "Windows": lanes.window_lanes(lines, windows),
+        "Calls": lanes.call_lanes(lines, writers, windows),
     }
+    drawn = [lane for group in groups.values() for lane in group]
+    groups["Other"] = lanes.other_lanes(lines, drawn)
+    styles = {span.style for lane in drawn for span in lane.spans}
     outcomes = Counter(call.outcome or "never ended" for call in history.calls)
-    broken = "".join(f"<li>{escape(str(violation))}</li>" for violation in history.violations)
+    broken = "".join(map(_violation, history.violations))
+    unmade = "".join(
+        f"<p>Not checked: {check} ({escape(why)}).</p>"
+        for check, why in (skipped or {}).items()
+        if all(violation.invariant != check for violation in history.violations)
+    )
     page = Template(files(__package__).joinpath("timeline.html").read_text(encoding="utf-8"))
     return page.substitute(
         seed=schedule.seed,
@@ -37,11 +62,23 @@ def to_html(history: History, command: str) -> str:
         outcomes=", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()),
         command=escape(command),
         violations=broken and f"<ul class=violations>{broken}</ul>",
+        unmade=unmade,
+        legend=" ".join(
+            f'<span><i class="{style}"></i>{words}</span>'
+            for style, words in _LEGEND.items()
+            if style in styles
+        ),
         healing=f"{healing / seconds:.3%}",
         step=f"{_tick_step(seconds) / seconds:.4%}",
         axis="".join(_ticks(seconds)),
         lanes="\n".join(_group(title, group, seconds) for title, group in groups.items()),
     )
+
+
+def _violation(violation: Violation) -> str:
+    first, *rest = escape(str(violation)).partition("\n")
+    links = "".join(f' <a href="#{name}">{name}</a>' for name in map(escape, violation.calls))
+    return f"<li>{first}{links}{''.join(rest)}</li>"
 
 
 def _tick_step(seconds: float) -> int:
@@ -60,11 +97,13 @@ def _group(title: str, group: Iterable[Lane], seconds: float) -> str:
 
 
 def _lane(lane: Lane, seconds: float) -> str:
-    label = f'<b>{escape(lane.name)}</b> <span title="{escape(lane.label)}">{escape(lane.label)}'
+    # A fault's spec has no spaces, so it is told where it may wrap.
+    label = f"<b>{escape(lane.name)}</b> <span>{escape(lane.label).replace(',', ',<wbr>')}</span>"
+    marks = f' at-fault" id="{escape(lane.name)}' if lane.at_fault else " quiet" * lane.quiet
     spans = "".join(dict.fromkeys(_span(span, seconds) for span in lane.spans))
     return (
-        f'<details class="lane{" quiet" * lane.quiet}"><summary><div class=label>{label}</span>'
-        f"</div><div class=track>{spans}</div></summary>"
+        f'<details class="lane{marks}"><summary><div class=label>{label}'
+        f"</div><div class=track>{spans}{_words(lane, seconds)}</div></summary>"
         f"<table>{''.join(map(_row, lane.lines))}</table></details>"
     )
 
@@ -74,12 +113,19 @@ def _span(span: Span, seconds: float) -> str:
     if span.end is not None:
         place += f";width:{(min(span.end, seconds) - span.start) / seconds:.3%}"
         when += f" to {span.end:.3f} s" if span.start < span.end < math.inf else ""
-    text = span.text and f"<em>{escape(span.text)}</em>"
-    return f'<i class="{escape(span.style)}" style="{place}" title="{when}">{text}</i>'
+    return f'<i class="{escape(span.style)}" style="{place}" title="{when}"></i>'
+
+
+def _words(lane: Lane, seconds: float) -> str:
+    """After the lane's last mark, which would otherwise cover them."""
+    if not (text := lane.spans[0].text):
+        return ""
+    last = min(max(span.end or span.start for span in lane.spans), seconds / _WITH_MARGIN)
+    return f'<em style="left:{last / seconds:.3%}">{escape(text)}</em>'
 
 
 def _row(line: trace.Line) -> str:
-    hidden = ("time", "event", "call", "connection", "rival", "id")
+    hidden = ("time", "event", "call", "calls", "window", "connection", "rival", "id")
     detail = " ".join(
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         for name, value in line.items()
