@@ -12,10 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.processes import HELLO, open_server, text_of
+from tests.support.processes import open_server, text_of
 from tests.support.project import ROOT
 from trio_bridge import __version__
 from trio_bridge.testing import SimulatedPlugin
+from trio_bridge.testing.verdict.client import HELLO
 
 pytestmark = pytest.mark.timeout(900)  # A first download may be slow.
 

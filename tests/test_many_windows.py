@@ -5,9 +5,9 @@ import random
 
 import trio
 
-from tests.support.processes import free_port
 from tests.support.seats import Seat
 from trio_bridge.testing import Latency, SimulatedPlugin
+from trio_bridge.testing.verdict.client import free_port
 
 WINDOWS, NOTES, KILLS, TRIES = 5, 200, 10, 4
 

@@ -11,9 +11,10 @@ import trio
 from benchmarks.soak import gauges
 from benchmarks.soak.agents import FAULT_MESSAGE, Agents, starting_notes
 from benchmarks.soak.ledger import Ledger
-from tests.support.processes import COMMAND, free_port
+from tests.support.processes import COMMAND
 from tests.support.seats import Seat
 from trio_bridge import testing as t
+from trio_bridge.testing.verdict.client import free_port
 
 WINDOWS = 5
 AGENTS_A_WINDOW = 4

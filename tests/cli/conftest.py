@@ -2,8 +2,8 @@ import logging
 
 import pytest
 
-from tests.support.processes import free_port
 from trio_bridge.cli.root import run
+from trio_bridge.testing.verdict.client import free_port
 
 
 @pytest.fixture

@@ -8,13 +8,14 @@ import sys
 import pytest
 import trio
 
-from tests.support.processes import PATIENCE, free_port, open_server
+from tests.support.processes import PATIENCE, open_server
 from tests.transports.clients import POST_HEADERS, StreamableClient
 from tests.transports.servers import Servers
 from tests.transports.wires import SocketWire, fetch
 from trio_bridge.cli import options, root, serve
 from trio_bridge.server.http import listening
 from trio_bridge.server.http.exchange import MAX_BODY_BYTES
+from trio_bridge.testing.verdict.client import free_port
 
 
 @pytest.fixture

@@ -7,11 +7,12 @@ import pytest
 import trio
 from click.testing import CliRunner
 
-from tests.support.processes import COMMAND, PATIENCE, free_port
+from tests.support.processes import COMMAND, PATIENCE
 from tests.testing.peer import Peer
 from trio_bridge.cli.simulate import simulate
 from trio_bridge.testing import KnowledgeBase
 from trio_bridge.testing.specs import BY_NAME
+from trio_bridge.testing.verdict.client import free_port
 
 
 def test_list_faults_explains_every_fault():

@@ -14,11 +14,12 @@ import trio.testing
 from mcp import Client, StdioServerParameters
 
 from tests.server.toys import TOYS
-from tests.support.processes import COMMAND, HELLO, free_port, open_server, text_of
+from tests.support.processes import COMMAND, open_server, text_of
 from trio_bridge.server import stdio
 from trio_bridge.server.lines import MAX_LINE_BYTES
 from trio_bridge.server.mcp_server import open_mcp_server
 from trio_bridge.server.toolbox import Toolbox
+from trio_bridge.testing.verdict.client import HELLO, free_port
 
 MODERN = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",

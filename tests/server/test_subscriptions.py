@@ -14,7 +14,6 @@ from tests.server.clients import (
     server_on,
 )
 from tests.support.notes import DIALECTS, error_of
-from tests.support.processes import HELLO
 from trio_bridge.remnote import glimpses
 from trio_bridge.server import changes, notifications
 from trio_bridge.server.changes import MAX_SUBSCRIPTIONS, POLL_SECONDS, Subscriber, Updated
@@ -22,6 +21,7 @@ from trio_bridge.server.mcp_server import open_mcp_server
 from trio_bridge.server.stdio import serve_stream
 from trio_bridge.testing.faults import ErrorReply, Latency, ReplyLate, ReplyLost
 from trio_bridge.testing.system import descendants
+from trio_bridge.testing.verdict.client import HELLO
 
 STATUS, HISTORY, NOTE = "remnote://status", "remnote://history", "remnote://note/astronomy"
 A_POLL = POLL_SECONDS + 0.1

@@ -5,6 +5,7 @@ import math
 import trio
 
 from tests.support.processes import open_server, text_of
+from trio_bridge.testing.verdict.client import GONE
 
 
 class Seat:
@@ -44,6 +45,6 @@ class Seat:
                     return text_of(result).partition(":")[0], text_of(result)
                 return "done", result.get("structuredContent") or text_of(result)
             await server.notify("notifications/cancelled", {"requestId": request_id})
-        except (EOFError, trio.BrokenResourceError, trio.ClosedResourceError):
+        except GONE:
             return "killed", None
         return "cancelled", None

@@ -6,8 +6,9 @@ import uuid
 
 import trio
 
-from tests.support.processes import HELLO, PATIENCE
+from tests.support.processes import PATIENCE
 from tests.transports.wires import fetch
+from trio_bridge.testing.verdict.client import HELLO
 
 LEGACY, MODERN = "2025-11-25", "2026-07-28"
 POST_HEADERS = {"content-type": "application/json", "accept": "application/json, text/event-stream"}

@@ -8,8 +8,9 @@ from contextlib import suppress
 
 import trio
 
-from tests.support.processes import COMMAND, PATIENCE, free_port
+from tests.support.processes import COMMAND, PATIENCE
 from tests.transports.clients import Client
+from trio_bridge.testing.verdict.client import free_port
 
 # A stdio session that has used one of these is not as a new client would find it.
 _LASTING = {"resources/subscribe", "logging/setLevel"}

@@ -6,7 +6,6 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from tests.support.processes import HELLO
 from tests.transports.clients import POST_HEADERS
 from tests.transports.memory import open_http
 from tests.transports.wires import fetch
@@ -14,6 +13,7 @@ from trio_bridge.server.http import sessions
 from trio_bridge.server.http.backlog import MAX_BACKLOG
 from trio_bridge.server.http.sessions import GIVE_WAY_SECONDS, MAX_IDLE_SECONDS
 from trio_bridge.testing.faults import ReplyLate, StillRunning
+from trio_bridge.testing.verdict.client import HELLO
 
 INITIALIZE = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO})
 
