@@ -7,7 +7,7 @@ from trio_bridge.cli.exiting import exit_on_signals
 # Each is the one click command in the module of that name, which is imported only to run it.
 COMMANDS = {
     "call": "Run one tool from the shell.",
-    "chaos": "Run the bridge in memory under seeded random faults.",
+    "chaos": "Run this bridge, or any other, under seeded random faults.",
     "demo": "Watch the bridge work against a simulated plugin.",
     "doctor": "Check the set-up, and say how to fix what is wrong.",
     "export": "Write the notes under one note as Markdown.",

@@ -1,4 +1,7 @@
-"""`trio-bridge chaos`: seeded runs of the real bridge, in memory, under random faults."""
+"""`trio-bridge chaos`: seeded runs of the real bridge, in memory, under random faults.
+
+With `--command` it hands over to `chaos_verdict`.
+"""
 
 import json
 import shlex
@@ -15,6 +18,7 @@ from typing import TextIO
 import click
 
 from trio_bridge.cli.chaos_summary import show_progress, summarise
+from trio_bridge.cli.chaos_verdict import Trial
 from trio_bridge.cli.root import INTERRUPTED
 from trio_bridge.cli.terminal import say
 from trio_bridge.testing.chaos import campaign, timeline, trace
@@ -23,6 +27,7 @@ from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.chaos.shrinking import shrink
+from trio_bridge.testing.plugin import NEWEST_VERSION
 
 DEFAULT_RUNS = 100
 MAX_RUNS = 10**9
@@ -39,7 +44,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     "--runs",
     type=click.IntRange(1, MAX_RUNS),
     metavar="K",
-    help=f"How many seeds to run.  [default: 1 with --seed, else {DEFAULT_RUNS}]",
+    help=f"How many seeds to run.  [default: 1 with --seed or --command, else {DEFAULT_RUNS}]",
 )
 @click.option("--only", metavar="NAMES", help="Keep just these jobs and faults, such as j4,f2.")
 @click.option("--replay", type=_FILE, help="Run the schedules in a trace, and not seeds.")
@@ -51,6 +56,13 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="N",
     help="How many processes to use.  [default: one for each core]",
 )
+@click.option("--command", metavar="CMD", help="Judge this stdio MCP bridge, in real time.")
+@click.option(
+    "--plugin-version",
+    "version",
+    metavar="V",
+    help=f"The plugin that --command meets.  [default: {NEWEST_VERSION}]",
+)
 def chaos(
     seed: int | None,
     runs: int | None,
@@ -59,12 +71,23 @@ def chaos(
     trace_path: Path | None,
     page_path: Path | None,
     workers: int | None,
+    command: str | None,
+    version: str | None,
 ) -> None:
     """Run the real bridge in memory under random faults, and check what it did to the notes.
 
     One seed always gives the same run. Nothing touches RemNote, a port or your journal.
+    With --command, start any bridge on a free port instead, and judge it from outside.
     Exits 1 if a run breaks an invariant.
     """
+    if command is not None:
+        _refuse_beside_command({"--only": only, "--replay": replay, "--workers": workers})
+        trial, seeds = Trial(command, version), range(seed or 0, (seed or 0) + (runs or 1))
+        with _noting_interrupts() as interrupted, _writing(trace_path) as trace_file:
+            with _writing(page_path) as page_file:
+                sys.exit(trial.run(seeds, trace_file, page_file, interrupted))
+    if version is not None:
+        raise click.UsageError("--plugin-version needs --command. In memory, the seed chooses it.")
     wanted = _wanted(seed, runs, only, replay)
     workers = workers or min(campaign.usable_cores(), MAX_WORKERS)
     with _noting_interrupts() as interrupted, ExitStack() as files:
@@ -87,6 +110,13 @@ def chaos(
         say(f"Interrupted after {counts.runs:,} of {len(wanted):,} runs.", err=True)
         sys.exit(1 if failed else INTERRUPTED)
     sys.exit(1 if failed else 0)
+
+
+def _refuse_beside_command(options: dict[str, object]) -> None:
+    for flag in (flag for flag, value in options.items() if value is not None):
+        raise click.UsageError(
+            f"{flag} is for runs in memory. With --command, whole runs go one at a time. Drop it."
+        )
 
 
 def _wanted(
@@ -113,7 +143,8 @@ def _read(path: Path) -> list[Schedule]:
         return trace.schedules_in(data.decode(json.detect_encoding(data)))
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or error
-        raise click.UsageError(f"Cannot replay {path}: {why}. Give a file from --trace.") from None
+        fix = "Give the --trace of a run in memory."
+        raise click.UsageError(f"Cannot replay {path}: {why}. {fix}") from None
 
 
 @contextmanager
