@@ -7,7 +7,7 @@ import contextlib
 import logging
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import trio
 
@@ -30,6 +30,8 @@ from trio_bridge.remnote.journal.step_sender import WRITE_ID_PREFIX, StepSender
 from trio_bridge.remnote.journal.steps import Attempt, State
 from trio_bridge.remnote.models import Permissions
 from trio_bridge.remnote.session import Session, Warnings, Write
+
+T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -55,30 +57,41 @@ async def permissions_of(plugin: Plugin, timeout: float | None = None) -> Permis
     return await read_permissions(plugin, timeout)
 
 
-async def _attach(link: Link) -> Plugin:
-    plugin = await link.attach()
-    if isinstance(plugin, NotSent):
-        raise RequestError.unanswered(plugin)
-    return plugin
+async def _run_attached(
+    link: Link,
+    progress: Progress,
+    run: Callable[[Plugin, Session], Awaitable[T]],
+    may_start_over: Callable[[], bool] = lambda: True,
+) -> T:
+    """Wait for a plugin and run on its connection, and on the next if the owner goes away."""
+    started, takeovers = trio.current_time(), 0
+    while True:
+        try:
+            plugin = await link.attach()
+            if isinstance(plugin, NotSent):
+                raise RequestError.unanswered(plugin)
+            return await run(plugin, open_session(plugin, progress, started))
+        except RequestError as error:
+            takeovers += 1
+            if error.cause is not Cause.OWNER_LOST or takeovers > TAKEOVERS or not may_start_over():
+                raise
 
 
 async def run_read(
     link: Link, work: Callable[[Session], Awaitable[Any]], progress: Progress
 ) -> Any:
     """Run `work` on one connection of the plugin."""
-    started, takeovers = trio.current_time(), 0
-    while True:
-        try:
-            session = open_session(await _attach(link), progress, started)
-            return session.answer(await work(session))
-        except RequestError as error:
-            takeovers += 1
-            if error.cause is Cause.OWNER_LOST and takeovers <= TAKEOVERS:
-                continue
-            if error.failure is not Failure.UNKNOWN:
-                raise
-            message = f"{error.message.rstrip('.')}. This was a read, so a retry is safe."
-            raise CallError(error.failure, message) from error
+
+    async def run(_: Plugin, session: Session) -> Any:
+        return session.answer(await work(session))
+
+    try:
+        return await _run_attached(link, progress, run)
+    except RequestError as error:
+        if error.failure is not Failure.UNKNOWN:
+            raise
+        message = f"{error.message.rstrip('.')}. This was a read, so a retry is safe."
+        raise CallError(error.failure, message) from error
 
 
 class Notes:
@@ -111,8 +124,15 @@ class Notes:
         """
         ticket = await self.journal.join(tool, arguments)
         attempts: dict[str, Attempt] = {}
+
+        def run(plugin: Plugin, session: Session) -> Awaitable[dict[str, Any]]:
+            return self._run_on(plugin, session, ticket, work, force, attempts)
+
+        def nothing_in_flight() -> bool:
+            return all(attempt.state is not State.UNKNOWN for attempt in attempts.values())
+
         try:
-            result = await self._run(ticket, work, progress, force, attempts)
+            result = await _run_attached(self.link, progress, run, nothing_in_flight)
             if _caller_has_gone():  # Perhaps just as the entry closed: see below.
                 await self.journal.finish(ticket, None)
             await trio.lowlevel.checkpoint_if_cancelled()
@@ -139,26 +159,6 @@ class Notes:
                 except JournalError as error:
                     logger.warning("A late reply could not be recorded. %s", error.message)
                 self.link.announce(ending.rem_ids[:1])
-
-    async def _run(
-        self,
-        ticket: Ticket,
-        work: Callable[[Write], Awaitable[Any]],
-        progress: Progress,
-        force: bool,
-        attempts: dict[str, Attempt],
-    ) -> dict[str, Any]:
-        started, takeovers = trio.current_time(), 0
-        while True:
-            try:
-                plugin = await _attach(self.link)
-                session = open_session(plugin, progress, started)
-                return await self._run_on(plugin, session, ticket, work, force, attempts)
-            except RequestError as error:
-                takeovers += 1
-                in_flight = any(attempt.state is State.UNKNOWN for attempt in attempts.values())
-                if error.cause is not Cause.OWNER_LOST or in_flight or takeovers > TAKEOVERS:
-                    raise
 
     async def _run_on(
         self,
