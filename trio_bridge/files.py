@@ -5,6 +5,7 @@ import os
 import shutil
 import uuid
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 
@@ -24,13 +25,17 @@ def _encoding(data: bytes) -> str:
     return {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(0), "utf-8-sig")
 
 
-def save_whole(path: Path, data: bytes) -> None:
-    """Put a user's file in place in one step, with the permissions of the one that it replaces."""
+def save_whole(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Put a file in place in one step, so that no reader sees half of it.
+
+    A `private` one is for its user's eyes alone. Any other keeps the permissions of the old one.
+    """
     draft = path.with_name(f".draft-{uuid.uuid4().hex}")
     try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
+            if not private:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(path, draft)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

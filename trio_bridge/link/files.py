@@ -1,11 +1,8 @@
 """Files in the state directory, which only their user may read."""
 
-import os
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
-from trio_bridge.files import read_ascii
+from trio_bridge.files import read_ascii, save_whole
 
 MAX_FILE_BYTES = 4096
 
@@ -17,16 +14,8 @@ def make_private_directory(directory: Path) -> None:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace a file in one step, so that no reader sees half of it."""
     make_private_directory(path.parent)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
+    save_whole(path, text.encode(), private=True)
 
 
 def read_small(path: Path) -> str:
