@@ -1,4 +1,5 @@
 import ast
+import subprocess
 import sys
 
 from tests.support.project import ROOT, requirements
@@ -31,3 +32,65 @@ def test_the_dev_extra_has_all_that_the_tests_import():
 
 def test_the_script_that_installs_them_needs_none():
     assert imported_in("scripts") == set()
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__")
+
+
+def private_names_in(source):
+    """Private names that are imported from another package, or taken from another's object."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import(names):
+                paths = [alias.name for alias in names]
+            case ast.ImportFrom(module, names):
+                paths = [f"{module}.{alias.name}" for alias in names]
+            case ast.Attribute(owner, name) if ast.unparse(owner) not in ("self", "cls", "os"):
+                paths = [name]
+            case _:
+                continue
+        for path in paths:
+            if not path.startswith("trio_bridge.") and any(map(is_private, path.split("."))):
+                yield path
+
+
+def test_only_the_seeding_of_trios_scheduler_uses_a_private_name():
+    """It has no public way. The tests that a seed gives one trace fail if trio changes."""
+    users = {
+        file.relative_to(ROOT).as_posix()
+        for file in (ROOT / "trio_bridge").rglob("*.py")
+        if any(private_names_in(file.read_bytes()))
+    }
+    assert users == {"trio_bridge/testing/chaos/seeding.py"}
+
+
+def test_hypercorns_undocumented_modules_have_one_user_and_a_capped_version():
+    sources = (ROOT / "trio_bridge").rglob("*.py")
+    assert [file.name for file in sources if b"from hypercorn" in file.read_bytes()] == [
+        "connections.py"
+    ]
+    [hypercorn] = [each for each in requirements() if each.name == "hypercorn"]
+    assert "0.19" not in hypercorn.specifier
+
+
+WHICH_MODELS_ARE_DEFERRED = """
+import importlib, pkgutil, pydantic, trio_bridge
+from trio_bridge.cli import serving
+
+with serving._models_built_on_first_use():
+    import mcp_types
+for module in pkgutil.walk_packages(trio_bridge.__path__, "trio_bridge."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+
+class Theirs(pydantic.BaseModel):
+    size: int
+
+print([model.model_config.get("defer_build") for model in (mcp_types.Tool, Theirs)])
+"""
+
+
+def test_pydantic_is_left_as_it_was_for_any_model_but_the_sdks():
+    command = [sys.executable, "-c", WHICH_MODELS_ARE_DEFERRED]
+    assert subprocess.check_output(command, text=True).strip() == "[True, None]"

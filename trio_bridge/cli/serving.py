@@ -2,7 +2,8 @@
 
 import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -37,17 +38,30 @@ def run_server(settings: Settings, load_transport: Callable[[], "Transport"]) ->
     # Imports make many objects and no garbage. Collecting among them would slow the start, and
     # scanning them again later would be the slowest calls' whole delay.
     gc.disable()
-    import pydantic
     import trio
 
     from trio_bridge import app
 
-    # The SDK defines hundreds of models, and a session uses a few. Building each on its first use
-    # saves a fifth of the start. The setting is process-wide, so only this entry point makes it.
-    pydantic.BaseModel.model_config["defer_build"] = True
-    transport = load_transport()
+    with _models_built_on_first_use():
+        transport = load_transport()
     gc.freeze()
     gc.enable()
     with logging_in_background(), app.real_world(settings) as world:
         trio.run(app.serve, settings, world, transport, exit_soon)
     exit_now()
+
+
+@contextmanager
+def _models_built_on_first_use() -> Iterator[None]:
+    """The SDK defines hundreds of models and a session uses a few: this saves a fifth of the start.
+
+    A model copies the setting when it is defined, so only those defined in this block have it.
+    """
+    from pydantic import BaseModel
+
+    usual = BaseModel.model_config
+    BaseModel.model_config = usual | {"defer_build": True}
+    try:
+        yield
+    finally:
+        BaseModel.model_config = usual

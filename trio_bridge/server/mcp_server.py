@@ -60,6 +60,7 @@ def _build(toolbox: Toolbox, catalogue: Catalogue, notifier: Notifier) -> Server
         "trio-bridge",
         version=__version__,
         instructions=guide.instructions(toolbox.offered),
+        lifespan=notifier.open_session,
         # No argument travels in a header. Without this, each modern HTTP call lists the tools.
         get_tool_input_schema=lambda name: None,
         on_list_tools=partial(_list_tools, toolbox),
@@ -76,8 +77,6 @@ def _build(toolbox: Toolbox, catalogue: Catalogue, notifier: Notifier) -> Server
     )
     # Given to the constructor, this handler would bring a deprecation warning on stderr.
     server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, notifier.set_level)
-    # The default middleware makes tracing spans, which cost time and which nothing here exports.
-    server.middleware.clear()
     return server
 
 

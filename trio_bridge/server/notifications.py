@@ -4,13 +4,13 @@ A legacy client subscribes and sets a log level for its whole session. A modern 
 it holds a `subscriptions/listen` request open, and gives a log level with each request.
 """
 
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import Any, get_args
 
 import mcp_types as types
 import trio
-from mcp.server.connection import Connection
+from attrs import Factory, define
 from mcp.server.context import ServerRequestContext
 from mcp.server.session import ServerSession
 from mcp.shared.subscriptions import SUBSCRIPTION_ID_META_KEY
@@ -28,7 +28,15 @@ Context = ServerRequestContext[Any]
 MAX_LISTENS = 1000
 
 _LEVELS: tuple[types.LoggingLevel, ...] = get_args(types.LoggingLevel)  # From debug upwards.
-_SUBSCRIBER, _LEVEL = "trio_bridge.subscriber", "trio_bridge.level"
+
+
+@define
+class SessionState:
+    """What a legacy client has asked for. It is each of its requests' `lifespan_context`."""
+
+    level: types.LoggingLevel | None = None
+    subscriber: Subscriber | None = None
+    sending: trio.CancelScope = Factory(trio.CancelScope)
 
 
 class Notifier:
@@ -39,6 +47,17 @@ class Notifier:
         self._changes = changes
         self._nursery = nursery
         self._listens = 0
+
+    @asynccontextmanager
+    async def open_session(self, server: object) -> AsyncIterator[SessionState]:
+        """The SDK's lifespan, which each session enters. Leaving or cancelling ends its news."""
+        state = SessionState()
+        try:
+            yield state
+        finally:
+            state.sending.cancel()
+            if state.subscriber:
+                self._changes.drop(state.subscriber)
 
     async def subscribe(
         self, context: Context, params: types.SubscribeRequestParams
@@ -61,7 +80,7 @@ class Notifier:
         self, context: Context, params: types.SetLevelRequestParams
     ) -> types.EmptyResult:
         """Never waits, so there is nothing to cancel."""
-        _connection(context.session).state[_LEVEL] = params.level
+        _state(context).level = params.level
         self._changes.follow_plugin(self._subscriber(context))
         return types.EmptyResult()
 
@@ -92,15 +111,11 @@ class Notifier:
 
     def _subscriber(self, context: Context) -> Subscriber:
         """A legacy session's subscriber. It is made on first use, and ends with the session."""
-        connection = _connection(context.session)
-        if _SUBSCRIBER not in connection.state:
-            subscriber = connection.state[_SUBSCRIBER] = Subscriber()
-            sending = trio.CancelScope()
-            connection.exit_stack.callback(self._changes.drop, subscriber)
-            connection.exit_stack.callback(sending.cancel)
-            self._nursery.start_soon(_forward, subscriber, context.session, sending)
-        found: Subscriber = connection.state[_SUBSCRIBER]
-        return found
+        state = _state(context)
+        if state.subscriber is None:
+            state.subscriber = Subscriber()
+            self._nursery.start_soon(_forward, state.subscriber, context.session, state)
+        return state.subscriber
 
 
 class Reporter:
@@ -143,7 +158,7 @@ def log_level(context: Context) -> types.LoggingLevel | None:
     if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
         level: Any = context.meta and context.meta.get(types.LOG_LEVEL_META_KEY)
         return level or None
-    return _connection(context.session).state.get(_LEVEL)
+    return _state(context).level
 
 
 async def _log(context: Context, level: types.LoggingLevel, message: str) -> None:
@@ -152,21 +167,20 @@ async def _log(context: Context, level: types.LoggingLevel, message: str) -> Non
         await _send(context, _log_message(level, "calls", message))
 
 
-async def _forward(subscriber: Subscriber, session: ServerSession, scope: trio.CancelScope) -> None:
-    with scope:
+async def _forward(subscriber: Subscriber, session: ServerSession, state: SessionState) -> None:
+    with state.sending:
         while True:
             news = await subscriber.receive()
             if isinstance(news, Updated):
                 await session.send_notification(_update(news, None))
                 continue
             level, message = _describe(news)
-            if _passes(level, _connection(session).state[_LEVEL]):
+            if _passes(level, state.level):
                 await session.send_notification(_log_message(level, "plugin", message))
 
 
-def _connection(session: ServerSession) -> Connection:
-    # The SDK makes a new session object for each request. What lasts is only to be had here.
-    return session._connection
+def _state(context: ServerRequestContext[SessionState]) -> SessionState:
+    return context.lifespan_context
 
 
 async def _send(context: Context, notification: types.ServerNotification) -> None:

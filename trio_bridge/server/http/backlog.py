@@ -4,15 +4,12 @@ Its requests and its answers travel on separate connections, so TCP's back-press
 not slow the other. These two ends of a session's streams join them.
 """
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import anyio
 import trio
 from attrs import Factory, define
 from mcp.shared.message import SessionMessage
-
-if TYPE_CHECKING:
-    from mcp.shared._stream_protocols import ReadStream, WriteStream
 
 # With this many messages waiting to go out, the session takes no more until they have gone.
 MAX_BACKLOG = 64
@@ -20,9 +17,19 @@ MAX_BACKLOG = 64
 Incoming = SessionMessage | Exception
 
 
+class _SdkWriter(Protocol):
+    async def send(self, item: SessionMessage, /) -> None: ...
+    async def aclose(self) -> None: ...
+
+
+class _SdkReader(Protocol):
+    async def receive(self) -> Incoming: ...
+    async def aclose(self) -> None: ...
+
+
 @define
 class Outbox(trio.abc.SendChannel[SessionMessage]):
-    _stream: "WriteStream[SessionMessage]"
+    _stream: _SdkWriter
     _waiting: int = 0
     _moved: trio.Event = Factory(trio.Event)
 
@@ -48,7 +55,7 @@ class Outbox(trio.abc.SendChannel[SessionMessage]):
 
 @define
 class Inbox(trio.abc.ReceiveChannel[Incoming]):
-    _stream: "ReadStream[Incoming]"
+    _stream: _SdkReader
     _outbox: Outbox
 
     async def receive(self) -> Incoming:
