@@ -1,4 +1,7 @@
-"""The `Link` that one process sees. It outlives every connection and every change of role."""
+"""The `Link` that one process sees. It outlives every connection and every change of role.
+
+Cancelling any wait here leaves nothing behind, and loses no outcome.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,7 +47,7 @@ class Role(Protocol):
     """How this window reaches the others."""
 
     async def view(self, patience: float) -> View:
-        """Cancelling leaves nothing behind."""
+        """The owner's view, or after `patience` seconds this window's own."""
 
     def share(self, news: LateOutcome | Announcement) -> None: ...
 
@@ -52,7 +55,7 @@ class Role(Protocol):
         """Ask for a late outcome that may have come before this window did."""
 
     async def flush(self) -> None:
-        """Wait until all that was shared has been written. Cancelling changes nothing."""
+        """Wait until all that was shared has been written."""
 
 
 @frozen
@@ -63,7 +66,6 @@ class Waiting:
     owner_pid: int | None = None
 
     async def view(self, patience: float) -> View:
-        """Answers at once, so there is nothing to cancel."""
         return View("waiting", self.owner_pid, self.problem)
 
     def share(self, news: LateOutcome | Announcement) -> None:
@@ -73,7 +75,7 @@ class Waiting:
         pass
 
     async def flush(self) -> None:
-        """Returns at once, so there is nothing to cancel."""
+        """Nothing was shared."""
 
 
 class Window:
@@ -99,7 +101,6 @@ class Window:
         return self.late.channel
 
     async def attach(self, patience: float | None = None) -> Plugin | NotSent:
-        """Cancelling leaves nothing behind."""
         await trio.lowlevel.checkpoint()
         if self.plugin is not None:
             return self.plugin
@@ -113,14 +114,12 @@ class Window:
         return self.plugin or (absent if patience == 0 else self.tally.not_sent(absent))
 
     async def wait_late_outcome(self, request_id: str) -> LateOutcome | None:
-        """Cancelling loses nothing."""
         self.role.recall(request_id)
         with trio.move_on_after(self.timeout):
             return await self.late.wait(request_id)
         return self.late.get(request_id)
 
     async def status(self) -> LinkStatus:
-        """Cancelling leaves nothing behind."""
         patience = min(self.timeout / 2, STATUS_PATIENCE)
         with trio.move_on_after(patience):
             await self.elected.wait()

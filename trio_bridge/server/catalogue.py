@@ -1,4 +1,7 @@
-"""Answers MCP's requests about resources and prompts, from their declarations."""
+"""Answers MCP's requests about resources and prompts, from their declarations.
+
+Cancelling any of these requests leaves nothing behind.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -34,14 +37,12 @@ class Catalogue:
         self._prompts = {each.name: each for each in prompts if each.tools <= toolbox.offered}
 
     async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
-        """Never waits, so there is nothing to cancel."""
         listed = [types.Resource(uri=r.uri, **_about(r)) for r in self.resources if not r.variable]
         return types.ListResourcesResult(resources=listed)
 
     async def list_templates(
         self, context: Context, params: object
     ) -> types.ListResourceTemplatesResult:
-        """Never waits, so there is nothing to cancel."""
         templates = [resource for resource in self.resources if resource.variable]
         listed = [types.ResourceTemplate(uri_template=t.uri, **_about(t)) for t in templates]
         return types.ListResourceTemplatesResult(resource_templates=listed)
@@ -49,20 +50,17 @@ class Catalogue:
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        """Cancelling leaves nothing behind."""
         address = locate(self.resources, params.uri)
         text = await address.read(self._toolbox)
         page = Attachment(scrub(params.uri), address.resource.mime_type, text)
         return types.ReadResourceResult(contents=[_contents(page)])
 
     async def list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
-        """Never waits, so there is nothing to cancel."""
         return types.ListPromptsResult(prompts=list(map(_listing, self._prompts.values())))
 
     async def get_prompt(
         self, context: Context, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
-        """Cancelling leaves nothing behind."""
         if (prompt := self._prompts.get(params.name)) is None:
             offered = ", ".join(self._prompts) or "none"
             raise refuse(f"There is no prompt `{abridge(params.name)}`. On offer: {offered}.")
@@ -75,7 +73,7 @@ class Catalogue:
     async def complete(
         self, context: Context, params: types.CompleteRequestParams
     ) -> types.CompleteResult:
-        """Never fails: what is not known has no completions. Cancelling leaves nothing behind."""
+        """Never fails: what is not known has no completions."""
         values = []
         if self._link and (suggest := self._suggester(params)):
             values = await complete(self._link, suggest, params.argument.value)

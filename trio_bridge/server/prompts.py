@@ -2,6 +2,8 @@
 
 Notes and source texts are attached as resources. Only our own words, and the short values that the
 user typed, are instructions.
+
+A prompt only reads. Cancelling one leaves nothing behind.
 """
 
 from collections.abc import Awaitable, Callable, Mapping
@@ -66,7 +68,7 @@ class Prompt:
     async def fill(
         self, toolbox: Toolbox, given: Mapping[str, str]
     ) -> tuple[str, list[Attachment]]:
-        """The instructions and their material. Cancelling leaves nothing behind."""
+        """The instructions and their material."""
         values = self._check(given)
         attachments = [
             await argument.attach(toolbox, values[argument.name])
@@ -100,19 +102,19 @@ def _fields(step: str) -> set[str]:
 
 
 async def attach_text(toolbox: Toolbox, text: str) -> Attachment:
-    """The value itself. Cancelling leaves nothing behind."""
+    """The value itself."""
     await trio.lowlevel.checkpoint()
     return Attachment("urn:trio-bridge:text", "text/plain", text)
 
 
 async def attach_note(toolbox: Toolbox, name: str) -> Attachment:
-    """The first page of a note's outline. Cancelling leaves nothing behind."""
+    """The first page of a note's outline."""
     address = Address(NOTE, name)
     return Attachment(address.uri, NOTE.mime_type, await address.read(toolbox))
 
 
 async def attach_topic(toolbox: Toolbox, topic: str) -> Attachment:
-    """The one note of this name, or else what a search finds. Cancelling leaves nothing behind."""
+    """The one note of this name, or else what a search finds."""
     try:
         return await attach_note(toolbox, topic)
     except CallError as error:
