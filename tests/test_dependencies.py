@@ -39,14 +39,19 @@ def is_private(name):
 
 
 def private_names_in(source):
-    """Private names that are imported from another package, or taken from another's object."""
-    for node in ast.walk(ast.parse(source)):
+    """Private names that are imported from another package, or that the module never defines."""
+    nodes = list(ast.walk(ast.parse(source)))
+    own = {"_exit"}  # The standard library documents `os._exit`.
+    own |= {
+        n.attr for n in nodes if isinstance(n, ast.Attribute) and ast.unparse(n.value) == "self"
+    }
+    for node in nodes:
         match node:
             case ast.Import(names):
                 paths = [alias.name for alias in names]
             case ast.ImportFrom(module, names):
                 paths = [f"{module}.{alias.name}" for alias in names]
-            case ast.Attribute(owner, name) if ast.unparse(owner) not in ("self", "cls", "os"):
+            case ast.Attribute(attr=name) if name not in own:
                 paths = [name]
             case _:
                 continue

@@ -47,7 +47,7 @@ class Role(Protocol):
     """How this window reaches the others."""
 
     async def view(self, patience: float) -> View:
-        """The owner's view, or after `patience` seconds this window's own."""
+        """Waits `patience` seconds at most for the owner to answer."""
 
     def share(self, news: LateOutcome | Announcement) -> None: ...
 
