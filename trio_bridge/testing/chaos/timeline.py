@@ -76,9 +76,10 @@ def to_html(history: History, command: str, skipped: Mapping[Check, str] | None 
 
 
 def _violation(violation: Violation) -> str:
-    first, *rest = escape(str(violation)).partition("\n")
+    first, _, rest = escape(str(violation)).partition("\n")
     links = "".join(f' <a href="#{name}">{name}</a>' for name in map(escape, violation.calls))
-    return f"<li>{first}{links}{''.join(rest)}</li>"
+    more = rest and f"<details><summary>More</summary>{rest}</details>"
+    return f"<li>{first}{links}{more}</li>"
 
 
 def _tick_step(seconds: float) -> int:

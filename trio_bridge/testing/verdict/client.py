@@ -85,7 +85,6 @@ class ServerProcess(abc.ABC):
 
     async def reply_to(self, request_id: object) -> Message:
         """The whole reply. Raises EOFError if the server ends without one."""
-        await trio.lowlevel.checkpoint()
         while request_id not in self._replies:
             if self._ended:
                 raise EOFError(self.stderr.decode(errors="replace"))

@@ -40,9 +40,11 @@ class Trap:
     injection: Injection[Fault] | None = None
 
     def __str__(self) -> str:
+        said = f"{self.name} {self.fault}"
         # A spec leaves out a default, and the kind is what the server's author needs to know.
-        kind = f" ({self.fault.kind})" if isinstance(self.fault, Malformed) else ""
-        return f"{self.name} {self.fault}{kind}"
+        if isinstance(self.fault, Malformed) and self.fault.kind not in said:
+            return f"{said} ({self.fault.kind})"
+        return said
 
 
 class Saboteur:
