@@ -14,8 +14,11 @@ import pytest
 import trio
 
 from tests.support.processes import COMMAND, open_server
+from trio_bridge.calls import Failure
 from trio_bridge.cli.checks import check_writes
-from trio_bridge.link.outcomes import Cause, Done, Refused, Unknown
+from trio_bridge.link.outcomes import Cause, Unknown
+from trio_bridge.remnote.errors import RequestError
+from trio_bridge.remnote.models import Permissions
 from trio_bridge.testing import ReplyLost, SimulatedPlugin
 
 
@@ -175,10 +178,10 @@ def test_doctor_names_the_tokens_source_and_never_the_token(cli, port, monkeypat
 @pytest.mark.parametrize(
     ("answer", "read_only", "status"),
     [
-        (Done({"connected": True}), False, "ok"),
-        (Done({"acceptWriteOperations": False}), True, "warning"),
-        (Refused("No."), False, "failed"),
-        (Unknown(Cause.DEADLINE, "Slow."), False, "failed"),
+        (Permissions(), False, "ok"),
+        (Permissions(accept_write_operations=False), True, "warning"),
+        (RequestError(Failure.REFUSED, "No.", said="No."), False, "failed"),
+        (RequestError.unanswered(Unknown(Cause.DEADLINE, "Slow.")), False, "failed"),
     ],
 )
 def test_the_check_of_write_settings(answer, read_only, status):

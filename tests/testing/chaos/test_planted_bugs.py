@@ -212,7 +212,7 @@ def a_cancelled_request_stays_pending(patch):
     patch(Tally, "counting", counting)
 
 
-@caught_by("bugs", "raised AttributeError")
+@caught_by("bugs", "AttributeError at")
 def a_late_reply_is_taken_for_granted(patch):
     async def wait_for(self, attempt):
         late = await self._link.wait_late_outcome(attempt.request_id)

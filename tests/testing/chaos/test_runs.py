@@ -7,6 +7,7 @@ from attrs import evolve
 from trio._core import _run
 
 from trio_bridge import testing as t
+from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.runner import Notes
 from trio_bridge.server import toolbox
 from trio_bridge.server.tools import REMNOTE_TOOLS
@@ -179,11 +180,13 @@ def test_a_forced_sending_that_never_ran_stays_unknown_beside_the_first_copy():
 
 
 def test_a_cancelled_call_that_leaves_its_entry_closed_is_not_excused(monkeypatch):
-    async def write(self, tool, arguments, work, progress, force):
-        ticket = await self.journal.join(tool, arguments)
-        return await self._run(ticket, work, progress, force, {})
+    finish = Journal.finish
 
-    monkeypatch.setattr(Notes, "write", write)
+    async def never_reopen(self, ticket, outcome, *rest, **options):
+        if outcome is not None:
+            await finish(self, ticket, outcome, *rest, **options)
+
+    monkeypatch.setattr(Journal, "finish", never_reopen)
     [violation] = struck_journal_entry(t.ClientCancels(0.15)).violations
     assert violation.message.startswith("j1a exists 2 time(s)")
 

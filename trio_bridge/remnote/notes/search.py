@@ -19,7 +19,6 @@ async def search(
     session: Session, query: str, *, within: str | None, limit: int, cursor: str | None, view: View
 ) -> Page:
     """Search all notes, or those under one."""
-
     if within is not None:
         session.abilities.require(Ability.SCOPED_SEARCH, "use remnote_find with within")
         within = (await names.note(session, within)).rem_id

@@ -20,7 +20,6 @@ from trio_bridge.remnote.titles import carried, lacked
 Wishes = Mapping[str, Mapping[str, bool]]
 """For each note's id, tag names and whether the note is to have them."""
 
-
 _AddAndRemove = tuple[tuple[Tag, ...], tuple[Tag, ...]]
 
 
