@@ -9,7 +9,13 @@ import trio
 
 from trio_bridge.app import Bridge
 from trio_bridge.cli.options import settings_options
-from trio_bridge.cli.shell import require_remnote_tools, run_in_bridge, wait_for_plugin, wait_option
+from trio_bridge.cli.shell import (
+    require_note_name,
+    require_remnote_tools,
+    run_in_bridge,
+    wait_for_plugin,
+    wait_option,
+)
 from trio_bridge.cli.terminal import say
 from trio_bridge.files import save_whole
 from trio_bridge.remnote.jobs.export import export as read_markdown
@@ -32,8 +38,7 @@ from trio_bridge.settings import Settings
 def export(settings: Settings, name: str, output: Path, wait: float) -> None:
     """Write every note under NAME, an id, title or path, as Markdown that `import` reads."""
     require_remnote_tools(settings)
-    if not name.strip():
-        raise click.UsageError("NAME is blank. Give a note's id, title or path.")
+    require_note_name("NAME", name)
     if not output.parent.is_dir():
         raise click.UsageError(f"There is no folder {output.parent}. Make it first.")
 

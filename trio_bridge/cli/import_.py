@@ -13,6 +13,7 @@ from trio_bridge.calls import CallError, Progress, no_progress
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import (
     fail,
+    require_note_name,
     require_remnote_tools,
     run_in_bridge,
     wait_for_plugin,
@@ -45,8 +46,7 @@ def import_(
     sent, and 5 if its outcome is unknown.
     """
     require_remnote_tools(settings)
-    if not parent.strip():
-        raise click.UsageError("--parent is blank. Give a note's id, title or path.")
+    require_note_name("--parent", parent)
     try:
         # A mistake should not have to wait for a plugin.
         if not dry_run:

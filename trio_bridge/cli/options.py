@@ -92,9 +92,10 @@ def _level(text: str) -> int:
     return _LEVELS[name]
 
 
+WS_PORT = Option("ws_port", "--ws-port", "REMNOTE_WS_PORT", "PORT", port,
+                 "The port that the plugin dials (default 3002).")  # fmt: skip
 SETTINGS = (
-    Option("ws_port", "--ws-port", "REMNOTE_WS_PORT", "PORT", port,
-           "The port that the plugin dials (default 3002)."),
+    WS_PORT,
     Option("timeout", "--timeout", "TRIO_BRIDGE_TIMEOUT", "SECONDS", seconds,
            "How long to wait for each of the plugin's answers (default 5)."),
     Option("read_only", "--read-only", "TRIO_BRIDGE_READ_ONLY", None, _switch,
@@ -169,6 +170,14 @@ def set_up_logging(default_level: str) -> None:
     except OSError as error:
         problem = f"Cannot write the log to {chosen['log_file']}: {error.strerror}."
         raise click.UsageError(f"{problem} Give --log-file another path.") from None
+
+
+def flags_without_effect(command: click.Command) -> list[str]:
+    """The shared flags that came before this command, and that it does not take."""
+    given = click.get_current_context().meta.get(__name__, {})
+    taken = {flag for parameter in command.params for flag in parameter.opts}
+    flags = (option.flag for option in SETTINGS + LOGGING if option.name in given)
+    return [flag for flag in flags if flag and flag not in taken]
 
 
 def parse_or_fail(parse: Callable[[str], Any], source: str, text: str) -> Any:

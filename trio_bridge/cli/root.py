@@ -8,7 +8,14 @@ import click
 
 from trio_bridge import __version__
 from trio_bridge.cli import COMMANDS
-from trio_bridge.cli.options import LOGGING, SETTINGS, accept, read_settings, set_up_logging
+from trio_bridge.cli.options import (
+    LOGGING,
+    SETTINGS,
+    accept,
+    flags_without_effect,
+    read_settings,
+    set_up_logging,
+)
 from trio_bridge.cli.terminal import say
 
 INTERRUPTED = 130
@@ -48,6 +55,9 @@ def root(context: click.Context) -> None:
         settings = read_settings()
         set_up_logging("info")
         serve_stdio(settings)
+    elif command := root.get_command(context, context.invoked_subcommand):
+        for flag in flags_without_effect(command):
+            say(f"{flag} has no effect on `{command.name}`.", err=True)
 
 
 def run(arguments: Sequence[str]) -> int:

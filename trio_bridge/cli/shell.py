@@ -5,6 +5,7 @@ from typing import Any, NoReturn, TypeVar
 
 import click
 import trio
+from attrs import frozen
 
 from trio_bridge.app import Bridge, open_bridge, real_world
 from trio_bridge.calls import CallError, Failure
@@ -12,6 +13,9 @@ from trio_bridge.cli.options import parse_or_fail, seconds
 from trio_bridge.cli.terminal import say
 from trio_bridge.link.outcomes import NotSent
 from trio_bridge.link.protocol import Link, Plugin
+from trio_bridge.server.arguments import check_value
+from trio_bridge.server.schema import object_schema
+from trio_bridge.server.tools.common import Note
 from trio_bridge.settings import Settings
 
 Returned = TypeVar("Returned")
@@ -39,6 +43,21 @@ def require_remnote_tools(settings: Settings) -> None:
             "This command needs the RemNote tools, which --tools or TRIO_BRIDGE_TOOLS has turned "
             "off. Add --tools remnote."
         )
+
+
+@frozen
+class _Named:
+    note: Note
+
+
+def require_note_name(label: str, name: str) -> None:
+    """End the command unless a tool would take this as a note's name."""
+    if not name.strip():
+        raise click.UsageError(f"{label} is blank. Give a note's id, title or path.")
+    try:
+        check_value(label, name, object_schema(_Named)["properties"]["note"])
+    except CallError as error:
+        fail(error)
 
 
 def run_in_bridge(settings: Settings, job: Callable[[Bridge], Awaitable[Returned]]) -> Returned:

@@ -16,9 +16,10 @@ from attrs import asdict, fields
 
 from trio_bridge.cli.exiting import exit_soon
 from trio_bridge.cli.logs import logging_in_background
-from trio_bridge.cli.options import LOGGING, accept, seconds, set_up_logging
+from trio_bridge.cli.options import LOGGING, WS_PORT, accept, read_options, seconds, set_up_logging
 from trio_bridge.cli.terminal import say
 from trio_bridge.files import save_whole
+from trio_bridge.settings import Settings
 from trio_bridge.testing import Event, Fault, KnowledgeBase, SimulatedPlugin, parse_fault
 from trio_bridge.testing.aim import dashed, suggest
 from trio_bridge.testing.dialling import Endpoint, parse_url
@@ -122,11 +123,9 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
 @click.option(
     "--url",
     "server",
-    default="ws://127.0.0.1:3002",
     metavar="URL",
-    show_default=True,
     callback=_read_with(parse_url),
-    help="The server to dial. Loopback only.",
+    help="The server to dial, on loopback. The default is 127.0.0.1 at --ws-port.",
 )
 @click.option(
     "--plugin-version",
@@ -196,9 +195,9 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
     help="The Origin header, or none.",
 )
 @click.option("--seed", default=0, help="Decides all jitter and chance.")
-@accept(*LOGGING)
+@accept(WS_PORT, *LOGGING)
 def simulate(
-    server: Endpoint,
+    server: Endpoint | None,
     version: Version,
     save_notes: Path | None,
     faults: list[Fault],
@@ -210,6 +209,7 @@ def simulate(
     SIGUSR1 presses its Reconnect button, and SIGUSR2 heals every fault.
     """
     set_up_logging("info")
+    server = server or parse_url(f"ws://127.0.0.1:{Settings(**read_options((WS_PORT,))).ws_port}")
     plugin = SimulatedPlugin(version.name, **options)
     plugin.settings = plugin.settings.overridden(dict(settings))
     for fault in faults:

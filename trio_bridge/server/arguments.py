@@ -51,6 +51,11 @@ def parse_arguments(tool: Tool[Arguments], given: Mapping[str, Any]) -> Argument
     return arguments
 
 
+def check_value(label: str, value: Any, schema: Schema) -> None:
+    """Hold one value from elsewhere, such as a command line, to what an argument must be."""
+    _Checker().check(value, schema, label)
+
+
 @attrs.define
 class _Checker:
     """Walks one call's arguments, and counts their size as it goes."""
