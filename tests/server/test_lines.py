@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from trio_bridge.server.json_size import MAX_JSON_PARTS
 from trio_bridge.server.lines import LineReader, Rejected
 
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'
@@ -56,3 +57,12 @@ def test_an_overlong_request_is_answered_by_its_own_id(order, request_id):
     assert isinstance(found, Rejected)
     assert found.request_id == request_id
     assert "limit of 2,000 bytes" in found.reason
+
+
+def test_structure_is_limited_but_the_same_characters_in_a_text_are_not():
+    request = {"jsonrpc": "2.0", "id": 7, "method": "ping"}
+    bulk = [{}] * (MAX_JSON_PARTS // 2)
+    found = read(json.dumps(request | {"params": {"bulk": bulk}}).encode())
+    assert (found.request_id, f"{MAX_JSON_PARTS:,}" in found.reason) == (7, True)
+    for params in ({"bulk": bulk[20:]}, {"text": '\\",{[' * MAX_JSON_PARTS}):
+        assert read(json.dumps(request | {"params": params}).encode()).params == params

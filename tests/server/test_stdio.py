@@ -221,3 +221,15 @@ async def test_open_requests_are_bounded_and_cancelling_one_makes_room(session, 
     await trio.testing.wait_all_tasks_blocked()
     await client.send_all(line(3, "ping"))
     assert json.loads(await client.receive_some()) == {"jsonrpc": "2.0", "id": 3, "result": {}}
+
+
+async def test_each_request_in_a_batch_is_told_how_to_send_it(session):
+    client, _ = session
+    notice = b'{"jsonrpc": "2.0", "method": "notifications/initialized"}'
+    members = [line(1, "ping").strip(), notice, b"7", line("b", "tools/call", name="hang").strip()]
+    await client.send_all(b"[%s]\n[]\n[%s]\n" % (notice, b",".join(members)))
+    replies = json.loads(await client.receive_some())
+    assert [(each["id"], each["error"]["code"]) for each in replies] == [(1, -32600), ("b", -32600)]
+    assert "one message a line" in replies[0]["error"]["message"]
+    await client.send_all(line(2, "ping"))
+    assert json.loads(await client.receive_some())["id"] == 2

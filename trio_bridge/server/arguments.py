@@ -15,6 +15,7 @@ import cattrs
 
 from trio_bridge.calls import CallError, refuse
 from trio_bridge.results import from_wire_names
+from trio_bridge.server.json_size import has_too_many_parts
 from trio_bridge.server.quoting import QUOTED_CHARACTERS, abridge, did_you_mean
 from trio_bridge.server.schema import BOUND_KEYWORDS, Schema, object_schema
 from trio_bridge.server.tool import Arguments, Tool
@@ -125,7 +126,7 @@ def _too_much(path: str, limit: str) -> CallError:
 
 def _from_json_text(value: Any) -> Any:
     """Some clients send lists, objects, numbers and booleans as JSON inside a string."""
-    if isinstance(value, str):
+    if isinstance(value, str) and not has_too_many_parts(value.encode(errors="replace")):
         try:
             decoded = json.loads(value)
         except (ValueError, RecursionError):

@@ -2,10 +2,12 @@
 
 import json
 import re
+from typing import Any
 
 import mcp_types as types
 from attrs import Factory, define, frozen
 
+from trio_bridge.server.json_size import TOO_MANY_PARTS, has_too_many_parts
 from trio_bridge.server.rendering import scrub
 
 # Room for a call's 1 MB of text with every character escaped, twice over.
@@ -15,7 +17,7 @@ MAX_LINE_BYTES = 16 * 1024 * 1024
 _END_BYTES = 512
 _ID = rb'"id"\s*:\s*(-?\d{1,20}|"[\w.:/-]*")'
 _MEMBER = rb'"\w+"\s*:\s*"[^"\\]*"'
-_ID_FIRST = re.compile(rb"\s*\{\s*(?:%s\s*,\s*)*%s\s*," % (_MEMBER, _ID))
+_ID_FIRST = re.compile(rb"[\s\[]*\{\s*(?:%s\s*,\s*)*%s\s*," % (_MEMBER, _ID))
 _ID_LAST = re.compile(rb",\s*%s(?:\s*,\s*%s)*\s*\}\s*\Z" % (_ID, _MEMBER))
 
 
@@ -26,6 +28,16 @@ class Rejected:
     code: int
     reason: str
     request_id: int | str | None = None
+    batch_ids: tuple[int | str, ...] = ()
+
+    def answer(self) -> bytes:
+        """The line to send back, or nothing. JSON-RPC answers a batch with a list."""
+        error = {"code": self.code, "message": self.reason}
+        ids = self.batch_ids if self.request_id is None else (self.request_id,)
+        replies = [{"jsonrpc": "2.0", "id": each, "error": error} for each in ids]
+        if not replies:
+            return b""
+        return json.dumps(replies if self.batch_ids else replies[0]).encode() + b"\n"
 
 
 @define
@@ -72,6 +84,8 @@ def encode(message: types.JSONRPCMessage) -> bytes:
 
 
 def _decode(line: bytearray) -> types.JSONRPCMessage | Rejected:
+    if has_too_many_parts(line):
+        return Rejected(types.INVALID_REQUEST, TOO_MANY_PARTS, _id_at_either_end(line))
     # Bytes that are not UTF-8 become lone surrogates, so that the tool can refuse the argument by
     # name. Replacing them would write damaged text into the user's notes.
     text = line.decode(errors="surrogateescape").removeprefix("\ufeff")
@@ -79,18 +93,28 @@ def _decode(line: bytearray) -> types.JSONRPCMessage | Rejected:
         fields = json.loads(text)
     except (ValueError, RecursionError):
         return Rejected(types.PARSE_ERROR, "The line is not valid JSON.", _id_at_either_end(line))
+    if isinstance(fields, list):
+        reason = "Batches are not supported, and nothing was done. Send one message a line."
+        ids = tuple(each for each in map(_awaited_id, fields) if each is not None)
+        return Rejected(types.INVALID_REQUEST, reason, batch_ids=ids)
     if not isinstance(fields, dict):
         return Rejected(types.INVALID_REQUEST, "A message must be one JSON object.")
-    request_id = fields.get("id")
-    is_request = request_id is not None and not {"result", "error"} & fields.keys()
     try:
-        if is_request:
+        if _is_request(fields):
             return types.JSONRPCRequest.model_validate(fields)
         return types.jsonrpc_message_adapter.validate_python(fields, by_name=False)
     except ValueError:
         reason = 'A request needs "jsonrpc": "2.0", a method, and params that are an object.'
-        answerable = is_request and type(request_id) in (int, str)
-        return Rejected(types.INVALID_REQUEST, reason, request_id if answerable else None)
+        return Rejected(types.INVALID_REQUEST, reason, _awaited_id(fields))
+
+
+def _is_request(fields: dict[str, Any]) -> bool:
+    return fields.get("id") is not None and not {"result", "error"} & fields.keys()
+
+
+def _awaited_id(fields: object) -> int | str | None:
+    found = fields["id"] if isinstance(fields, dict) and _is_request(fields) else None
+    return found if type(found) in (int, str) else None
 
 
 def _id_at_either_end(line: bytearray) -> int | str | None:

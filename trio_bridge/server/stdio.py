@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 # reading can make us hold.
 MAX_OPEN_REQUESTS = 4_000
 
+_ANSWERS = (types.JSONRPCResponse, types.JSONRPCError)
 _BATCH = 64
 # Room for every open request's answer, and for as many refusals and notifications.
 _MAX_UNSENT = 2 * MAX_OPEN_REQUESTS
@@ -30,6 +31,8 @@ _MAX_UNSENT = 2 * MAX_OPEN_REQUESTS
 _FINISH_SECONDS = 0.1
 # When the session ends, the client gets this long to take our last answers.
 _FLUSH_SECONDS = 0.1
+
+_Outgoing = SessionMessage | Rejected
 
 
 async def serve_stream(
@@ -50,7 +53,7 @@ async def serve_stream(
 class _Outbox(trio.abc.SendChannel[SessionMessage]):
     """A trio channel, which is quicker than anyio's, failing in the way that the SDK expects."""
 
-    def __init__(self, channel: trio.MemorySendChannel[SessionMessage]) -> None:
+    def __init__(self, channel: trio.MemorySendChannel[_Outgoing]) -> None:
         self._channel = channel
 
     async def send(self, value: SessionMessage) -> None:
@@ -70,7 +73,7 @@ class _Session:
         self._stream = stream
         self._hang_up = hang_up
         self._received, self.inbox = trio.open_memory_channel[SessionMessage](_BATCH)
-        self._to_send, self._unsent = trio.open_memory_channel[SessionMessage](_MAX_UNSENT)
+        self._to_send, self._unsent = trio.open_memory_channel[_Outgoing](_MAX_UNSENT)
         self.outbox = _Outbox(self._to_send)
         # Shielded, because a cancelled call's last act is to answer. `read` sets the bound.
         self._writing = trio.CancelScope(shield=True)
@@ -105,14 +108,16 @@ class _Session:
             except trio.BrokenResourceError:
                 self._hang_up()
 
-    def _encode_waiting(self, first: SessionMessage) -> bytes:
+    def _encode_waiting(self, first: _Outgoing) -> bytes:
         """Messages that are queued together go out in one write."""
         waiting = min(self._unsent.statistics().current_buffer_used, _BATCH)
         batch = [first, *(self._unsent.receive_nowait() for _ in range(waiting))]
         for item in batch:
-            if type(item.message) in (types.JSONRPCResponse, types.JSONRPCError):
+            if isinstance(item, Rejected) or type(item.message) in _ANSWERS:
                 self._settle()
-        return b"".join(encode(item.message) for item in batch)
+        return b"".join(
+            item.answer() if isinstance(item, Rejected) else encode(item.message) for item in batch
+        )
 
     async def _deliver(self, messages: list[types.JSONRPCMessage | Rejected]) -> None:
         for message in messages:
@@ -129,12 +134,10 @@ class _Session:
 
     async def _reject(self, line: Rejected) -> None:
         logger.warning("Turned down a line from the client. %s", line.reason)
-        if line.request_id is not None:
-            error = types.ErrorData(code=line.code, message=line.reason)
-            reply = types.JSONRPCError(jsonrpc="2.0", id=line.request_id, error=error)
+        if line.request_id is not None or line.batch_ids:
             # Never wait for the client here: we would not notice the end of its input.
             with suppress(trio.WouldBlock, trio.BrokenResourceError, trio.ClosedResourceError):
-                self._to_send.send_nowait(SessionMessage(reply))
+                self._to_send.send_nowait(line)
                 self._open_requests += 1
         await trio.lowlevel.checkpoint()
 

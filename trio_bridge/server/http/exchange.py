@@ -12,6 +12,7 @@ import trio
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from trio_bridge.server.http.guard import Refusal, values
+from trio_bridge.server.json_size import TOO_MANY_PARTS, has_too_many_parts
 from trio_bridge.server.lines import MAX_LINE_BYTES
 
 logger = logging.getLogger(__name__)
@@ -96,7 +97,10 @@ class Exchange:
             while not self._body_ended.is_set():
                 parts.append(await self._next_part())
                 self._hold(len(parts[-1]))
-            self._unread.append({"type": "http.request", "body": b"".join(parts)})
+            body = b"".join(parts)
+            if has_too_many_parts(body):
+                raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, TOO_MANY_PARTS)
+            self._unread.append({"type": "http.request", "body": body})
             return not self.over.is_set()
         raise Refusal(
             HTTPStatus.REQUEST_TIMEOUT,
