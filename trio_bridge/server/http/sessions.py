@@ -24,6 +24,7 @@ from trio_bridge.calls import CALLER_HAS_GONE
 from trio_bridge.server.http.backlog import Inbox, Outbox
 from trio_bridge.server.http.exchange import CLIENT_GONE, MAX_BODY_BYTES
 from trio_bridge.server.http.guard import Refusal, values
+from trio_bridge.server.http.large_messages import deliver
 
 MAX_SESSIONS = 1_000
 MAX_IDLE_SECONDS = 30 * 60
@@ -81,7 +82,9 @@ class Sessions:
         # Streams are not resumed, and the SDK would leave a request to resume one unanswered.
         headers = [header for header in scope["headers"] if header[0] != b"last-event-id"]
         with session.in_use():
-            await session.transport.handle_request({**scope, "headers": headers}, receive, send)
+            await deliver(
+                session.transport.handle_request, {**scope, "headers": headers}, receive, send
+            )
 
     async def sse(self, scope: Scope, receive: Receive, send: Send) -> None:
         """The stream is the session: dropping or cancelling it ends the session's calls."""
@@ -104,7 +107,7 @@ class Sessions:
             await trio.lowlevel.checkpoint()
 
         try:
-            await self._sse.handle_post_message(scope, receive, hold)
+            await deliver(self._sse.handle_post_message, scope, receive, hold)
         except (anyio.BrokenResourceError, anyio.ClosedResourceError):
             raise _ended() from None
         for part in response:
@@ -124,7 +127,7 @@ class Sessions:
         try:
             with session.in_use():
                 await self._nursery.start(self._run, session_id, session)
-                await session.transport.handle_request(scope, receive, note_status)
+                await deliver(session.transport.handle_request, scope, receive, note_status)
         finally:
             if not accepted:  # It was not `initialize`, so no client knows of this session.
                 self._end(session_id)
