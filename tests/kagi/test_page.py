@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.kagi.synthetic import CAPTCHA, NOTHING_FOUND, SIGN_IN, page, result, sub_result
 from trio_bridge.calls import CallError
-from trio_bridge.kagi.page import Result, read_results
+from trio_bridge.kagi.page import MAX_PAGE_TAGS, MAX_TAG_ATTRIBUTES, Result, _parse, read_results
 
 
 def read(html, limit=50):
@@ -87,3 +87,29 @@ def test_any_bytes_give_whole_results_or_a_call_error(html):
         return
     assert 1 <= len(results) <= 3
     assert all(each.title and each.url for each in results)
+
+
+def test_a_page_that_is_cut_anywhere_never_passes_as_whole():
+    html = page(result("One"), result("Two"))
+    for end in range(html.index("<head>"), html.rindex("</html>")):
+        with pytest.raises(CallError, match="unknown: Kagi's reply was cut off"):
+            read(html[:end])
+    assert len(read(html + "<!-- Served in 0.2 s -->")) == 2
+
+
+@pytest.mark.parametrize(
+    ("limit", "markup"),
+    [
+        (MAX_PAGE_TAGS, lambda n: "<div>" * (n - page(result("A")).count("<"))),
+        (MAX_TAG_ATTRIBUTES, lambda n: "<p" + "".join(f' a{i}="x y"' for i in range(n)) + ">"),
+    ],
+)
+def test_markup_that_would_keep_the_parser_busy_is_refused(limit, markup):
+    assert len(read(page(result("A"), markup(limit)))) == 1
+    with pytest.raises(CallError, match=f"too large .over {limit:,} "):
+        read(page(result("A"), markup(limit + 1)))
+
+
+def test_formatting_that_is_left_open_does_not_multiply():
+    html = "<p>" + "".join(f"<b id={n}>" for n in range(100)) + "<p>x" * 100
+    assert len(_parse(html).css("*")) < 300

@@ -107,3 +107,11 @@ async def test_a_long_summary_is_cut_and_says_so(site, caller, separator):
     text = await caller.summarize()
     assert MAX_RESULT_BYTES - 100 < len(text.encode()) <= MAX_RESULT_BYTES
     assert ("end" if separator == "\n" else "…") + "\n\n[Cut to fit" in text
+
+
+@pytest.mark.parametrize(
+    "form", ["%s", "%s\0", 'final:{"error": true, "output_text": "%s"}\0', '{"output_text": "%s"}']
+)
+async def test_deeply_nested_html_is_refused_wherever_it_comes(site, caller, form):
+    site.answer = lambda exchange: exchange.reply(form % ("<div>" * 200_000))
+    assert "too large" in await caller.failure(caller.summarize)

@@ -85,9 +85,9 @@ def cut_short() -> CallError:
     return CallError(Failure.UNKNOWN, "Kagi's reply was cut off before its end. Try again.")
 
 
-def oversized(max_bytes: int) -> CallError:
+def oversized(limit: str) -> CallError:
     return refuse(
-        f"Kagi's reply was too large (over {max_bytes // 2**20} MiB) and was dropped. "
+        f"Kagi's reply was too large (over {limit}) and was dropped. "
         "Try another query or page; if all fail so, update trio-bridge."
     )
 

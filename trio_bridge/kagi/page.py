@@ -13,6 +13,20 @@ from trio_bridge.kagi import failures
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+# The parser cannot be interrupted, and its time grows with the square of a page's depth, and of one
+# tag's attributes. A page of 44 results has about 3,300 tags.
+MAX_PAGE_TAGS = 15_000
+MAX_TAG_ATTRIBUTES = 500
+
+_CROWDED_TAG = re.compile(
+    r"""<[a-z][^\s<>]*+(?>\s+[^\s<>="']+(?:=(?:"[^"]*"|'[^']*'|[^\s<>]+))?){%d}"""  # noqa: UP031
+    % (MAX_TAG_ATTRIBUTES + 1),
+    re.IGNORECASE,
+)
+# HTML copies each of these that is left open into every later paragraph, which can take gigabytes.
+_FORMATTING = re.compile(
+    r"(</?)(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.IGNORECASE
+)
 _RESULTS = "._0_main-search-results"
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
@@ -28,8 +42,14 @@ class Result:
 def read_results(html: bytes, limit: int) -> list[Result]:
     """The page's first results. The list is empty only if Kagi says that it found nothing."""
     page = _parse(html)
-    if page.css_first(_RESULTS) is None:
-        raise _obstacle(page) or failures.changed_layout("it is not a results page")
+    has_results = page.css_first(_RESULTS) is not None
+    if not has_results and (obstacle := _obstacle(page)):
+        raise obstacle
+    # A reply that states no length just stops, and the parser would close whatever was open.
+    if b"<html" in html.lower() and b"</html" not in html.lower():
+        raise failures.cut_short()
+    if not has_results:
+        raise failures.changed_layout("it is not a results page")
     main, same_site = page.css("div.search-result"), page.css(".sr-group .__srgi")
     if not (main or same_site) and page.css_first(".not-found-box") is not None:
         return []
@@ -57,7 +77,12 @@ def plain_text(html: str) -> str:
 def _parse(html: bytes | str) -> "LexborHTMLParser":
     from selectolax.lexbor import LexborHTMLParser  # On first use, to keep start-up quick.
 
-    page = LexborHTMLParser(html if isinstance(html, str) else html.decode(errors="replace"))
+    text = html if isinstance(html, str) else html.decode(errors="replace")
+    if text.count("<") > MAX_PAGE_TAGS:
+        raise failures.oversized(f"{MAX_PAGE_TAGS:,} tags")
+    if _CROWDED_TAG.search(text):
+        raise failures.oversized(f"{MAX_TAG_ATTRIBUTES} attributes in one tag")
+    page = LexborHTMLParser(_FORMATTING.sub(r"\1span", text))
     page.strip_tags(["script", "style"])
     for line_break in page.css("br"):
         line_break.insert_after("\n")

@@ -130,7 +130,7 @@ async def _read(
         async for chunk in chunks:
             size += len(chunk)
             if size > max_bytes:
-                raise failures.oversized(max_bytes)
+                raise failures.oversized(f"{max_bytes // 2**20} MiB")
             await receive(chunk)
 
 
