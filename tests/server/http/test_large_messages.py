@@ -7,11 +7,11 @@ import tracemalloc
 import pytest
 import trio
 
-from tests.support.processes import HELLO
 from tests.transports import clients
 from tests.transports.memory import open_http
 from tests.transports.wires import fetch
 from trio_bridge.server.json_size import MAX_JSON_PARTS
+from trio_bridge.testing.verdict.client import HELLO
 
 BULK = {"text": "x" * 3_000_000, "objects": [{}] * 100_000}
 
