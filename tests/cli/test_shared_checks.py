@@ -1,8 +1,11 @@
 """Commands take names as the tools do, and heed the flags that come before them."""
 
+import io
+
 import pytest
 import trio
 
+from trio_bridge.json_size import MAX_JSON_PARTS
 from trio_bridge.server.tools.common import MAX_NAME_LENGTH
 
 
@@ -44,3 +47,16 @@ def test_simulate_dials_the_port_that_a_server_would_take(cli, port, monkeypatch
 def test_a_flag_that_a_command_does_not_take_is_not_passed_over_in_silence(cli):
     code, _, err = cli("--read-only", "--ws-port", "4001", "simulate", "--list-faults")
     assert (code, err) == (0, "--read-only has no effect on `simulate`.\n")
+
+
+@pytest.mark.posix
+def test_an_endless_notes_file_is_refused(cli):
+    code, _, err = cli("simulate", "--notes", "/dev/zero")
+    assert (code, "more than 67,108,864 bytes" in err) == (2, True)
+
+
+def test_call_takes_no_more_json_than_a_server_would(cli, monkeypatch):
+    piped = io.BytesIO(b'{"query": [%s0]}' % (b"0," * MAX_JSON_PARTS))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    code, _, err = cli("call", "remnote_search", "-")
+    assert (code, "more than 250,000" in err) == (2, True)

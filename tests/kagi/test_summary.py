@@ -115,3 +115,8 @@ async def test_a_long_summary_is_cut_and_says_so(site, caller, separator):
 async def test_deeply_nested_html_is_refused_wherever_it_comes(site, caller, form):
     site.answer = lambda exchange: exchange.reply(form % ("<div>" * 200_000))
     assert "too large" in await caller.failure(caller.summarize)
+
+
+async def test_a_frame_that_would_fill_the_memory_once_parsed_is_refused(site, caller):
+    site.answer = lambda exchange: exchange.reply('final:{"a": [%s{}]}\0' % ("{}," * 200_000))
+    assert "too large" in await caller.failure(caller.summarize)

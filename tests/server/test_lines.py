@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trio_bridge.server.json_size import MAX_JSON_PARTS
+from trio_bridge.json_size import MAX_JSON_PARTS
 from trio_bridge.server.lines import LineReader, Rejected
 
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'

@@ -13,6 +13,7 @@ from trio_bridge.calls import CallError
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import fail, run_in_bridge, wait_for_plugin, wait_option
 from trio_bridge.cli.terminal import say
+from trio_bridge.json_size import TOO_MANY_PARTS, has_too_many_parts
 from trio_bridge.server.arguments import parse_arguments
 from trio_bridge.settings import Settings
 
@@ -69,6 +70,8 @@ def _read_stdin() -> bytes:
     data = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1)
     if len(data) > MAX_STDIN_BYTES:
         raise click.UsageError(f"The arguments are longer than {MAX_STDIN_BYTES:,} bytes.")
+    if has_too_many_parts(data):
+        raise click.UsageError(TOO_MANY_PARTS)
     return data
 
 

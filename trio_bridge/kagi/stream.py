@@ -14,6 +14,7 @@ from typing import Any
 from attrs import define, field
 
 from trio_bridge.calls import CallError, refuse
+from trio_bridge.json_size import MAX_JSON_PARTS, has_too_many_parts
 from trio_bridge.kagi import failures
 from trio_bridge.kagi.page import find_obstacle, plain_text
 from trio_bridge.kagi.token import Token
@@ -113,6 +114,8 @@ def _trim(frame: bytearray) -> bytes:
 
 
 def _json_object(payload: bytes) -> dict[str, Any] | None:
+    if has_too_many_parts(payload):
+        raise failures.oversized(f"{MAX_JSON_PARTS:,} parts of JSON")
     try:
         body = json.loads(payload.decode(errors="replace"))
     except (ValueError, RecursionError):

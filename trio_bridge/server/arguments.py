@@ -14,8 +14,8 @@ import attrs
 import cattrs
 
 from trio_bridge.calls import CallError, refuse
+from trio_bridge.json_size import has_too_many_parts
 from trio_bridge.results import from_wire_names
-from trio_bridge.server.json_size import has_too_many_parts
 from trio_bridge.server.quoting import QUOTED_CHARACTERS, abridge, did_you_mean
 from trio_bridge.server.schema import BOUND_KEYWORDS, Schema, object_schema
 from trio_bridge.server.tool import Arguments, Tool

@@ -7,7 +7,7 @@ from typing import Any
 import mcp_types as types
 from attrs import Factory, define, frozen
 
-from trio_bridge.server.json_size import TOO_MANY_PARTS, has_too_many_parts
+from trio_bridge.json_size import TOO_MANY_PARTS, has_too_many_parts
 from trio_bridge.server.rendering import scrub
 
 # Room for a call's 1 MB of text with every character escaped, twice over.

@@ -10,7 +10,8 @@ import trio
 from tests.transports import clients
 from tests.transports.memory import open_http
 from tests.transports.wires import fetch
-from trio_bridge.server.json_size import MAX_JSON_PARTS
+from trio_bridge.json_size import MAX_JSON_PARTS
+from trio_bridge.server.http import exchange
 from trio_bridge.testing.verdict.client import HELLO
 
 BULK = {"text": "x" * 3_000_000, "objects": [{}] * 100_000}
@@ -58,3 +59,17 @@ async def test_a_body_of_too_many_parts_is_refused(remnote_bridge):
             http.wire, "POST", "/mcp", clients.POST_HEADERS, body.encode()
         )
     assert (status, b"more than 250,000" in reply) == (413, True)
+
+
+async def test_uploads_that_arrive_together_are_not_all_refused(remnote_bridge, monkeypatch):
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO})
+    pieces, statuses = [b" " * 100_000] * 10 + [body.encode()], []
+    monkeypatch.setattr(exchange, "MAX_HELD_BYTES", 3_500_000)
+
+    async def upload():
+        statuses.append((await fetch(http.wire, "POST", "/mcp", clients.POST_HEADERS, pieces))[0])
+
+    async with open_http(remnote_bridge) as http, trio.open_nursery() as nursery:
+        for _ in range(5):
+            nursery.start_soon(upload)
+    assert sorted(statuses) == [200, 200, 200, 503, 503]

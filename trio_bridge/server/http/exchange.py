@@ -11,8 +11,8 @@ import mcp_types as types
 import trio
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from trio_bridge.json_size import TOO_MANY_PARTS, has_too_many_parts
 from trio_bridge.server.http.guard import Refusal, values
-from trio_bridge.server.json_size import TOO_MANY_PARTS, has_too_many_parts
 from trio_bridge.server.lines import MAX_LINE_BYTES
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Exchanges:
         try:
             yield exchange
         finally:
-            self.held_bytes -= exchange.size
+            exchange.let_go()
             exchange.over.set()
 
 
@@ -77,6 +77,7 @@ class Exchange:
 
     async def refuse(self, refusal: Refusal) -> None:
         """Answer with a JSON-RPC error. Cancelling leaves the response unfinished."""
+        self.let_go()  # At once, or uploads that arrive together would all crowd each other out.
         logger.debug("Refused an HTTP request with %d. %s", refusal.status, refusal.reason)
         error = {"code": types.INVALID_REQUEST, "message": refusal.reason}
         reply = {"jsonrpc": "2.0", "id": None, "error": error}
@@ -87,6 +88,11 @@ class Exchange:
                 await self._body_ended.wait()
             await self._send({"type": "http.response.body"})
             nursery.cancel_scope.cancel()
+
+    def let_go(self) -> None:
+        """Give back this request's share of the allowance."""
+        self._others.held_bytes -= self.size
+        self.size = 0
 
     async def _read_body(self) -> bool:
         """False if the client left midway."""

@@ -1,4 +1,4 @@
-"""Bounds the memory that a client's JSON takes once parsed, which its length alone does not.
+"""Bounds the memory that JSON from outside takes once parsed, which its length alone does not.
 
 An empty object is two bytes as text, and over sixty in Python.
 """
