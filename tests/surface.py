@@ -9,9 +9,10 @@ from pathlib import Path
 
 import click
 
-import trio_bridge.testing
+from tests.python_surface import pytest_names, python
 from trio_bridge.app import build_toolbox
 from trio_bridge.cli.root import root
+from trio_bridge.server.http.routes import ROUTES
 from trio_bridge.server.prompts import PROMPTS
 from trio_bridge.server.resources import RESOURCES
 from trio_bridge.server.schema import BOUND_KEYWORDS, describe
@@ -59,7 +60,9 @@ def snapshot():
     surface = {
         "commands": commands(),
         "variables": variables(),
-        "python": sorted(trio_bridge.testing.__all__),
+        "routes": {path: " ".join(methods) for path, methods in ROUTES.items()},
+        "python": python(),
+        "pytest": pytest_names(),
         "tools": {
             entry["name"]: {
                 "annotations": [hint for hint, holds in entry["annotations"].items() if holds],
