@@ -16,14 +16,15 @@ from attrs import asdict, fields
 
 from trio_bridge.cli.exiting import exit_soon
 from trio_bridge.cli.logs import logging_in_background
-from trio_bridge.cli.options import LOGGING, accept, seconds, set_up_logging
+from trio_bridge.cli.options import LOGGING, WS_PORT, accept, read_options, seconds, set_up_logging
 from trio_bridge.cli.terminal import say
 from trio_bridge.files import save_whole
+from trio_bridge.settings import Settings
 from trio_bridge.testing import Event, Fault, KnowledgeBase, SimulatedPlugin, parse_fault
 from trio_bridge.testing.aim import dashed, suggest
 from trio_bridge.testing.dialling import Endpoint, parse_url
 from trio_bridge.testing.faults import FAULTS, ProcessFault
-from trio_bridge.testing.model import PluginSettings, SearchKind
+from trio_bridge.testing.model import PluginSettings, SearchKind, file_format
 from trio_bridge.testing.model.versions import Version
 from trio_bridge.testing.plugin import MARKETPLACE_ORIGIN, NEWEST_VERSION
 from trio_bridge.testing.specs import usage
@@ -31,6 +32,7 @@ from trio_bridge.testing.specs import usage
 logger = logging.getLogger(__name__)
 
 MAX_LOG_LINE = 2000
+MAX_NOTES_BYTES = 64 * 2**20
 
 AIMING = """\
 Write --fault NAME or --fault NAME:OPTION=VALUE,... A fault's own options may go unnamed, in order.
@@ -95,6 +97,17 @@ def _cost(text: str) -> float:
         raise ValueError(f"Give {form}.") from None
 
 
+def _notes(path: str) -> KnowledgeBase:
+    with open(path, "rb") as file:
+        data = file.read(MAX_NOTES_BYTES + 1)
+    if len(data) > MAX_NOTES_BYTES:
+        raise ValueError(f"{path} has more than {MAX_NOTES_BYTES:,} bytes. Give fewer notes.")
+    try:
+        return KnowledgeBase.from_json(file_format.decode(data))
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
 def _writable(text: str) -> Path:
     path = Path(text).resolve()
     in_folder = path.parent.is_dir() and os.access(path.parent, os.W_OK)
@@ -122,11 +135,9 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
 @click.option(
     "--url",
     "server",
-    default="ws://127.0.0.1:3002",
     metavar="URL",
-    show_default=True,
     callback=_read_with(parse_url),
-    help="The server to dial. Loopback only.",
+    help="The server to dial, on loopback. The default is 127.0.0.1 at --ws-port.",
 )
 @click.option(
     "--plugin-version",
@@ -140,7 +151,7 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
 @click.option(
     "--notes",
     metavar="FILE",
-    callback=_read_with(KnowledgeBase.load),
+    callback=_read_with(_notes),
     help="The notes to start from, as JSON. The default is a small sample.",
 )
 @click.option(
@@ -196,9 +207,9 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
     help="The Origin header, or none.",
 )
 @click.option("--seed", default=0, help="Decides all jitter and chance.")
-@accept(*LOGGING)
+@accept(WS_PORT, *LOGGING)
 def simulate(
-    server: Endpoint,
+    server: Endpoint | None,
     version: Version,
     save_notes: Path | None,
     faults: list[Fault],
@@ -210,6 +221,7 @@ def simulate(
     SIGUSR1 presses its Reconnect button, and SIGUSR2 heals every fault.
     """
     set_up_logging("info")
+    server = server or parse_url(f"ws://127.0.0.1:{Settings(**read_options((WS_PORT,))).ws_port}")
     plugin = SimulatedPlugin(version.name, **options)
     plugin.settings = plugin.settings.overridden(dict(settings))
     for fault in faults:

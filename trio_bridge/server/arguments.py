@@ -14,6 +14,7 @@ import attrs
 import cattrs
 
 from trio_bridge.calls import CallError, refuse
+from trio_bridge.json_size import has_too_many_parts
 from trio_bridge.results import from_wire_names
 from trio_bridge.server.quoting import QUOTED_CHARACTERS, abridge, did_you_mean
 from trio_bridge.server.schema import BOUND_KEYWORDS, Schema, object_schema
@@ -49,6 +50,11 @@ def parse_arguments(tool: Tool[Arguments], given: Mapping[str, Any]) -> Argument
     cls: type = tool.arguments
     arguments: Arguments = _builder(cls)(_Checker().check(known, object_schema(cls), ""), cls)
     return arguments
+
+
+def check_value(label: str, value: Any, schema: Schema) -> None:
+    """Hold one value from elsewhere, such as a command line, to what an argument must be."""
+    _Checker().check(value, schema, label)
 
 
 @attrs.define
@@ -120,7 +126,7 @@ def _too_much(path: str, limit: str) -> CallError:
 
 def _from_json_text(value: Any) -> Any:
     """Some clients send lists, objects, numbers and booleans as JSON inside a string."""
-    if isinstance(value, str):
+    if isinstance(value, str) and not has_too_many_parts(value.encode(errors="replace")):
         try:
             decoded = json.loads(value)
         except (ValueError, RecursionError):

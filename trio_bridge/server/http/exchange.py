@@ -11,6 +11,7 @@ import mcp_types as types
 import trio
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from trio_bridge.json_size import TOO_MANY_PARTS, has_too_many_parts
 from trio_bridge.server.http.guard import Refusal, values
 from trio_bridge.server.lines import MAX_LINE_BYTES
 
@@ -41,7 +42,7 @@ class Exchanges:
         try:
             yield exchange
         finally:
-            self.held_bytes -= exchange.size
+            exchange.let_go()
             exchange.over.set()
 
 
@@ -76,6 +77,7 @@ class Exchange:
 
     async def refuse(self, refusal: Refusal) -> None:
         """Answer with a JSON-RPC error. Cancelling leaves the response unfinished."""
+        self.let_go()  # At once, or uploads that arrive together would all crowd each other out.
         logger.debug("Refused an HTTP request with %d. %s", refusal.status, refusal.reason)
         error = {"code": types.INVALID_REQUEST, "message": refusal.reason}
         reply = {"jsonrpc": "2.0", "id": None, "error": error}
@@ -87,6 +89,11 @@ class Exchange:
             await self._send({"type": "http.response.body"})
             nursery.cancel_scope.cancel()
 
+    def let_go(self) -> None:
+        """Give back this request's share of the allowance."""
+        self._others.held_bytes -= self.size
+        self.size = 0
+
     async def _read_body(self) -> bool:
         """False if the client left midway."""
         for declared in values(self._scope["headers"], b"content-length"):
@@ -96,7 +103,10 @@ class Exchange:
             while not self._body_ended.is_set():
                 parts.append(await self._next_part())
                 self._hold(len(parts[-1]))
-            self._unread.append({"type": "http.request", "body": b"".join(parts)})
+            body = b"".join(parts)
+            if has_too_many_parts(body):
+                raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, TOO_MANY_PARTS)
+            self._unread.append({"type": "http.request", "body": body})
             return not self.over.is_set()
         raise Refusal(
             HTTPStatus.REQUEST_TIMEOUT,
