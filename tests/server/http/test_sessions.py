@@ -180,6 +180,7 @@ async def test_sessions_of_both_kinds_share_a_limit_and_the_idlest_gives_way(
         ("POST", "/mcp", POST_HEADERS, b"{not json"),
         ("POST", "/mcp", POST_HEADERS, b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}'),
         ("POST", "/mcp", {}, INITIALIZE.encode()),
+        ("POST", "/mcp", POST_HEADERS, f"[{INITIALIZE}]".encode()),
     ],
 )
 async def test_only_initialize_leaves_a_session_behind(remnote_bridge, request_):
