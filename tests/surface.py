@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from tests.python_surface import pytest_names, python
+from tests.result_shapes import RESULTS, shape
 from trio_bridge.app import build_toolbox
 from trio_bridge.cli.root import root
 from trio_bridge.server.http.routes import ROUTES
@@ -67,6 +68,7 @@ def snapshot():
             entry["name"]: {
                 "annotations": [hint for hint, holds in entry["annotations"].items() if holds],
                 "inputSchema": _without_prose(entry["inputSchema"]),
+                "result": shape(RESULTS[entry["name"]]),
             }
             for entry in map(describe, tools())
         },
