@@ -41,6 +41,12 @@ def _own_row(db: sqlite3.Connection, ticket: Ticket) -> sqlite3.Row:
     return row
 
 
+def _is_repeated(entry: sqlite3.Row, began: float, now: float) -> bool:
+    last: float = entry["last_called"]
+    # If it closed while this call waited for the file, the caller cannot have heard of that.
+    return began < last <= now if entry["closed"] else last > began - REPEAT_SECONDS
+
+
 class Journal:
     def __init__(self, database: Database, now: Callable[[], float]) -> None:
         self._database = database
@@ -57,9 +63,10 @@ class Journal:
                 "ORDER BY id DESC LIMIT 1",
                 [digest],
             ).fetchone()
-            if row and not row["closed"] and row["last_called"] > now - REPEAT_SECONDS:
+            if row and _is_repeated(row, began=now, now=self._now()):
                 db.execute(
-                    "UPDATE entries SET calls = calls + 1, last_called = ? WHERE id = ?",
+                    "UPDATE entries SET calls = calls + 1, closed = 0, last_called = ? "
+                    "WHERE id = ?",
                     [now, row["id"]],
                 )
                 return Ticket(row["id"], row["calls"] + 1, digest)
@@ -92,12 +99,14 @@ class Journal:
             db.execute(
                 "UPDATE entries SET closed = (:done AND :heard AND (closed OR calls = :number)), "
                 "outcome = CASE WHEN result IS NULL OR :done THEN :outcome ELSE outcome END, "
+                "last_called = CASE WHEN :done THEN :now ELSE last_called END, "
                 "result = coalesce(:result, result) WHERE id = :entry",
                 {
                     "entry": ticket.entry,
                     "number": ticket.number,
                     "done": outcome == State.DONE,
                     "heard": heard,
+                    "now": self._now(),
                     "outcome": outcome,
                     "result": rows.dump(result),
                 },
