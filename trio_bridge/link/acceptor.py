@@ -9,6 +9,7 @@ import trio
 from attrs import frozen
 from trio_websocket import WebSocketRequest, wrap_server_stream
 
+from trio_bridge.bugs import log_bug
 from trio_bridge.link import admission, diagnosis
 from trio_bridge.link.connection import Connection
 from trio_bridge.link.frames import MAX_FRAME
@@ -56,7 +57,7 @@ class Acceptor:
             async with trio.open_nursery() as nursery:
                 if admitted := await self._handshake(nursery, stream):
                     nursery.start_soon(admitted.challenge.run)
-                    await admitted.connection.run()
+                    await _run(admitted.connection)
                 nursery.cancel_scope.cancel()
         except* Exception as failure:  # noqa: BLE001 - one socket must never end the bridge
             # Only the kinds: a message could quote the request, and so the paired URL.
@@ -120,3 +121,10 @@ class Acceptor:
         else:
             logger.info("RemNote plugin %s connected", connection.info.version)
             self._on_plugin(connection)
+
+
+async def _run(connection: Connection) -> None:
+    try:
+        await connection.run()
+    except* Exception as failure:  # noqa: BLE001 - no input makes it raise, so this one is ours
+        log_bug("The plugin's connection", failure)
