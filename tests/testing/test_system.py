@@ -1,3 +1,4 @@
+import contextlib
 import sqlite3
 
 import pytest
@@ -49,6 +50,33 @@ async def test_client_cancels_only_the_call_that_made_the_request(remnote_bridge
             await create(window)
     assert (await create(window))["replayed"]
     assert copies(remnote_bridge) == 1
+
+
+@pytest.mark.parametrize(("turns", "answered"), [(0, False), (100, True)])
+async def test_turns_count_from_the_reply(remnote_bridge, turns, answered):
+    remnote_bridge.fault(t.ReplyLate(2))
+    remnote_bridge.fault(t.ClientCancels(turns=turns, action="search"))
+    start, result = trio.current_time(), None
+    with contextlib.suppress(t.NoAnswer):
+        result = await remnote_bridge.call("remnote_search", query="x")
+    assert (trio.current_time() - start, result is not None) == (2, answered)
+
+
+async def test_only_the_bridge_ends_a_lasting_half_open_socket(remnote_bridge):
+    start = trio.current_time()
+    remnote_bridge.fault(t.HalfOpen(lasting=True)).heal()
+    await remnote_bridge.plugin.wait_disconnected()
+    assert trio.current_time() - start == 25
+
+
+@pytest.mark.remnote(windows=2)
+async def test_leaks_are_read_from_the_links_own_tables(remnote_bridge):
+    plugin = await remnote_bridge.guests[0].link.attach()
+    async with plugin.hold("forgotten", 1):
+        assert await remnote_bridge.leaks() == [
+            f"1 ticket(s) for a lock in {remnote_bridge.owner}",
+            f"1 ticket(s) kept for a guest in {remnote_bridge.owner}",
+        ]
 
 
 async def test_an_unaimed_cancel_strikes_after_its_delay(remnote_bridge):

@@ -23,7 +23,7 @@ from trio_bridge.settings import Settings
 from trio_bridge.testing import Event, Fault, KnowledgeBase, SimulatedPlugin, parse_fault
 from trio_bridge.testing.aim import dashed, suggest
 from trio_bridge.testing.dialling import Endpoint, parse_url
-from trio_bridge.testing.faults import FAULTS, ProcessFault
+from trio_bridge.testing.faults import FAULTS, SystemFault
 from trio_bridge.testing.model import PluginSettings, SearchKind, file_format
 from trio_bridge.testing.model.versions import Version
 from trio_bridge.testing.plugin import MARKETPLACE_ORIGIN, NEWEST_VERSION
@@ -66,7 +66,7 @@ def _read_with(parse: Callable[[str], Any]) -> Callable[..., Any]:
 
 def _fault(spec: str) -> Fault:
     fault = parse_fault(spec)
-    if isinstance(fault, ProcessFault):
+    if isinstance(fault, SystemFault):
         raise ValueError(
             f"{fault} strikes a bridge's own process, which a plugin cannot reach. "
             "Use it from Python, with trio_bridge.testing.open_system."
@@ -123,7 +123,7 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
     for kind in FAULTS:
         if kind.level != level:
             level = kind.level
-            note = " (from Python only)" if issubclass(kind, ProcessFault) else ""
+            note = " (from Python only)" if issubclass(kind, SystemFault) else ""
             say(f"{level.capitalize()} faults{note}")
         meaning = " ".join((inspect.getdoc(kind) or "").replace("_", "-").split())
         say(f"  {usage(kind)}\n{textwrap.indent(textwrap.fill(meaning, 90), ' ' * 6)}")

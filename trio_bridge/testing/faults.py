@@ -8,6 +8,7 @@ from trio_bridge.testing.model.versions import Version
 
 MAX_FRAME_BYTES = 1 << 30
 MAX_CLOSE_REASON_BYTES = 123  # RFC 6455, section 5.5: a control frame holds 125, less the code.
+MAX_TURNS = 1000
 MALFORMATIONS = ("truncated", "not-an-object", "no-outcome", "binary", "bad-utf8")
 
 
@@ -152,10 +153,11 @@ class Reset(ConnectionFault):
 
 @frozen
 class HalfOpen(ConnectionFault):
-    """The socket stays open and all that crosses it vanishes, until the server hangs up or healing
-    resets it. With `redial` the plugin dials again beside it."""
+    """The socket stays open and all that crosses it vanishes, until the server hangs up or, unless
+    it is `lasting`, healing resets it. With `redial` the plugin dials again beside it."""
 
     redial: bool = field(default=False, validator=instance_of(bool))
+    lasting: bool = field(default=False, validator=instance_of(bool))
 
 
 @frozen
@@ -203,13 +205,22 @@ class VersionChange(ConnectionFault):
     version: str = field(validator=lambda _, __, name: Version.parse(name))
 
 
+class SystemFault(Fault):
+    """Strikes the bridge's side, which only a `System` has."""
+
+
 @frozen
-class ProcessFault(Fault):
-    """Strikes a window `delay` seconds after it fires. Only a `System` has windows to strike."""
+class ProcessFault(SystemFault):
+    """Strikes a window `delay` seconds after it fires.
+
+    With `turns`, it counts from when the request's reply leaves the plugin, and then waits that
+    many turns of the event loop. So it can strike at each point of the reply's way to its caller.
+    """
 
     level = "process"
 
     delay: float = field(default=0, validator=number(0))
+    turns: int | None = field(default=None, validator=optional(number(0, MAX_TURNS, whole=True)))
 
 
 @frozen
@@ -232,6 +243,29 @@ class GuestDies(ProcessFault):
     """A guest is killed, with no chance to clean up: the one that made the request, if one did."""
 
 
+class StorageFault(SystemFault):
+    level = "storage"
+
+
+@frozen
+class FailedCommit(StorageFault):
+    """After `after` more commits, one commit to the journal fails and is rolled back."""
+
+    after: int = field(default=0, validator=number(0, whole=True))
+
+
+@frozen
+class DiskFull(StorageFault):
+    """Until healed the journal can be read, but every commit that changes it fails."""
+
+
+@frozen
+class SlowCommit(StorageFault):
+    """The next window to journal a step waits `seconds` for the file, while the others go on."""
+
+    seconds: float = field(validator=number(0))
+
+
 FAULTS: tuple[type[Fault], ...] = (
     *(Latency, AppliedLate, NeverApplied, StillRunning, PartlyApplied, ErrorReply, ReplyLate),
     *(ReplyLost, ReplyDuplicated, ReplyReordered, ReplyOnNextConnection, IndexLag),
@@ -239,4 +273,5 @@ FAULTS: tuple[type[Fault], ...] = (
     *(CleanClose, Reset, HalfOpen, StopReading, Sliced, Throttled, StalledHandshake, Flapping),
     *(Rival, VersionChange),
     *(ClientCancels, StdinEnds, OwnerDies, GuestDies),
+    *(FailedCommit, DiskFull, SlowCommit),
 )

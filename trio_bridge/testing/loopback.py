@@ -1,4 +1,4 @@
-"""In-memory sockets that behave as TCP does on loopback, at a fraction of the cost."""
+"""In-memory sockets that behave as TCP does on loopback."""
 
 import operator
 from collections import deque
@@ -46,6 +46,7 @@ class _Pipe:
 
     def __init__(self) -> None:
         self.data = bytearray()
+        self.capacity = BUFFER_BYTES
         self.writer_gone = False
         self.reader_gone = False
         self.was_reset = False
@@ -56,7 +57,7 @@ class _Pipe:
         return bool(self.data) or self.writer_gone or self.reader_gone
 
     def writable(self) -> bool:
-        return len(self.data) < BUFFER_BYTES or self.writer_gone or self.reader_gone
+        return len(self.data) < self.capacity or self.writer_gone or self.reader_gone
 
     def wake(self) -> None:
         self.readers.unpark_all()
@@ -108,7 +109,7 @@ class LoopbackStream(trio.abc.Stream):
                 else:
                     await self._activity.wait(pipe.writable, pipe.writers)
                 self._check(broken=pipe.reader_gone or pipe.writer_gone)
-                room = BUFFER_BYTES - len(pipe.data)
+                room = pipe.capacity - len(pipe.data)
                 pipe.data += rest[:room]
                 pipe.readers.unpark()
                 if at_once:
@@ -141,6 +142,10 @@ class LoopbackStream(trio.abc.Stream):
         self._closed = True
         self._activity.when_running(self.cut)
         await trio.lowlevel.checkpoint()
+
+    def limit_receiving(self, size: int) -> None:
+        """Hold at most this many unread bytes, after which the peer's writes back up."""
+        self._incoming.capacity = size
 
     def cut(self) -> None:
         """Close as the kernel does for a dead process: the peer reads what was sent, then EOF."""

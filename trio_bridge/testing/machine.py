@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import trio
 
 from trio_bridge.link.host import IPV4, IPV6, OwnerRecord
-from trio_bridge.testing.loopback import Activity, LoopbackListener, LoopbackStream
+from trio_bridge.testing.loopback import BUFFER_BYTES, Activity, LoopbackListener, LoopbackStream
 
 
 class Machine:
@@ -32,6 +32,7 @@ class Machine:
         self._bound: dict[tuple[str, int], tuple[Process, LoopbackListener]] = {}
         self._processes: list[Process] = []
         self._remnote = self.host()
+        self._plugin_buffer = BUFFER_BYTES
 
     def host(self) -> "Process":
         """Start a process."""
@@ -41,7 +42,15 @@ class Machine:
 
     async def dial(self) -> LoopbackStream:
         """Connect as the plugin does, or raise OSError. Cancelling leaves nothing open."""
-        return await self._remnote.dial(self.port)
+        stream = await self._remnote.dial(self.port)
+        stream.limit_receiving(self._plugin_buffer)
+        return stream
+
+    def limit_plugin_buffer(self, size: int) -> None:
+        """Let the plugin's sockets, now and later, hold only this many unread bytes."""
+        self._plugin_buffer = size
+        for stream in self._remnote._streams:
+            stream.limit_receiving(size)
 
     @contextmanager
     def occupy(self, address: str = IPV4) -> Iterator[None]:

@@ -70,7 +70,7 @@ class SimulatedPlugin:
             self._faults, self._chance, lambda: self.model, self._greet, self._accept
         )
         self._client.observer = observer
-        self._worker = Worker(self._client, note_cost, self._chance)
+        self._worker = Worker(self._client, note_cost, self._chance, self._answered)
         self._nursery: trio.Nursery | None = None
 
     @property
@@ -160,7 +160,7 @@ class SimulatedPlugin:
         """Inject `fault` now. It lasts until the result's `heal()` or the end of its block."""
         if not isinstance(fault, f.FAULTS):
             raise TypeError(f"Expected a fault, such as ReplyLost() or ReplyLate(6): {fault!r}.")
-        if isinstance(fault, f.ProcessFault) and self.strike is None:
+        if isinstance(fault, f.SystemFault) and self.strike is None:
             raise ValueError(f"{fault} strikes a bridge's process, so it needs a whole System.")
         injection = Injection(fault, self._healed)
         self._faults.append(injection)
@@ -171,6 +171,10 @@ class SimulatedPlugin:
         """Heal every fault."""
         for injection in list(self._faults):
             injection.heal()
+
+    def fired(self, kind: type[F]) -> list[Injection[F]]:
+        """The faults of this kind that have fired, and are not yet healed."""
+        return self._faults.fired(kind)
 
     def _greet(self, wire: Wire) -> None:
         change = self._faults.latest(f.VersionChange)
@@ -204,6 +208,11 @@ class SimulatedPlugin:
             self._fire(injection, request)
         self._worker.start(self._nursery, self.model, request, set_off)
 
+    def _answered(self, request: Frame, set_off: Injections) -> None:
+        for injection in set_off.fired(f.ProcessFault):
+            if self.strike and injection.fault.turns is not None:
+                self.strike(injection.fault, request)
+
     def _fire_unaimed(self) -> None:
         for each in list(self._faults) if self._nursery else ():
             ready = self.connected or not isinstance(each.fault, NEED_A_CONNECTION)
@@ -232,14 +241,15 @@ class SimulatedPlugin:
                 self._client.close()
             case f.HalfOpen() if wire:
                 wire.silence()
-                self._spawn(_reset_when_healed, wire, injection)
+                if not fault.lasting:
+                    self._spawn(_reset_when_healed, wire, injection)
                 if fault.redial:
                     wire.abandon()
             case f.Flapping() if wire and first:
                 self._spawn(_flap, wire, injection)
             case f.Rival() if first:
                 self._spawn(self._run_rival, injection)
-            case f.ProcessFault() if self.strike:
+            case f.ProcessFault() if self.strike and (fault.turns is None or request is None):
                 self.strike(fault, request)
 
     def _healed(self, injection: Injection[Fault]) -> None:

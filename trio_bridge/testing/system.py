@@ -1,20 +1,19 @@
 """A whole system in memory: windows running the real bridge, one machine and one plugin."""
 
 import datetime
-import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing
 from typing import Any, TypeVar
 
 import trio
 import trio.testing
-from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.remnote.journal.database import MemoryDatabase
 from trio_bridge.settings import Settings
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.aim import Fault
+from trio_bridge.testing.disk import Disk, JournalHandle
 from trio_bridge.testing.frames import Frame
 from trio_bridge.testing.injection import Injection
 from trio_bridge.testing.machine import Machine
@@ -23,7 +22,6 @@ from trio_bridge.testing.plugin import SimulatedPlugin
 from trio_bridge.testing.window import CURRENT_CALL, Call, Window
 
 F = TypeVar("F", bound=Fault)
-T = TypeVar("T")
 
 
 @asynccontextmanager
@@ -78,7 +76,7 @@ class System:
         self.plugin = plugin
         self.machine = machine
         self.database = database
-        self.journal_cost = 0.0  # Seconds between each commit and its caller's hearing of it.
+        self.disk = Disk(database, plugin)
         self._nursery = nursery
         self._settings = settings
         self._windows: list[Window] = []
@@ -90,6 +88,15 @@ class System:
     @property
     def notes(self) -> KnowledgeBase:
         return self.plugin.notes
+
+    @property
+    def journal_cost(self) -> float:
+        """Seconds between each transaction and its caller's hearing of it."""
+        return self.disk.cost
+
+    @journal_cost.setter
+    def journal_cost(self, seconds: float) -> None:
+        self.disk.cost = seconds
 
     @property
     def windows(self) -> list[Window]:
@@ -120,7 +127,8 @@ class System:
     async def open_window(self) -> Window:
         """Start another bridge, and wait until it has a role. Cancelling leaves none behind."""
         window = Window(self.machine.host())
-        await self._nursery.start(window.run, self._settings, _Disk(self), self.now)
+        journal = JournalHandle(self.disk, window.process)
+        await self._nursery.start(window.run, self._settings, journal, self.now)
         self._windows.append(window)
         return window
 
@@ -142,7 +150,12 @@ class System:
         for task in descendants(trio.lowlevel.current_root_task()):
             if (call := task.context.get(CURRENT_CALL)) and call.ended.is_set():
                 found.append(f"the task {task.name} outlived its call of {call.tool}")
+        # The simulator alone has no use for the link, which is slow to import.
+        from trio_bridge.testing import link_tables
+
         for window in self.windows:
+            held = link_tables.read(window.link).counts()
+            found += [f"{count} {what} in {window}" for what, count in held.items() if count]
             if pending := (await window.link.status()).statistics.pending:
                 found.append(f"{pending} pending request(s) in {window}")
         return found
@@ -159,11 +172,14 @@ class System:
         source = in_flight[0][0] if request and in_flight else None
 
         async def strike_later() -> None:
-            await trio.sleep(fault.delay)
+            if fault.delay:
+                await trio.sleep(fault.delay)
+            for _ in range(fault.turns or 0):
+                await trio.lowlevel.checkpoint()
             everyone = [call for window in self.windows for call in window.calls]
             self._strike(fault, source, calls if request else everyone)
 
-        if fault.delay:
+        if fault.delay or fault.turns:
             self._nursery.start_soon(strike_later)
         else:
             self._strike(fault, source, calls)
@@ -179,19 +195,6 @@ class System:
                 owner.kill()
             case f.GuestDies() if guests := self.guests:
                 (source if source and source in guests else guests[0]).kill()
-
-
-@frozen
-class _Disk:
-    _system: System
-
-    async def transact(self, work: Callable[[sqlite3.Connection], T], durable: bool = False) -> T:
-        """Cancelling takes effect before `work` starts or not at all, as with a worker thread."""
-        result = await self._system.database.transact(work, durable)
-        if self._system.journal_cost:
-            with trio.CancelScope(shield=True):
-                await trio.sleep(self._system.journal_cost)
-        return result
 
 
 def descendants(task: trio.lowlevel.Task | None) -> Iterator[trio.lowlevel.Task]:

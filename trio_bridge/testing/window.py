@@ -1,24 +1,21 @@
 """One agent window in memory: the real bridge, and the ways in which its process can end."""
 
 import contextvars
-import sqlite3
 import uuid
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import trio
 from attrs import Factory, define
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.link.protocol import Link
-from trio_bridge.remnote.journal.database import Database, JournalError
+from trio_bridge.remnote.journal.database import Database
 from trio_bridge.settings import Settings
 from trio_bridge.testing.machine import Process
 
 if TYPE_CHECKING:
     from trio_bridge.app import Bridge
-
-T = TypeVar("T")
 
 
 class NoAnswer(CallError):
@@ -42,6 +39,7 @@ class Call:
     ids: list[str] = Factory(list)
     ended: trio.Event = Factory(trio.Event)
     interruption: tuple[str, float] | None = None
+    on_next_id: Callable[[str], None] | None = None
 
     def made(self, request_id: str) -> bool:
         # The journal marks a write by changing the start of its id.
@@ -60,6 +58,9 @@ def _traced(new_id: Callable[[], str]) -> str:
     made = new_id()
     if call := CURRENT_CALL.get(None):
         call.ids.append(made)
+        if listener := call.on_next_id:
+            call.on_next_id = None
+            listener(made)
     return made
 
 
@@ -72,24 +73,6 @@ class _TracingHost:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._process, name)
-
-
-@define
-class _JournalHandle:
-    """One process's hold on the shared journal. A dead process commits nothing."""
-
-    _database: Database
-    _process: Process
-
-    async def transact(self, work: Callable[[sqlite3.Connection], T], durable: bool = False) -> T:
-        """Cancelling takes effect before `work` starts or not at all."""
-
-        def work_if_alive(connection: sqlite3.Connection) -> T:
-            if self._process.severed:
-                raise JournalError("This process is dead.")
-            return work(connection)
-
-        return await self._database.transact(work_if_alive, durable)
 
 
 class Window:
@@ -171,7 +154,7 @@ class Window:
 
         world = World(
             host=_TracingHost(self.process),
-            database=_JournalHandle(database, self.process),
+            database=database,
             new_id=lambda: uuid.UUID(_traced(self.process.new_id)),
             now=now,
         )

@@ -6,6 +6,7 @@ Like the real plugin it has no queue, timeout or duplicate check, and outlives a
 import math
 import random
 import uuid
+from collections.abc import Callable
 
 import trio
 
@@ -18,7 +19,16 @@ from trio_bridge.testing.model import PluginModel, Steps
 
 
 class Worker:
-    def __init__(self, client: Client, note_cost: float, chance: random.Random) -> None:
+    """`on_answered` hears of each request, with its faults, once its reply has left or is lost."""
+
+    def __init__(
+        self,
+        client: Client,
+        note_cost: float,
+        chance: random.Random,
+        on_answered: Callable[[Frame, Injections], None],
+    ) -> None:
+        self._on_answered = on_answered
         self._client = client
         self._note_cost = note_cost
         self._chance = chance
@@ -70,6 +80,7 @@ class Worker:
         await _pause(leg + sum(each.fault.seconds for each in faults.fired(f.ReplyLate)))
         if not faults.latest(f.ReplyLost):
             await self._reply_with_faults({"id": request["id"], **answer}, faults)
+        self._on_answered(request, faults)
         if (close := faults.latest(f.CleanClose)) and close.after_reply:
             self._client.close(close.code, close.reason)
         if (reset := faults.latest(f.Reset)) and reset.after_reply:
