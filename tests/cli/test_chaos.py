@@ -60,13 +60,15 @@ def test_a_failure_prints_a_command_that_replays_it(capsys, tmp_path, monkeypatc
     code, out, _ = next(o for seed in range(200) if (o := chaos(capsys, "--seed", seed))[0])
     report = out[out.index("\nSeed ") :]
     assert code == 1
-    assert re.search(r"exists 2 time.*Shrunk schedule: plugin", report, re.DOTALL)
+    assert re.search(
+        r"again, though it may have landed.*Shrunk schedule: plugin", report, re.DOTALL
+    )
 
     _, _, *flags = shlex.split(report.partition("Replay: ")[2])
     code, again, _ = chaos(capsys, *flags, "--trace", "t.jsonl")
     assert code == 1
     assert again.endswith(report)
-    assert "exists 2 time" in (tmp_path / flags[-1]).read_text(encoding="utf-8")
+    assert "may have landed" in (tmp_path / flags[-1]).read_text(encoding="utf-8")
 
     (tmp_path / "saved.jsonl").write_text((tmp_path / "t.jsonl").read_text(), encoding="utf-16")
     assert "Replay: trio-bridge chaos --replay saved" in chaos(capsys, "--replay=saved.jsonl")[1]

@@ -45,7 +45,7 @@ def summarise(counts: Counts, failed: int, seconds: float) -> None:
     say("\n".join([*_faults(counts), "", *_outcomes(counts), ""]))
     calls = counts.outcomes.total()
     say(
-        f"{counts.replayed:,} repeats were replayed. {counts.gaps:,} calls were killed "
+        f"{counts.replayed:,} repeats were replayed. {counts.gaps:,} calls ended "
         "between done and their answer."
     )
     # A coarse clock, as on Windows, may show no time at all.

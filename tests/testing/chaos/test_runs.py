@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from trio_bridge.server import toolbox
 from trio_bridge.server.tools import REMNOTE_TOOLS
 from trio_bridge.testing.chaos import checking, seeding, trace
 from trio_bridge.testing.chaos.planning import plan
-from trio_bridge.testing.chaos.running import MIN_CALLS, run
+from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
 from trio_bridge.testing.faults import FAULTS
 
@@ -26,9 +27,7 @@ FOUND = sorted((Path(__file__).parent / "found").glob("*.jsonl"))
 @pytest.mark.parametrize("first", range(0, FIXED_SEEDS, AT_A_TIME))
 def test_fixed_seeds_break_no_invariant(first):
     for seed in range(first, first + AT_A_TIME):
-        history = run(plan(seed))
-        assert history.violations == [], f"seed {seed}"
-        assert len(history.calls) >= MIN_CALLS
+        assert run(plan(seed)).violations == [], f"seed {seed}"
 
 
 @pytest.mark.parametrize("path", FOUND, ids=lambda path: path.stem)
@@ -42,11 +41,28 @@ def test_a_schedule_that_once_found_a_bug_passes(path):
 def test_the_fixed_seeds_use_every_tool_fault_and_version():
     schedules = [plan(seed) for seed in range(FIXED_SEEDS)]
     jobs = [job for schedule in schedules for job in schedule.jobs]
-    tools = {each.tool for job in jobs for each in (job, job.then) if each}
+    tools = {each.tool for job in jobs for each in job.chain}
     assert tools == {tool.name for tool in REMNOTE_TOOLS}
     assert {type(strike.fault) for each in schedules for strike in each.strikes} == set(FAULTS)
     assert {each.version for each in schedules} == set(t.VERSIONS)
     assert {each.search for each in schedules} == {"all-words", "any-word"}
+
+
+def test_every_write_tool_gets_a_fair_share():
+    jobs = [each for seed in range(FIXED_SEEDS) for job in plan(seed).jobs for each in job.chain]
+    writes = Counter(job.tool for job in jobs if job.writes)
+    assert set(writes) == {tool.name for tool in REMNOTE_TOOLS if tool.writes}
+    assert min(writes.values()) > writes.total() / len(writes) / 2
+
+
+def test_a_long_job_runs_out_of_time_and_is_finished():
+    slow = (s for seed in range(FIXED_SEEDS) if "seconds=4.4" in str(s := plan(seed)))
+    schedule = next(slow)
+    job = max(schedule.jobs, key=lambda job: job.at)
+    history = run(schedule.only([job.name, schedule.strikes[-1].name]))
+    first, *_, last = (call for call in history.calls if call.job.name == job.name)
+    assert (first.result["remaining"] > 0, first.is_done, last.is_done) == (True, False, True)
+    assert history.violations == []
 
 
 def test_a_run_owes_nothing_to_the_one_before():

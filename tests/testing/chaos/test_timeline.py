@@ -38,8 +38,7 @@ def test_there_is_a_lane_for_each_call_connection_and_fault():
     assert page.css_first("h1").text() == "Seed 3 passed"
     assert names(page, "faults") == ["f0", "f1", "f2"]
     assert names(page, "connections") == ["c1", "c2"]
-    reads = [call.name for call in history.calls if not call.job.writes]
-    assert names(page, "calls") == ["j1.1", "j1.2", "h1.1", *reads]
+    assert names(page, "calls") == ["j1.1", "j1.2", "h1.1", "h2.1"]
     words = [node.text() for node in page.css("#calls em")]
     assert words[:2] == ["unknown", "done, replayed"]
     assert len(page.css("#calls i.late")) == 1

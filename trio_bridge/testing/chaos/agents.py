@@ -1,12 +1,13 @@
 """Makes a job's calls as an agent would: again and again, until one is done or it gives up."""
 
 import math
+from collections.abc import Iterator, Sequence
 
 import trio
 from attrs import evolve
 
 from trio_bridge.calls import CallError
-from trio_bridge.testing.chaos import facts
+from trio_bridge.testing.chaos import edits, facts
 from trio_bridge.testing.chaos.desktop import Desktop
 from trio_bridge.testing.chaos.history import DONE, NO_ANSWER, Call, History
 from trio_bridge.testing.chaos.schedule import Job
@@ -15,63 +16,73 @@ from trio_bridge.testing.window import NoAnswer, Window
 
 
 class Agent:
-    def __init__(self, job: Job, desktop: Desktop, history: History) -> None:
+    """`earlier` has the call that got each earlier job of the chain done."""
+
+    def __init__(
+        self, job: Job, desktop: Desktop, history: History, earlier: Sequence[Call] = ()
+    ) -> None:
         self.job = job
         self.calls: list[Call] = []
-        self.follower: Agent | None = None
         self._desktop = desktop
         self._history = history
+        self._earlier = earlier
+        self._follower: Agent | None = None
         self._in_flight = 0
-        self._idle = trio.lowlevel.ParkingLot()
+        self._idle = trio.Event()
 
     @property
     def done(self) -> Call | None:
         return next((call for call in self.calls if call.is_done), None)
 
-    async def work(self, nursery: trio.Nursery) -> None:
-        """Make the job's calls, and then its follower's. Cancel it together with `nursery`.
+    def chain(self) -> Iterator["Agent"]:
+        """This agent, and those of the jobs that have followed."""
+        yield self
+        if self._follower:
+            yield from self._follower.chain()
 
-        A call runs in that nursery only if an impatient retry may have to overtake it.
-        """
-        impatient = any(retry.impatient for retry in self.job.retries)
-
-        async def make(window: Window, force: bool = False) -> None:
-            call = self._enter(window, force, after_healing=False)
-            if impatient:
-                nursery.start_soon(self._call, window, call)
-            else:
-                await self._call(window, call)
-
-        await make(await self._desktop.window(self.job.window))
-        for retry in self.job.retries:
-            if self._in_flight:
+    async def work(self) -> None:
+        """Make the job's calls, and then its follower's. Cancelling cancels those in flight."""
+        await trio.sleep(self.job.at)
+        async with trio.open_nursery() as nursery:
+            window = await self._desktop.window(self.job.window)
+            edits.make(self._history, self.job.edits)
+            nursery.start_soon(self._call, window, self._enter(window))
+            for retry in self.job.retries:
                 with trio.move_on_after(retry.pause if retry.impatient else math.inf):
-                    await self._idle.park()
-            if not (self._in_flight or self.done):
-                await trio.sleep(retry.pause)
-            if self.done:
-                break
-            window = await self._desktop.window(retry.window)
-            # Once a call's answer is on its way, the same call again is a deliberate second.
-            if not any(call.closing and call.outcome in (None, DONE) for call in self.calls):
-                await make(window, retry.force)
-        if self._in_flight:
-            await self._idle.park()
-        doubled = any(call.fell_in_the_gap for call in self.calls)  # Then no one entry has it all.
-        if self.job.then and (done := self.done) and not doubled:
-            then = self.job.then
-            entry = {"entry": done.result["entry"]} if "entry" in then.arguments else {}
-            job = evolve(then, arguments=then.arguments | entry)
-            self.follower = Agent(job, self._desktop, self._history)
-            await trio.sleep(job.at)
-            await self.follower.work(nursery)
+                    await self._idle.wait()
+                if not (self._in_flight or self.done):
+                    await trio.sleep(retry.pause)
+                if self.done:
+                    break
+                window = await self._desktop.window(retry.window)
+                # Once a call's answer is on its way, the same call again is a deliberate second.
+                if not any(call.closing and call.outcome in (None, DONE) for call in self.calls):
+                    nursery.start_soon(self._call, window, self._enter(window, force=retry.force))
+        if self.job.then and (done := self.done) and self._may_follow(self.job.then):
+            earlier = [*self._earlier, done]
+            job = _with_entry(self.job.then, earlier)
+            self._follower = Agent(job, self._desktop, self._history, earlier)
+            await self._follower.work()
 
     async def call_after_healing(self) -> None:
         """Make the call once more. Cancelling cancels it."""
         window = await self._desktop.window(self.job.window)
-        await self._call(window, self._enter(window, force=False, after_healing=True))
+        await self._call(window, self._enter(window, after_healing=True))
 
-    def _enter(self, window: Window, force: bool, after_healing: bool) -> Call:
+    def _may_follow(self, then: Job) -> bool:
+        if any(call.fell_in_the_gap for call in self.calls):  # Then no one entry has it all.
+            return False
+        if then.tool != self.job.tool:
+            return True
+        # The same call again is deliberate only if the entry is closed. It stays open for any
+        # call that has not had its result, and when the disk fails.
+        last = self.calls[-1]
+        return all(
+            (call.is_done and call.closed) or (call.ended or 0) < (last.ended or 0)
+            for call in self.calls
+        )
+
+    def _enter(self, window: Window, force: bool = False, after_healing: bool = False) -> Call:
         call = Call(
             name=f"{self.job.name}.{len(self.calls) + 1}",
             job=self.job,
@@ -83,6 +94,7 @@ class Agent:
         self.calls.append(call)
         self._history.calls.append(call)
         self._history.add(call)
+        self._idle = self._idle if self._in_flight else trio.Event()
         self._in_flight += 1
         return call
 
@@ -103,5 +115,13 @@ class Agent:
         if self.done is call:
             facts.check_answer(self._history, call)
         self._in_flight -= 1
-        if self._idle and not self._in_flight:
-            self._idle.unpark()
+        if not self._in_flight:
+            self._idle.set()
+
+
+def _with_entry(job: Job, earlier: Sequence[Call]) -> Job:
+    if "entry" not in job.arguments:
+        return job
+    named = (call for call in earlier if call.job.name == job.arguments["entry"])
+    entry = next(named, earlier[0]).result["entry"]
+    return evolve(job, arguments=job.arguments | {"entry": entry})

@@ -1,134 +1,68 @@
-"""Checks a history: what each caller was told, against what crossed the wire."""
+"""Checks a history: how each call ended, and when. The other checks start here too."""
 
-import math
 import re
 import string
 from collections.abc import Iterator
 
-from attrs import Factory, define
-
 from trio_bridge.calls import MAX_CALL_SECONDS, Failure
-from trio_bridge.link.outcomes import Cause, Done, NotSent, Refused, Unknown
+from trio_bridge.link.outcomes import Refused
 from trio_bridge.testing import faults as f
-from trio_bridge.testing.chaos import facts
-from trio_bridge.testing.chaos.history import DONE, Call, History, Request
-from trio_bridge.testing.events import Event
+from trio_bridge.testing.chaos import facts, liveness, replies
+from trio_bridge.testing.chaos.history import DONE, Call, History
+from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.model.versions import Version
 
 # What a guest allows its owner beyond the deadline.
 GRACE_SECONDS = 0.25
 _ROUNDING = 1e-6
-# While one of these lasts, the bridge may hear late that the plugin has hung up.
-_HIDE_A_DISCONNECT = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
 _NEEDS_PLUGIN = re.compile(r"\(needs plugin 0\.(\d+)")
 _GUARD_FAILED = re.compile("does not match expectedOldParentRemId|Expected old remType")
 _NEEDS_FORCE = re.compile("It was not sent again|may still be adding these lines")
 
 
-@define
-class _Wire:
-    """The plugin's side of each request, by its id."""
-
-    arrivals: dict[str, list[Event]] = Factory(dict)
-    replies: dict[str, list[Event]] = Factory(dict)
-
-
 def check(history: History) -> None:
-    wire = _Wire()
-    for event in history.events:
-        if event.frame and "id" in event.frame and event.kind in ("received", "sent"):
-            by_id = wire.arrivals if event.kind == "received" else wire.replies
-            by_id.setdefault(event.frame["id"], []).append(event)
-        elif event.kind == "ignored":
-            history.violate("replies", f"the plugin got a bad frame: {event.detail}")
-    for request_id, arrivals in wire.arrivals.items():
-        if (count := len(arrivals)) > 1:
-            history.violate("replies", f"the id {request_id} reached the plugin {count} times")
+    traffic = replies.Traffic.of(history)
     for call in history.calls:
-        for message in _late(call, history.schedule.journal_cost):
+        for message in _late(call, history.schedule):
             history.violate("calls", message, call)
-        for message in _misreported(call, wire):
+        for message in _misreported(call, traffic):
             history.violate("notes", message, call)
         if call.after_healing and call.outcome and not _may_end_so(call, history):
             history.violate("healing", f"{call.name} ended as {call.outcome}: {call.result}", call)
-    for request in history.requests:
-        for message in _misdelivered(request, wire):
-            history.violate("replies", message, request.call)
-    for message, call in _outlived_their_connection(history, wire):
-        history.violate("disconnects", message, call)
+    replies.check(history, traffic)
+    liveness.check(history)
     facts.check_notes(history)
 
 
-def _late(call: Call, journal_cost: float) -> Iterator[str]:
+def _late(call: Call, schedule: Schedule) -> Iterator[str]:
     # A cancelled write finishes the transaction in hand, records a reply, and reopens its entry.
-    clean_up = 3 * journal_cost + _ROUNDING
+    clean_up = 2 * schedule.journal_cost + schedule.slowest_commit + _ROUNDING
     if call.ended is None or call.ended > call.began + MAX_CALL_SECONDS + clean_up:
         yield f"{call.name} had not ended after {MAX_CALL_SECONDS} s"
     elif call.interrupted is not None and call.ended > call.interrupted + clean_up:
         yield f"{call.name} ran on for {call.ended - call.interrupted:.3f} s after it was cancelled"
+    elif _overran(call):
+        yield f"{call.name} was stopped at {MAX_CALL_SECONDS} s, and did not say how to go on"
     for request in call.requests:
-        if _end_of(request) > request.began + request.timeout + GRACE_SECONDS + _ROUNDING:
+        if request.end > request.began + request.timeout + GRACE_SECONDS + _ROUNDING:
             yield f"{request} outlived its deadline of {request.timeout:g} s"
 
 
-def _end_of(request: Request) -> float:
-    return math.inf if request.ended is None else request.ended
+def _overran(call: Call) -> bool:
+    """A job that only moves notes can stop between any two requests, so it must do so in time."""
+    paced = call.job.tool in ("remnote_organize", "remnote_undo")
+    moves = {request.action for request in call.requests if request.writes} == {"move_note"}
+    return paced and moves and call.outcome == Failure.UNKNOWN and "was stopped" in call.result
 
 
-def _misreported(call: Call, wire: _Wire) -> Iterator[str]:
+def _misreported(call: Call, traffic: replies.Traffic) -> Iterator[str]:
     """A call that says that nothing was written, or that only reads, let no write through."""
-    if call.job.writes and call.outcome != Failure.NOT_SENT:
-        return
-    for request in call.requests:
-        if request.writes and request.id in wire.arrivals:
-            yield f"{call.name} ended as {call.outcome}, yet its {request.action} reached RemNote"
-
-
-def _misdelivered(request: Request, wire: _Wire) -> Iterator[str]:
-    arrivals = wire.arrivals.get(request.id, [])
-    replies = [event.frame or {} for event in wire.replies.get(request.id, [])]
-    match request.outcome:
-        case NotSent() if arrivals:
-            yield f"{request} ended as not sent, yet reached the plugin"
-        case Done(result) if not any(reply.get("result") == result for reply in replies):
-            yield f"{request} got a result that the plugin did not give it"
-        case Refused(error) if not any(reply.get("error") == error for reply in replies):
-            yield f"{request} got an error that the plugin did not give it"
-
-
-def _outlived_their_connection(history: History, wire: _Wire) -> Iterator[tuple[str, Call]]:
-    """A connection has ended once any caller is told so, or the plugin hangs up in plain sight."""
-    ends: dict[str, float] = {}
-    hang_ups = _plain_hang_ups(history)
-    for request in history.requests:
-        end = ends.get(request.connection, math.inf)
-        if isinstance(request.outcome, Unknown) and request.outcome.cause is Cause.DISCONNECT:
-            end = min(end, _end_of(request))
-        for arrival in wire.arrivals.get(request.id, [])[:1]:
-            end = min(end, hang_ups.get((arrival.rival, arrival.connection), math.inf))
-        ends[request.connection] = end
-    for request in history.requests:
-        end = max(ends[request.connection], request.began)
-        if _end_of(request) > end:
-            ended = f"its connection had ended at {end:.3f} s"
-            yield f"{request} was still pending after {ended}", request.call
-
-
-def _plain_hang_ups(history: History) -> dict[tuple[bool, int], float]:
-    hang_ups: dict[tuple[bool, int], float] = {}
-    hiding, hidden = set(), set()
-    for event in history.events:
-        connection = event.rival, event.connection
-        if isinstance(event.fault, _HIDE_A_DISCONNECT):
-            if event.kind == "fault":
-                hiding.add(event.fault)
-            else:
-                hiding.discard(event.fault)
-        if hiding:
-            hidden.add(connection)
-        if event.kind == "disconnected":
-            hang_ups[connection] = event.time
-    return {connection: time for connection, time in hang_ups.items() if connection not in hidden}
+    denies = not call.job.writes or call.outcome == Failure.NOT_SENT
+    if denies or (call.outcome == Failure.REFUSED and "Nothing was written" in call.result):
+        for request in call.requests:
+            turned_down = not denies and isinstance(request.outcome, Refused)
+            if request.writes and request.id in traffic.arrivals and not turned_down:
+                yield f"{call.name} ended as {call.outcome}, yet {request} reached RemNote"
 
 
 def _may_end_so(call: Call, history: History) -> bool:

@@ -4,6 +4,7 @@ import trio
 
 from trio_bridge.testing.chaos.history import History, Remark
 from trio_bridge.testing.chaos.taps import tap
+from trio_bridge.testing.machine import Process
 from trio_bridge.testing.system import System
 from trio_bridge.testing.window import Window
 
@@ -15,6 +16,7 @@ class Desktop:
         self._places = system.windows
         self._opening = trio.Lock()
         self._open: list[Window] = []
+        self._processes: dict[int, Process] = {}
         self._owner: int | None = None
         for place, window in enumerate(self._places):
             self._adopt(window, place)
@@ -29,10 +31,25 @@ class Desktop:
                     self.look()
         return self._places[place]
 
+    @property
+    def serving(self) -> Window | None:
+        """The owner, unless it is on its way out."""
+        owner = self._system.owner
+        return owner if owner and owner.is_open else None
+
+    @property
+    def open_windows(self) -> dict[int, Window]:
+        """By process id."""
+        return {window.process.pid: window for window in self._open if window.is_open}
+
+    def is_dead(self, pid: int) -> bool:
+        return self._processes[pid].severed
+
     def _adopt(self, window: Window, place: int) -> Window:
         self._history.places[window.process.pid] = place
         tap(window, self._history)
         self._open.append(window)
+        self._processes[window.process.pid] = window.process
         self._history.add(Remark("window", window.process.pid, "opened"))
         return window
 
@@ -47,8 +64,11 @@ class Desktop:
         if holder != self._owner:
             self._owner = holder
             history.add(Remark("owner", holder))
-        if machine.listener_pid not in (None, holder):
-            history.violate("owner", f"{machine.listener_pid} has the port without the lock")
+        if (listener := machine.listener_pid) and listener != holder:
+            history.violate("owner", f"{self._name(listener)} has the port without the lock")
         record = machine.owner_record
         if record and record.pid != holder and any(w.process.pid == record.pid for w in self._open):
-            history.violate("owner", f"{record.pid} relays for others without the lock")
+            history.violate("owner", f"{self._name(record.pid)} relays for others without the lock")
+
+    def _name(self, pid: int) -> str:
+        return self._history.window_name(pid) if pid in self._history.places else "a new window"

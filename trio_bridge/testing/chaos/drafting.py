@@ -7,9 +7,10 @@ be counted. Jobs share parents and tags, but each overwrites only notes of its o
 import random
 import re
 import string
+from collections.abc import Iterable
 from typing import Any, Self
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from trio_bridge.testing.chaos.schedule import Fact, Given, Job, Retry
 
@@ -18,12 +19,13 @@ MARK = re.compile(r"\b[jh]\d+[a-z]\b")
 # The last two can be made only under a placeholder, and found only through the journal.
 NEW_TAGS = ("urgent", "cardiology", "exam prep", "1. first", "AI")
 _PARENTS = {"inbox": "Inbox", "kitchen": "Kitchen", "tromso": "Trips > Tromsø in February"}
+_UNDO_COUNTS = ("moved", "tagged", "documentStatus")
 _WORDS = ("renal", "Tromsø", "心不全", "<b>x</b> & co", "</script>", "beta blocker", "it's")
 
 
 @frozen
 class Theme:
-    """What one run's jobs have in common. They are few, and would seldom meet by chance.
+    """What one run's jobs have in common, so that they meet more often than by chance.
 
     `minor` is that of the plugin's version, as far as the agents know. Before 0.9 nested lines land
     flat, so they are written only if the plugin `nests` all along.
@@ -39,7 +41,7 @@ class Theme:
     def draw(cls, chance: random.Random, minor: int, nests: bool) -> Self:
         parents = chance.sample(list(_PARENTS), chance.choice((1, 2)))
         new_tag = chance.choice(NEW_TAGS + NEW_TAGS[-2:])
-        return cls(minor, nests, parents, new_tag, about_tags=chance.random() < 0.2)
+        return cls(minor, nests, parents, new_tag, about_tags=chance.random() < 0.15)
 
 
 class Draft:
@@ -58,7 +60,7 @@ class Draft:
         return self.theme.minor >= since and self.chance.random() < share
 
     def adds_tags(self) -> bool:
-        return self.sometimes(0.9 if self.theme.about_tags else 0.1)
+        return self.sometimes(0.9 if self.theme.about_tags else 0.25)
 
     def expect(self, *fact: Any) -> None:
         self.facts.append(Fact(*fact))
@@ -66,7 +68,7 @@ class Draft:
     def mark(self) -> str:
         return self.name + next(self._letters)
 
-    def note(self, parent: str | None = "watched", *tags: str) -> str:
+    def note(self, parent: str = "watched", *tags: str) -> str:
         self.given.append(Given(self.mark(), parent, tags))
         return self.given[-1].id
 
@@ -94,18 +96,42 @@ class Draft:
             lines.append("  " * nested + text + " >> back" * self.sometimes(0.2, since=9))
         return "\n".join(lines)
 
-    def undo(self, *facts: Fact) -> None:
-        """Have the job taken back once it is done."""
-        self.then = Job(
-            name=f"{self.name}-undo",
+    def undo(self, *undone: Fact) -> None:
+        """Have the job taken back once it is done, perhaps with the user or a second undo about."""
+        first, note = self._undo("undo", undone), undone[0].note
+        match self.chance.choice(("once", "edited", "twice", "redone", "undone")):
+            case "edited":
+                edit = self._edit(note, moved=any(fact.kind == "parent" for fact in self.facts))
+                spared = edit.kind in ("title", "tag")
+                kept = [fact for fact in undone if spared or note not in (fact.note, fact.value)]
+                first = evolve(first, facts=tuple(kept), edits=(edit,))
+            case "twice":
+                nothing = [Fact("says", count, "0") for count in _UNDO_COUNTS]
+                first = evolve(first, then=self._undo("undo2", [*undone, *nothing]))
+            case "redone":  # By the user, which the second undo must not take for the job's work.
+                edits = [f for f in self.facts if f.kind != "after" and f.value not in NEW_TAGS]
+                first = evolve(first, then=evolve(self._undo("undo2", ()), edits=tuple(edits)))
+            case "undone":
+                first = evolve(first, then=self._undo("redo", self.facts, of=first.name))
+        self.then = first
+
+    def _undo(self, name: str, facts: Iterable[Fact], of: str | None = None) -> Job:
+        return Job(
+            name=f"{self.name}-{name}",
             at=self.chance.choice((0, 0.5)),
-            window=0,
+            window=self.chance.randrange(2),
             tool="remnote_undo",
-            arguments={"entry": None},
+            arguments={"entry": of},
             writes=True,
-            facts=facts,
+            facts=tuple(facts),
             retries=(Retry(0, 1), Retry(2, 0)),
         )
+
+    def _edit(self, note: str, moved: bool) -> Fact:
+        if moved and self.sometimes(0.7):
+            return Fact("parent", note, self.note())
+        edits = Fact("title", note, f"{note} edited"), Fact("tag", note, "favourite")
+        return self.chance.choice((*edits, Fact("gone", note)))
 
     def tags(self, note: str) -> list[str]:
         other = self.chance.choice((*NEW_TAGS, "study", "todo"))

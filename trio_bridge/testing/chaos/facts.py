@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 from trio_bridge.calls import Failure
+from trio_bridge.link.outcomes import Refused
 from trio_bridge.results import to_text
 from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS
-from trio_bridge.testing.chaos.history import Call, History
+from trio_bridge.testing.chaos.history import Call, History, Request
 from trio_bridge.testing.chaos.schedule import Fact
+from trio_bridge.testing.faults import VersionChange
 from trio_bridge.testing.model import KnowledgeBase, Note
 
 Finding = tuple[str, list[Call]]  # What is wrong, and the calls at fault.
@@ -16,37 +19,69 @@ Finding = tuple[str, list[Call]]  # What is wrong, and the calls at fault.
 
 def check_answer(history: History, call: Call) -> None:
     """At the instant that a job is done, all that it asked for is so."""
-    for fact in _promised(call):
+    if _member(call, "replayed") and len(_tries(history, call)) == 1:
+        history.violate("notes", f"{call.name} was a new call, yet was taken for a repeat", call)
+    for fact in _promised(history, call):
         if fact.kind == "shown":
             is_so = fact.note in to_text(call.result)
+        elif fact.kind == "says":
+            is_so = to_text(_member(call, fact.note)) == fact.value
         else:
             is_so = holds(history.notes, fact)
         if not is_so and not _overtaken(history, call):
             history.violate("notes", f"{call.name} was done, yet {_denial(fact)}", call)
 
 
-def _promised(call: Call) -> list[Fact]:
-    """A job over many notes is done even if some failed, so long as its answer names them."""
-    result = call.result if isinstance(call.result, dict) else {}
-    groups = [*result.get("failures", ()), *result.get("left", ())]
-    excepted = {name.split()[0] for group in groups for name in group.get("remIds", ())}
-    promised = [fact for fact in call.job.facts if excepted.isdisjoint((fact.note, fact.value))]
-    if result.get("unverified") and call.job.tool == "remnote_create_note":
+def _member(call: Call, name: str) -> Any:
+    return call.result.get(name) if isinstance(call.result, dict) else None
+
+
+def _tries(history: History, call: Call) -> list[Call]:
+    return [other for other in history.calls if other.job is call.job]
+
+
+def _chain(history: History, call: Call) -> list[Call]:
+    """Every call so far of its job, and of the jobs before and after that."""
+    return [other for other in history.calls if other.job.first_name == call.job.first_name]
+
+
+def _promised(history: History, call: Call) -> list[Fact]:
+    """A job over many notes is done even if some failed, so long as its answer names them.
+
+    That is no excuse where the plugin did all that it was asked, for this job and those before it.
+    """
+    promised, chain = [*call.job.facts, *call.job.edits], _chain(history, call)
+    requests = [request for other in chain for request in other.requests]
+    if history.fired(VersionChange) or any(map(_went_wrong, requests)):
+        groups = [g for c in chain for key in ("failures", "left") for g in _member(c, key) or ()]
+        excepted = {name.split()[0] for group in groups for name in group.get("remIds", ())}
+        # What an undo could not take back, a second one may.
+        promised = [
+            fact
+            for fact in promised
+            if excepted.isdisjoint((fact.note, fact.value))
+            and not (excepted and fact.kind == "says")
+        ]
+    if _member(call, "unverified") and call.job.tool == "remnote_create_note":
         # It was settled by a look, on a plugin that shows no tags, and says so.
         return [fact for fact in promised if fact.kind != "tag"]
     return promised
 
 
-def _overtaken(history: History, undo: Call) -> bool:
-    """Whether the plugin was still at a write of the job that this call takes back.
+def _went_wrong(request: Request) -> bool:
+    if isinstance(request.outcome, Refused):  # A title is first tried as an id, and a note may go.
+        return request.writes or "not found" not in request.outcome.error.lower()
+    return request.left_in_doubt
+
+
+def _overtaken(history: History, call: Call) -> bool:
+    """Whether the plugin was still at a write of an earlier job of the chain when this one began.
 
     Nothing can stop such a write, so it may land on top. The docs state this limit.
     """
-    undone = [
-        call for call in history.calls if call.job.then and call.job.then.name == undo.job.name
-    ]
-    ids = {request.id for call in undone for request in call.requests if request.left_in_doubt}
-    began = min(call.began for call in history.calls if call.job is undo.job)
+    began = _tries(history, call)[0].began
+    earlier = [c for c in _chain(history, call) if c.job is not call.job and c.began <= began]
+    ids = {request.id for c in earlier for request in c.requests if request.left_in_doubt}
     return bool(ids) and any(
         event.kind == "finished" and event.time >= began and (event.frame or {})["id"] in ids
         for event in history.events
@@ -128,9 +163,9 @@ def _shared_ids(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[Findin
 
 def _untrue(history: History, calls: list[Call]) -> Iterator[Finding]:
     done = next((call for call in calls if call.is_done), None)
-    if done and (done.after_healing or done.job.then is None) and not _overtaken(history, done):
-        for fact in _promised(done):
-            if not holds(history.notes, fact):
+    if done and _chain(history, done)[-1].job is done.job and not _overtaken(history, done):
+        for fact in _promised(history, done):
+            if fact.kind != "says" and not holds(history.notes, fact):
                 yield f"{done.name} was done, yet in the end {_denial(fact)}", [done]
 
 
@@ -180,5 +215,6 @@ def _denial(fact: Fact) -> str:
         "no document": "is a document",
         "cell": f"has no cell {fact.value!r}",
         "shown": "is not in the result",
+        "says": f"is not {fact.value} in the result",
     }
     return f"{fact.note} {denials[fact.kind]}"

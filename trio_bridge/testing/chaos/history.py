@@ -1,5 +1,6 @@
 """What happened in one run: as the callers saw it, as the link did, and as the plugin did."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
@@ -7,6 +8,7 @@ import trio
 from attrs import Factory, define, frozen
 
 from trio_bridge.link.outcomes import Done, NotSent, Outcome
+from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.chaos.schedule import Job, Schedule
 from trio_bridge.testing.events import Event
 from trio_bridge.testing.model import KnowledgeBase
@@ -15,9 +17,23 @@ DONE = "done"
 NO_ANSWER = "no answer"
 _READS = ("get_status", "search", "search_by_tag", "read_note", "read_table", "list_children")
 
-Invariant = Literal["calls", "replies", "disconnects", "notes", "owner", "healing", "leaks", "bugs"]
+Invariant = Literal[
+    "calls",
+    "replies",
+    "disconnects",
+    "promptness",
+    "cancellation",
+    "turns",
+    "liveness",
+    "journal",
+    "notes",
+    "owner",
+    "healing",
+    "leaks",
+    "bugs",
+]
 # Those that only a real process can break.
-Conduct = Literal["crashes", "ids", "cancellation", "idle exit", "busy exit", "children", "stdout"]
+Conduct = Literal["crashes", "ids", "idle exit", "busy exit", "children", "stdout"]
 Check = Invariant | Conduct
 
 
@@ -52,16 +68,23 @@ class Call:
     entry: int | None = None  # In the journal.
     closing: bool = False  # It has asked the journal to record it as done,
     closed: bool = False  # and that is the last that the journal recorded.
+    unrecorded: bool = False  # The disk failed as its end was to be recorded.
 
     @property
     def is_done(self) -> bool:
         """A long job may answer that it has more to do, and then leaves its entry open."""
-        return self.outcome == DONE and (self.closed or not self.job.writes)
+        return self.outcome == DONE and (
+            self.closed or not self.job.writes or self._done_unrecorded
+        )
+
+    @property
+    def _done_unrecorded(self) -> bool:
+        return self.closing and self.unrecorded
 
     @property
     def fell_in_the_gap(self) -> bool:
-        """Whether it was killed between `done` and its answer. A cancelled call can reopen."""
-        return self.closed and self.killed
+        """Whether it ended between `done` and its answer, and could not reopen its entry."""
+        return self.closed and (self.killed or self.unrecorded)
 
 
 @define(eq=False)
@@ -77,26 +100,48 @@ class Request:
     id: str = ""
     ended: float | None = None
     outcome: Outcome | None = None
+    after_cancellation: bool = False  # Its call had been cancelled already.
+    unrecorded: bool = False  # The disk failed as its outcome was to be recorded.
 
     @property
     def writes(self) -> bool:
         return self.action not in _READS and not self.payload.get("dryRun")
 
     @property
+    def end(self) -> float:
+        return math.inf if self.ended is None else self.ended
+
+    @property
     def left_in_doubt(self) -> bool:
         # A window that is killed just as the outcome reaches it cannot tell the journal.
-        unrecorded = self.call.killed and self.ended == self.call.interrupted
-        return self.writes and (unrecorded or not isinstance(self.outcome, Done | NotSent))
+        killed = self.call.killed and self.ended == self.call.interrupted
+        is_plain = isinstance(self.outcome, Done | NotSent)
+        return self.writes and (killed or self.unrecorded or not is_plain)
 
     def __str__(self) -> str:
         return f"{self.call.name}'s {self.action} of {self.began:.3f} s"
 
 
+@define(eq=False)
+class Wait:
+    """A call waits for the plugin, for the late reply with the id `name`, or for a lock."""
+
+    call: Call
+    kind: Literal["plugin", "late reply", "lock"]
+    name: str = ""
+    connection: str = ""
+    granted: bool = False  # It now holds the lock.
+
+    def __str__(self) -> str:
+        what = {"plugin": "the plugin", "late reply": "a late reply"}
+        return f"{self.call.name} waits for {what.get(self.kind, f'the lock {self.name!r}')}"
+
+
 @frozen
 class Remark:
-    """A window opens or ends, the owner changes, the bridge logs, or the healing begins."""
+    """What is neither a call's doing nor the plugin's, such as a window's end or a user's edit."""
 
-    kind: Literal["window", "owner", "log", "healing"]
+    kind: Literal["window", "owner", "log", "disk", "edit", "healing"]
     window: int | None = None
     detail: str = ""
 
@@ -112,6 +157,9 @@ class History:
     violations: list[Violation] = Factory(list)
     minor_after_healing: int = 0  # Of the plugin's version.
     places: dict[int, int] = Factory(dict)  # Each process's window, as the schedule counts them.
+    in_flight: list[Request] = Factory(list)
+    waits: list[Wait] = Factory(list)  # Those under way, and the locks that are held.
+    settled: dict[str, float] = Factory(dict)  # When the journal learnt each request's outcome.
 
     def add(self, happening: Call | Request | Event | Remark) -> None:
         self.log.append((trio.current_time(), happening))
@@ -128,6 +176,12 @@ class History:
     @property
     def events(self) -> Iterator[Event]:
         return (happening for _, happening in self.log if isinstance(happening, Event))
+
+    def remarks(self, kind: str) -> Iterator[tuple[float, Remark]]:
+        return ((t, it) for t, it in self.log if isinstance(it, Remark) and it.kind == kind)
+
+    def fired(self, *kinds: type[Fault]) -> bool:
+        return any(isinstance(event.fault, kinds) for event in self.events if event.kind == "fault")
 
     @property
     def requests(self) -> Iterator[Request]:

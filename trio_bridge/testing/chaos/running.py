@@ -10,8 +10,10 @@ import trio
 
 from trio_bridge.testing.chaos import checking
 from trio_bridge.testing.chaos.agents import Agent
+from trio_bridge.testing.chaos.at_rest import Inspector
 from trio_bridge.testing.chaos.desktop import Desktop
 from trio_bridge.testing.chaos.history import History, Remark
+from trio_bridge.testing.chaos.journalling import JournalWatch
 from trio_bridge.testing.chaos.schedule import Schedule, Strike
 from trio_bridge.testing.chaos.seeding import JumpingClock, run_seeded
 from trio_bridge.testing.chaos.taps import tap_log
@@ -21,15 +23,11 @@ from trio_bridge.testing.model import KnowledgeBase
 from trio_bridge.testing.plugin import SimulatedPlugin
 from trio_bridge.testing.system import System, descendants, open_system
 
-# Longer than a process fault waits to strike, and than the bridge takes to drop a stalled socket.
-SETTLING_SECONDS = 5.5
-# Longer than any fault holds up a request.
-LONGEST_DELAY = 25
+# Longer than any fault holds up a request, and than the bridge takes to drop a dead socket.
+SETTLING_SECONDS = 30
 # For the calls before healing, and again for those after.
 PATIENCE = 1000
 MAX_RUN_SECONDS = 3000
-# Where few calls were retried, reads after healing make up the number.
-MIN_CALLS = 30
 
 
 def run(schedule: Schedule) -> History:
@@ -66,13 +64,10 @@ async def _main(history: History, clock: JumpingClock) -> None:
     with trio.fail_after(MAX_RUN_SECONDS):
         async with open_system(plugin, windows=schedule.windows, seed=schedule.seed) as system:
             system.journal_cost = schedule.journal_cost
+            if schedule.plugin_buffer:
+                system.machine.limit_plugin_buffer(schedule.plugin_buffer)
             desktop = Desktop(system, history)
-
-            def observe(event: Event) -> None:
-                history.add(event)
-                desktop.look()
-
-            plugin.observer = observe
+            _watch(system, desktop, history, clock)
             agents = [Agent(job, desktop, history) for job in schedule.jobs]
             tasks = _tasks_of_bridges()
             with _patience(history):
@@ -82,6 +77,19 @@ async def _main(history: History, clock: JumpingClock) -> None:
                 await _call_after_healing(agents, desktop, history)
             await _check_calm(system, history, clock, tasks)
             plugin.observer = None
+
+
+def _watch(system: System, desktop: Desktop, history: History, clock: JumpingClock) -> None:
+    journal = JournalWatch(history)
+
+    def observe(event: Event) -> None:
+        history.add(event)
+        journal.observe(event)
+        desktop.look()
+
+    system.plugin.observer = observe
+    system.disk.on_commit, system.disk.on_failure = journal.committed, journal.failed
+    clock.at_rest = Inspector(desktop, history).inspect
 
 
 @contextmanager
@@ -103,10 +111,8 @@ async def _storm(system: System, agents: list[Agent], schedule: Schedule) -> Non
         for strike in schedule.strikes:
             strikes.start_soon(inject, strike)
         async with trio.open_nursery() as nursery:
-            for agent in sorted(agents, key=lambda agent: agent.job.at):
-                if agent.job.at > trio.current_time():
-                    await trio.sleep_until(agent.job.at)
-                nursery.start_soon(agent.work, nursery)
+            for agent in agents:
+                nursery.start_soon(agent.work)
         strikes.cancel_scope.cancel()
 
 
@@ -117,20 +123,18 @@ async def _heal(system: System, desktop: Desktop, history: History) -> None:
         await desktop.window(place)
     if not system.plugin.connected:  # It backs off for half a minute, and old versions give up.
         system.plugin.reconnect()
-    await trio.sleep(LONGEST_DELAY if system.plugin.running else SETTLING_SECONDS)
+    await trio.sleep(SETTLING_SECONDS)
     history.minor_after_healing = system.plugin.model.version.minor
 
 
 async def _call_after_healing(agents: list[Agent], desktop: Desktop, history: History) -> None:
     """Repeat each write that is not done, and make a new call in every window."""
-    everyone = [*agents, *(agent.follower for agent in agents if agent.follower)]
-    callers = [agent for agent in everyone if agent.job.writes and not agent.done]
-    for agent in callers:
-        await agent.call_after_healing()
-    seed, windows = history.schedule.seed, history.schedule.windows
-    reads = max(windows, MIN_CALLS - len(history.calls)) - 1
+    everyone = [agent for first in agents for agent in first.chain()]
+    for agent in everyone:
+        if agent.job.writes and not agent.done:
+            await agent.call_after_healing()
     async with trio.open_nursery() as nursery:
-        for job in last_jobs(seed % windows, windows, reads):
+        for job in last_jobs(history.schedule.windows):
             nursery.start_soon(Agent(job, desktop, history).call_after_healing)
 
 

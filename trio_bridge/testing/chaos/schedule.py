@@ -8,6 +8,7 @@ import cattrs
 from attrs import evolve, frozen
 
 from trio_bridge.testing.aim import Fault
+from trio_bridge.testing.faults import SlowCommit
 from trio_bridge.testing.model import SearchKind
 from trio_bridge.testing.model.versions import Version
 from trio_bridge.testing.specs import parse_fault
@@ -40,6 +41,7 @@ class Fact:
     (no) document   it is a document, or is none
     cell            one of its cells holds `value`
     shown           the call's result mentions it
+    says            the result's member `note` is `value`, as JSON
     """
 
     kind: Literal[
@@ -55,6 +57,7 @@ class Fact:
         "no document",
         "cell",
         "shown",
+        "says",
     ]
     note: str
     value: str | None = None
@@ -77,7 +80,10 @@ class Retry:
 class Job:
     """What an agent wants: one call and its retries. `then` starts once this is done.
 
-    In `then`, `at` counts from that moment, and an argument `entry` becomes this job's entry.
+    In `then`, `at` counts from that moment. An argument `entry` is the name of an earlier job of
+    the chain, or None for its first, and becomes that job's entry.
+
+    `edits` are what the user makes so in RemNote just before the job, and the job must leave so.
     """
 
     name: str
@@ -88,8 +94,19 @@ class Job:
     writes: bool = False
     given: tuple[Given, ...] = ()
     facts: tuple[Fact, ...] = ()
+    edits: tuple[Fact, ...] = ()
     retries: tuple[Retry, ...] = ()
     then: "Job | None" = None
+
+    @property
+    def first_name(self) -> str:
+        """That of the chain's first job: `j4` for `j4-undo`."""
+        return self.name.partition("-")[0]
+
+    @property
+    def chain(self) -> list["Job"]:
+        """This job and those that follow it."""
+        return [self, *(self.then.chain if self.then else ())]
 
     def __str__(self) -> str:
         tool = self.tool.removeprefix("remnote_")
@@ -99,7 +116,10 @@ class Job:
             f"{retry.window}{' with force' * retry.force}"
             for retry in self.retries
         ]
-        return "; ".join([call, *retries, *([f"then {self.then.tool}"] if self.then else [])])
+        followers = [
+            f"then {'the user edits, and ' * bool(job.edits)}{job.tool}" for job in self.chain[1:]
+        ]
+        return "; ".join([call, *retries, *followers])
 
 
 @frozen(kw_only=True)
@@ -125,6 +145,7 @@ class Schedule:
     windows: int
     note_cost: float = 0.0
     journal_cost: float = 0.0
+    plugin_buffer: int | None = None  # In bytes. With a small one, requests soon have to queue.
     jobs: tuple[Job, ...] = ()
     strikes: tuple[Strike, ...] = ()
 
@@ -132,6 +153,11 @@ class Schedule:
     def items(self) -> list[Job | Strike]:
         items: list[Job | Strike] = [*self.jobs, *self.strikes]
         return sorted(items, key=lambda item: item.at)
+
+    @property
+    def slowest_commit(self) -> float:
+        stalls = (s.fault.seconds for s in self.strikes if isinstance(s.fault, SlowCommit))
+        return self.journal_cost + sum(stalls)
 
     def only(self, names: Collection[str]) -> Self:
         return evolve(
@@ -156,7 +182,9 @@ class Schedule:
         Version.parse(schedule.version)
         if schedule.windows < 1:
             raise ValueError(f"windows must be 1 or more, not {schedule.windows}")
-        for job in (*schedule.jobs, *(each.then for each in schedule.jobs if each.then)):
+        if schedule.plugin_buffer is not None and schedule.plugin_buffer < 1:
+            raise ValueError(f"plugin_buffer must be 1 or more, not {schedule.plugin_buffer}")
+        for job in (job for first in schedule.jobs for job in first.chain):
             for window in (job.window, *(retry.window for retry in job.retries)):
                 if not 0 <= window < schedule.windows:
                     count = schedule.windows
@@ -168,6 +196,7 @@ class Schedule:
         head = [
             f"plugin {self.version}, {self.search} search, {self.windows} window(s)",
             *(f"{cost * 1000:g} ms a {what}" for what, cost in costs.items() if cost),
+            *([f"a buffer of {self.plugin_buffer} bytes"] if self.plugin_buffer else []),
         ]
         rows = (f"{item.at:8.3f} s  {item.name:4} {item}" for item in self.items)
         return "\n".join([", ".join(head), *rows])

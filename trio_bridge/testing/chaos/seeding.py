@@ -18,10 +18,11 @@ class JumpingClock(trio.abc.Clock):
     """Jumps to the next deadline whenever every task is waiting.
 
     `trio.testing.MockClock` does too, but takes an extra turn of the loop for each jump, and would
-    let tasks that never stop waking each other spin for ever.
+    let tasks that never stop waking each other spin for ever. `at_rest` is called before each jump.
     """
 
     def __init__(self) -> None:
+        self.at_rest: Callable[[], None] = lambda: None
         self._now = 0.0
         self._readings = 0
         self._held = False
@@ -42,6 +43,7 @@ class JumpingClock(trio.abc.Clock):
         if self._held or deadline == math.inf:
             return deadline - self._now
         if deadline > self._now:
+            self.at_rest()
             self._now, self._readings = deadline, 0
         return 0
 

@@ -1,6 +1,7 @@
 """The calls that agents make, each with what must be true of the notes once it is done."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -76,7 +77,7 @@ def _update_tags(job: Draft) -> Arguments:
     note = job.note("watched", "tag-todo")
     job.expect("tag", note, "study")
     job.expect("no tag", note, "todo")
-    if job.sometimes(0.3, since=13):
+    if job.sometimes(since=13):
         job.undo(Fact("no tag", note, "study"), Fact("tag", note, "todo"))
     return {
         "remId": job.spell(note),
@@ -88,7 +89,7 @@ def _update_tags(job: Draft) -> Arguments:
 def _move_note(job: Draft) -> Arguments:
     note, parent = job.note(), job.parent()
     job.expect("parent", note, parent)
-    if job.sometimes(0.3):
+    if job.sometimes():
         job.undo(Fact("parent", note, "watched"))
     arguments = {"remId": job.spell(note), "newParentRemId": job.spell(parent), "dryRun": False}
     return arguments | ({"expectedOldParentRemId": "watched"} if job.sometimes() else {})
@@ -97,7 +98,7 @@ def _move_note(job: Draft) -> Arguments:
 def _set_document_status(job: Draft) -> Arguments:
     note = job.note()
     job.expect("document", note)
-    if job.sometimes(0.3):
+    if job.sometimes():
         job.undo(Fact("no document", note))
     arguments = {"remId": job.spell(note), "isDocument": True, "dryRun": False}
     return arguments | ({"expectedOldRemType": "text"} if job.sometimes() else {})
@@ -146,6 +147,19 @@ def _organize(job: Draft) -> Arguments:
     return {"changes": [{"remIds": list(map(job.spell, notes)), **change}], "dryRun": False}
 
 
+def _long_job(job: Draft) -> Arguments:
+    source, destination = job.note(), job.note()
+    notes = [job.note(source) for _ in range(10)]
+
+    def under(parent: str) -> list[Fact]:
+        order = [Fact("after", note, previous) for previous, note in pairwise(notes)]
+        return [*(Fact("parent", note, parent) for note in notes), *order]
+
+    job.facts += under(destination)
+    job.undo(*under(source))
+    return {"changes": [{"remIds": notes, "moveTo": destination}], "dryRun": False}
+
+
 def _shown(job: Draft) -> str:
     """Make a note that the result must show, and give its parent."""
     parent = job.note()
@@ -153,11 +167,11 @@ def _shown(job: Draft) -> str:
     return parent
 
 
-def glance(job: Draft) -> Arguments:
-    """A read of one request, whose result no other job's could pass for."""
-    note = job.note(None)
-    job.expect("shown", note)
-    return {"remId": note, "contentMode": "none"}
+def _preview(job: Draft) -> Arguments:
+    """It names the tags that it would make, and writes nothing."""
+    names = job.chance.sample(("study", "todo", "never made"), 3)
+    job.expect("says", "newTags", '["never made"]')
+    return {"changes": [{"remIds": [job.note()], "addTags": names}]}
 
 
 def _search(job: Draft) -> Arguments:
@@ -179,73 +193,79 @@ def _read_table(job: Draft) -> Arguments:
     return {"tableRemId": "films", "limit": 2}
 
 
+def _same_line(arguments: Arguments, job: Draft) -> Arguments:
+    job.expect("added", "j0a", "inbox")
+    return arguments
+
+
 @frozen
 class Kind:
-    """`action` is the request that does the tool's work, on the newest plugin."""
+    """`action` is the request that does the tool's work, on the newest plugin.
+
+    The same call of a `repeatable` kind after a success must add all that it adds once more.
+    """
 
     tool: str
     draft: Callable[[Draft], Arguments]
     action: str
-    weight: float
+    weight: float = 1
     since: int = 0
     writes: bool = True
+    repeatable: bool = False
 
 
-KINDS = (
-    Kind("create_note", _create_note, "create_note", 5),
-    Kind("update_note", _update_note, "update_note", 3),
-    Kind("append_journal", _append_journal, "append_journal", 1.5),
-    Kind("insert_children", _insert_children, "insert_children", 2),
-    Kind("replace_children", _replace_children, "replace_children", 1, since=8),
-    Kind("update_tags", _update_tags, "update_tags", 1, since=6),
-    Kind("move_note", _move_note, "move_note", 1, since=16),
-    Kind("set_document_status", _set_document_status, "set_document_status", 1, since=16),
-    Kind("set_property", _set_property, "set_property", 3, since=17),
-    Kind("import", _import, "insert_children", 1, since=7),
-    Kind("organize", _organize, "update_tags", 1),
-    Kind("read_outline", lambda job: {"remId": _shown(job)}, "read_note", 0.5, 7, False),
-    Kind("find", _find, "read_note", 0.5, since=7, writes=False),
-    Kind("get_playbook", lambda job: {}, "get_status", 0.2, writes=False),
-    Kind("read_note", lambda job: {"remId": job.spell(_shown(job))}, "read_note", 1, writes=False),
-    Kind("search", _search, "search", 0.7, writes=False),
-    Kind("search_by_tag", _search_by_tag, "search_by_tag", 0.5, since=6, writes=False),
-    Kind(
-        "list_children", lambda job: {"parentRemId": _shown(job)}, "list_children", 0.5, 16, False
-    ),
-    Kind("read_table", _read_table, "read_table", 0.5, since=11, writes=False),
-    Kind("status", lambda job: {}, "get_status", 0.7, writes=False),
-    Kind("history", lambda job: {"limit": 3}, "get_status", 0.5, writes=False),
+# A tool that only newer plugins can take weighs more, so that each gets about the same share.
+WRITES = (
+    Kind("create_note", _create_note, "create_note", repeatable=True),
+    Kind("update_note", _update_note, "update_note", repeatable=True),
+    Kind("append_journal", _append_journal, "append_journal", repeatable=True),
+    Kind("insert_children", _insert_children, "insert_children", repeatable=True),
+    Kind("replace_children", _replace_children, "replace_children", 1.5, since=8),
+    Kind("update_tags", _update_tags, "update_tags", 1.3, since=6),
+    Kind("move_note", _move_note, "move_note", 3, since=16),
+    Kind("set_document_status", _set_document_status, "set_document_status", 3, since=16),
+    Kind("set_property", _set_property, "set_property", 5.5, since=17),
+    Kind("import", _import, "insert_children", 1.4, since=7),
+    Kind("organize", _organize, "update_tags"),
+)
+_read = partial(Kind, writes=False)
+READS = (
+    _read("organize", _preview, "search", 2),
+    _read("read_outline", lambda job: {"remId": _shown(job)}, "read_note", since=7),
+    _read("find", _find, "read_note", since=7),
+    _read("get_playbook", lambda job: {}, "get_status", 0.3),
+    _read("read_note", lambda job: {"remId": job.spell(_shown(job))}, "read_note"),
+    _read("search", _search, "search"),
+    _read("search_by_tag", _search_by_tag, "search_by_tag", since=6),
+    _read("list_children", lambda job: {"parentRemId": _shown(job)}, "list_children", since=16),
+    _read("read_table", _read_table, "read_table", since=11),
+    _read("status", lambda job: {}, "get_status"),
+    _read("history", lambda job: {"limit": 3}, "get_status", 0.5),
+)
+BY_TOOL = {kind.tool: kind for kind in WRITES}
+TAGGING_WRITES = tuple(BY_TOOL[tool] for tool in ("create_note", "update_note", "organize"))
+LONG_JOB = Kind("organize", _long_job, "move_note", since=16)
+# Three different calls that add the very same line, so that a look can mix them up.
+SAME_LINE = tuple(
+    Kind(tool, partial(_same_line, arguments), tool)
+    for tool, arguments in {
+        "create_note": {"parentId": "inbox", "title": "j0a milk"},
+        "update_note": {"remId": "inbox", "appendContent": "j0a milk"},
+        "insert_children": {"parentRemId": "inbox", "content": "j0a milk", "position": "last"},
+    }.items()
 )
 
-TAGGING_KINDS = tuple(k for k in KINDS if k.draft in (_create_note, _update_note, _organize))
 
-
-def same_line(job: Draft, index: int) -> tuple[str, Arguments]:
-    """One of three different calls that add the very same line, so that a look can mix them up."""
-    mark, text = "j0a", "j0a milk"
-    job.expect("added", mark, "inbox")
-    calls: list[tuple[str, Arguments]] = [
-        ("create_note", {"parentId": "inbox", "title": text}),
-        ("update_note", {"remId": "inbox", "appendContent": text}),
-        ("insert_children", {"parentRemId": "inbox", "content": text, "position": "last"}),
-    ]
-    return calls[index]
-
-
-def last_jobs(writer: int, windows: int, reads: int) -> Iterator[Job]:
-    """A write in one window, and reads in the others first. All must succeed after healing."""
-    yield Job(
-        name="h1",
-        at=0,
-        window=writer,
-        tool="remnote_create_note",
-        arguments={"title": "h1a"},
-        writes=True,
-        facts=(Fact("added", "h1a"),),
-    )
-    read, shown = {"remId": "inbox", "contentMode": "none"}, (Fact("shown", "Inbox"),)
-    for number in range(reads):
-        name, window = f"r{number + 1}", (writer + 1 + number) % windows
+def last_jobs(windows: int) -> Iterator[Job]:
+    """A write in each window, which must succeed once the faults are healed."""
+    for window in range(windows):
+        name = f"h{window + 1}"
         yield Job(
-            name=name, at=0, window=window, tool="remnote_read_note", arguments=read, facts=shown
+            name=name,
+            at=0,
+            window=window,
+            tool="remnote_create_note",
+            arguments={"title": f"{name}a"},
+            writes=True,
+            facts=(Fact("added", f"{name}a"),),
         )
