@@ -85,6 +85,7 @@ def test_a_failure_prints_a_command_that_replays_it(capsys, tmp_path, monkeypatc
         (["--replay", "empty"], 'no line with "event": "run"'),
         (["--replay", "spoilt"], "line 2 is no line of a trace: required field missing"),
         (["--replay", "empty", "--seed", 1], "Drop --seed"),
+        pytest.param(["--replay", "/dev/zero"], "268,435,456 bytes", marks=pytest.mark.posix),
     ],
 )
 def test_a_mistake_is_named(capsys, tmp_path, monkeypatch, arguments, complaint):

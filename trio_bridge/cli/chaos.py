@@ -27,6 +27,7 @@ from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.chaos.shrinking import shrink
+from trio_bridge.testing.model.file_format import read_whole
 from trio_bridge.testing.plugin import NEWEST_VERSION
 
 DEFAULT_RUNS = 100
@@ -34,6 +35,7 @@ MAX_RUNS = 10**9
 MAX_WORKERS = 61  # Windows can wait for no more.
 MAX_SHRUNK_FAILURES = 3
 MAX_LISTED = 20
+MAX_TRACE_BYTES = 256 * 2**20
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -139,7 +141,7 @@ def _wanted(
 
 def _read(path: Path) -> list[Schedule]:
     try:
-        data = path.read_bytes()
+        data = read_whole(path, MAX_TRACE_BYTES)
         return trace.schedules_in(data.decode(json.detect_encoding(data)))
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or error

@@ -24,7 +24,7 @@ from trio_bridge.testing import Event, Fault, KnowledgeBase, SimulatedPlugin, pa
 from trio_bridge.testing.aim import dashed, suggest
 from trio_bridge.testing.dialling import Endpoint, parse_url
 from trio_bridge.testing.faults import FAULTS, SystemFault
-from trio_bridge.testing.model import PluginSettings, SearchKind, file_format
+from trio_bridge.testing.model import PluginSettings, SearchKind
 from trio_bridge.testing.model.versions import Version
 from trio_bridge.testing.plugin import MARKETPLACE_ORIGIN, NEWEST_VERSION
 from trio_bridge.testing.specs import usage
@@ -32,7 +32,6 @@ from trio_bridge.testing.specs import usage
 logger = logging.getLogger(__name__)
 
 MAX_LOG_LINE = 2000
-MAX_NOTES_BYTES = 64 * 2**20
 
 AIMING = """\
 Write --fault NAME or --fault NAME:OPTION=VALUE,... A fault's own options may go unnamed, in order.
@@ -97,17 +96,6 @@ def _cost(text: str) -> float:
         raise ValueError(f"Give {form}.") from None
 
 
-def _notes(path: str) -> KnowledgeBase:
-    with open(path, "rb") as file:
-        data = file.read(MAX_NOTES_BYTES + 1)
-    if len(data) > MAX_NOTES_BYTES:
-        raise ValueError(f"{path} has more than {MAX_NOTES_BYTES:,} bytes. Give fewer notes.")
-    try:
-        return KnowledgeBase.from_json(file_format.decode(data))
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-
-
 def _writable(text: str) -> Path:
     path = Path(text).resolve()
     in_folder = path.parent.is_dir() and os.access(path.parent, os.W_OK)
@@ -151,7 +139,7 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
 @click.option(
     "--notes",
     metavar="FILE",
-    callback=_read_with(_notes),
+    callback=_read_with(KnowledgeBase.load),
     help="The notes to start from, as JSON. The default is a small sample.",
 )
 @click.option(

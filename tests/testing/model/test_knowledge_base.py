@@ -120,3 +120,9 @@ def test_a_refused_edit_changes_nothing():
     with pytest.raises(KeyError):
         notes.add("x", tags=["nowhere"])
     assert notes.to_json() == KnowledgeBase.sample().to_json()
+
+
+@pytest.mark.posix
+def test_a_file_without_end_is_refused():
+    with pytest.raises(ValueError, match="/dev/zero: it has more than 67,108,864 bytes"):
+        KnowledgeBase.load("/dev/zero")

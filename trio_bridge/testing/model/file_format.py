@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,15 @@ DEFAULT_CLOCK = datetime.datetime(2026, 1, 15, 9, 30)
 
 _STYLES = {"text": str, "bold": bool, "italic": bool, "code": bool, "url": str}
 _Reader = Callable[[Any], Any]
+
+
+def read_whole(path: str | os.PathLike[str], max_bytes: int) -> bytes:
+    """Raises `ValueError` past the limit. A device or a pipe has no size to ask for first."""
+    with open(path, "rb") as file:
+        data = file.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise ValueError(f"it has more than {max_bytes:,} bytes; give a smaller file")
+    return data
 
 
 def decode(data: bytes) -> object:

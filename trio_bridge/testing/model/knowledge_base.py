@@ -5,13 +5,14 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from types import MappingProxyType
 
 from . import file_format
 from .javascript import Json
 from .note import CARD_MARKS, Note, RichText, without_references
 from .sample import sample_document
+
+MAX_NOTES_BYTES = 64 * 2**20
 
 _MADE_HERE = re.compile(r"new(\d{3,9})", re.ASCII)
 
@@ -36,7 +37,7 @@ class KnowledgeBase:
     def load(cls, path: str | os.PathLike[str]) -> "KnowledgeBase":
         """Read a JSON file. A `ValueError` names the file, the note and what is wrong with it."""
         try:
-            return cls.from_json(file_format.decode(Path(path).read_bytes()))
+            return cls.from_json(file_format.decode(file_format.read_whole(path, MAX_NOTES_BYTES)))
         except ValueError as error:
             raise ValueError(f"{os.fspath(path)}: {error}") from None
 
