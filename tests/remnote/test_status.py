@@ -91,3 +91,11 @@ async def test_history_lists_outcomes_newest_first_and_pages(autojump_clock):
     assert (first["entry"], first["outcome"]) == (made["entry"], "done")
     assert first["steps"] == [{"step": "note", "outcome": "done", "remIds": made["remIds"]}]
     assert "nextBefore" not in rest
+
+
+@pytest.mark.parametrize(("claimed", "is_known"), [("0.18.0", True), ("0.19.0", False)])
+async def test_only_an_unknown_version_is_a_problem(autojump_clock, claimed, is_known):
+    plugin = t.SimulatedPlugin("0.18.0")
+    plugin.model.reported_version = claimed
+    async with t.open_system(plugin) as system:
+        assert ("problem" not in await system.call("remnote_status")) is is_known

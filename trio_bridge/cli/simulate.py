@@ -134,7 +134,7 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
     metavar="V",
     show_default=True,
     callback=_read_with(Version.parse),
-    help="From 0.3 to 0.17, original or head.",
+    help="From 0.3 to 0.18, original or head.",
 )
 @click.option(
     "--notes",

@@ -19,6 +19,7 @@ from trio_bridge.testing.model import VERSIONS, KnowledgeBase
         ("0.10.0", "0.10.0", "C"),
         ("0.15.0", "0.15.0", "D"),
         ("head", "0.17.0", "E"),
+        ("0.18", "0.18.0", "E"),
     ],
 )
 def test_versions(version, reported, dialect):
@@ -30,9 +31,9 @@ def test_versions(version, reported, dialect):
     assert plugin.hello == (None if dialect == "A" else {"type": "hello", "version": reported})
 
 
-@pytest.mark.parametrize("version", ["0.2.0", "0.18.0", "latest", "", 0.14])
+@pytest.mark.parametrize("version", ["0.2.0", "0.19.0", "latest", "", 0.14])
 def test_an_unknown_version_is_refused_with_the_range(version):
-    with pytest.raises(ValueError, match=r"Unknown plugin version .* from 0\.3 to 0\.17"):
+    with pytest.raises(ValueError, match=r"Unknown plugin version .* from 0\.3 to 0\.18"):
         Plugin(version)
 
 

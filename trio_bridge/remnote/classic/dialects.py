@@ -20,7 +20,7 @@ from trio_bridge.remnote.models import Item, Tag, View
 PluginRequest = tuple[str, dict[str, Any]]
 """An action and its payload."""
 
-NEWEST_KNOWN = (0, 17)
+NEWEST_KNOWN = (0, 18)
 
 
 # The first minor version that has each ability.

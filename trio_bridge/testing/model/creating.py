@@ -1,5 +1,6 @@
 """`create_note`."""
 
+from .aliasing import add_aliases, read_aliases
 from .importing import Written, add_literal_lines, import_lines, import_title, prepare
 from .javascript import UNDEFINED, Thrown, iterated, nullish, string_for, trim, truthy
 from .note import Note
@@ -29,6 +30,9 @@ def _imported(request: Request) -> Steps:
     title, content = _text(request, "title"), _text(request, "content")
     parent, tags = _parent(request), _tags(request)
     as_document = _as_document(request, title)
+    aliases = read_aliases(request, "aliases")
+    if aliases and not title:
+        raise Thrown("aliases requires title so the alias target is unambiguous")
     if not title and content is None:
         raise Thrown("create_note requires either title or content")
     if not title and not trim(content or ""):
@@ -40,6 +44,7 @@ def _imported(request: Request) -> Steps:
         note.document = as_document
         written.report(note, title)
         yield
+        yield from add_aliases(note, aliases)
         yield from add_tags(request, note, tags)
         yield from import_lines(request, body, note, written)
     else:

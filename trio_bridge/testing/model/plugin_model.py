@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import attrs
 
-from . import creating, journal, organising, reading, searching, tables, tagging, updating
+from . import aliasing, creating, journal, organising, reading, searching, tables, tagging, updating
 from .cursors import Snapshots
 from .javascript import UNDEFINED, Json, Thrown, cannot_read, nullish, to_string
 from .knowledge_base import KnowledgeBase
@@ -45,7 +45,7 @@ _ACTIONS = {
     "search": _read(searching.search, "query"),
     "read_note": _read(reading.read_note, "remId"),
     "create_note": _Action(creating.create_note, "title"),
-    "update_note": _Action(updating.update_note, "remId"),
+    "update_note": _Action(aliasing.update_note, "remId"),
     "append_journal": _Action(journal.append_journal, "content"),
     "search_by_tag": _read(searching.search_by_tag, "tagRemId", since=6),
     "read_table": _read(tables.read_table, "tableRemId", since=11),

@@ -5,9 +5,10 @@ import re
 import attrs
 
 OLDEST = 3
-NEWEST = 17
+NEWEST = 18
 
-#: One release for each change in behaviour, oldest first.
+#: One release for each change in behaviour, oldest first. Seeds draw from this, so adding to it
+#: would change every seeded run: 0.18 is to be had by name only.
 VERSIONS = (
     "original",
     "0.4.2",
@@ -114,3 +115,7 @@ class Version:
     @property
     def references_by_id(self) -> bool:
         return self.minor >= 17
+
+    @property
+    def writes_aliases(self) -> bool:
+        return self.minor >= 18
