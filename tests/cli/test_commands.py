@@ -101,6 +101,7 @@ def test_with_no_plugin_a_call_is_not_sent_but_status_answers(cli, monkeypatch):
     assert (code, out, err[:9]) == (4, "", "not sent:")
     code, out, _ = cli("call", "remnote_status", "--wait", "0")
     assert (code, json.loads(out)["connected"]) == (0, False)
+    assert "local network access" in json.loads(out)["problem"]
 
 
 @pytest.mark.parametrize(
@@ -151,6 +152,9 @@ def test_doctor_alone_fails_for_want_of_a_plugin_and_not_of_a_token(cli):
     assert not ok
     assert [name for name, check in checks.items() if check["status"] == "failed"] == ["plugin"]
     assert "press Reconnect" in checks["plugin"]["fix"]
+    assert "local network access" in checks["plugin"]["fix"]
+    assert "read-only" not in checks
+    assert checks_of(cli, "--read-only")[1]["read-only"]["status"] == "warning"
 
 
 def test_doctor_gives_a_fix_for_each_failure_and_repairs_nothing(cli, port):

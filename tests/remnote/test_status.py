@@ -19,7 +19,7 @@ async def test_status_names_what_the_version_cannot_do(autojump_clock):
     assert (status["role"], status["windows"]) == ("guest", 2)
     assert (status["acceptWriteOperations"], status["acceptReplaceOperation"]) == (True, False)
     assert "move notes (needs plugin 0.16)" in status["cannot"]
-    assert not any("tables" in lack for lack in status["cannot"])
+    assert not any("read tables" in lack for lack in status["cannot"])
     assert status["statistics"]["done"] == 1
 
 
@@ -41,6 +41,7 @@ async def test_status_answers_at_once_with_no_plugin(autojump_clock):
         assert trio.current_time() == start
     assert status["connected"] is False
     assert "Reconnect" in status["problem"]
+    assert "browser" not in status["problem"]  # It has let the plugin through before.
 
 
 async def test_status_survives_a_silent_plugin(autojump_clock):
@@ -99,3 +100,12 @@ async def test_only_an_unknown_version_is_a_problem(autojump_clock, claimed, is_
     plugin.model.reported_version = claimed
     async with t.open_system(plugin) as system:
         assert ("problem" not in await system.call("remnote_status")) is is_known
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+async def test_status_shows_read_only_and_what_no_plugin_can_do(autojump_clock, read_only):
+    async with system_on("0.18.0", read_only=read_only) as system:
+        status = await system.call("remnote_status")
+    assert (status["readOnly"], status["acceptWriteOperations"]) == (read_only, True)
+    assert "move a note to the top level (no version can)" in status["cannot"]
+    assert not any("needs plugin" in lack for lack in status["cannot"])

@@ -46,10 +46,12 @@ def check_plugin(link: LinkStatus) -> Check:
         return Check("plugin", "failed", "No plugin is attached.", link.problem or WAKE)
     attached = f"Version {link.plugin.version} is attached."
     try:
-        lacks = abilities_of(link.plugin).cannot()
+        abilities = abilities_of(link.plugin)
     except CallError as error:
         return Check("plugin", "failed", "A plugin of no known version is attached.", error.message)
-    if lacks:
+    if problem := abilities.problem():
+        return Check("plugin", "warning", f"{attached} {problem}", "Update trio-bridge.")
+    if lacks := abilities.cannot():
         fix = "If you need any of that, update the plugin in RemNote."
         return Check("plugin", "warning", f"{attached} It cannot: {'; '.join(lacks)}.", fix)
     return Check("plugin", "ok", attached)
@@ -74,6 +76,12 @@ def check_writes(answer: Permissions | CallError | None, read_only: bool) -> Che
             return Check("writes", "ok", f"The plugin accepts writes. Replacing is {state}.")
         case _:
             return Check("writes", "ok", "The plugin has no setting that turns writes off.")
+
+
+def check_read_only(settings: Settings) -> Iterator[Check]:
+    if settings.read_only:
+        fix = "To allow writes, leave out --read-only and unset TRIO_BRIDGE_READ_ONLY."
+        yield Check("read-only", "warning", "With these settings a window refuses all writes.", fix)
 
 
 def check_refusals(link: LinkStatus) -> Iterator[Check]:

@@ -64,6 +64,7 @@ async def _check_link(settings: Settings, wait: float, bridge: Bridge) -> list[C
         *checks.check_port(link),
         checks.check_plugin(link),
         checks.check_writes(answer, settings.read_only),
+        *checks.check_read_only(settings),
         *checks.check_refusals(link),
     ]
 

@@ -46,7 +46,9 @@ def no_reply(timeout: float) -> str:
 def never_seen(port: int) -> str:
     return (
         f"No RemNote plugin has connected to port {port}: RemNote is closed, or the plugin is in "
-        f"standby, is not installed or has another port in its URL. {WAKE}"
+        f"standby, is not installed or has another port in its URL. {WAKE} If RemNote runs in a "
+        "browser, that may be blocking it: allow local network access in the browser's settings "
+        "for RemNote's site, or use the desktop app."
     )
 
 

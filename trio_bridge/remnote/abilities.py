@@ -38,6 +38,9 @@ class Abilities(Protocol):
     def cannot(self) -> tuple[str, ...]:
         """Each ability that is lacking, with what it needs."""
 
+    def never(self) -> tuple[str, ...]:
+        """What users ask for that no version of this plugin can do, worded as an `Ability` is."""
+
     def problem(self) -> str | None:
         """Why the bridge is unsure of this plugin, if it is."""
 

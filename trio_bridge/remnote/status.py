@@ -21,6 +21,7 @@ class Status:
     cannot: tuple[str, ...] | None = None
     problem: str | None = None
     warnings: tuple[str, ...] = ()
+    read_only: bool  # This window's own setting, whatever the plugin accepts.
     server_version: str
     role: str
     windows: int
@@ -29,13 +30,14 @@ class Status:
     statistics: Statistics
 
 
-async def status(link: Link) -> Status:
+async def status(link: Link, read_only: bool) -> Status:
     """Never fails, and never waits for a plugin to attach. Cancelling leaves nothing behind."""
     state = await link.status()
     found = Status(
         connected=state.plugin is not None,
         problem=state.problem,
         warnings=state.warnings,
+        read_only=read_only,
         server_version=__version__,
         role=state.role,
         windows=state.windows,
@@ -50,7 +52,8 @@ async def status(link: Link) -> Status:
         abilities = abilities_of(state.plugin)
     except CallError as error:
         return evolve(found, problem=error.message)
-    found = evolve(found, cannot=abilities.cannot(), problem=found.problem or abilities.problem())
+    cannot = abilities.cannot() + abilities.never()
+    found = evolve(found, cannot=cannot, problem=found.problem or abilities.problem())
     return await _with_settings(link, found)
 
 

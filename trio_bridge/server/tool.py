@@ -36,6 +36,7 @@ class Call:
     kagi: "Kagi"
     tool: str
     offered: frozenset[str]  # The names of the tools on offer.
+    read_only: bool
 
     @property
     def notes(self) -> "Notes":

@@ -106,7 +106,9 @@ class Toolbox:
         try:
             arguments = parse_arguments(tool, given)
             with trio.move_on_after(self._seconds):
-                call = Call(self._notes, progress, self._kagi, tool.name, self.offered)
+                call = Call(
+                    self._notes, progress, self._kagi, tool.name, self.offered, self._read_only
+                )
                 return render(await tool.run(call, arguments))
         except (Exception, BaseExceptionGroup) as raised:  # noqa: BLE001 (one call's bug ends no other)
             raise _ungrouped(tool, raised) from None

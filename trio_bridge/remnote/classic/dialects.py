@@ -44,6 +44,15 @@ _SINCE = {
     Ability.ID_REFERENCES: 17,
 }
 
+_NEVER = (
+    "delete a note, except by replacing all of its parent's children",
+    "change the back or the direction of a card",
+    "move a note to the top level",
+    "list the top-level notes, or all tags",
+    "make a table or a column",
+    "show clozes or heading marks",
+)
+
 _CAVEATS = {
     Ability.PARENTS: "Plugin {version} shows paths only with within",
     Ability.CHILD_IDS: "Some notes have no id here: plugin {version} cannot {lack}",
@@ -114,6 +123,9 @@ class Dialect:
 
     def cannot(self) -> tuple[str, ...]:
         return tuple(_lack(ability) for ability in Ability if not self.has(ability))
+
+    def never(self) -> tuple[str, ...]:
+        return tuple(f"{lack} (no version can)" for lack in _NEVER)
 
     def problem(self) -> str | None:
         if self.is_known:

@@ -23,7 +23,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         description="Whether RemNote is connected, what its plugin cannot do, and how to fix a "
         "problem. Never fails.",
         arguments=NoArguments,
-        run=lambda call, _: status.status(call.notes.link),
+        run=lambda call, _: status.status(call.notes.link, call.read_only),
     ),
     Tool(
         name="remnote_history",
