@@ -42,6 +42,8 @@ class Disk:
                 await trio.sleep(DISK_SECONDS)
                 return await self._database.transact(work, durable)
 
+    read = transact
+
 
 class Stage:
     def __init__(self, system, nursery, client, timeout):

@@ -5,6 +5,7 @@
 
 import contextlib
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import trio
 
 from trio_bridge.app import World, open_bridge
 from trio_bridge.remnote.journal.database import DiskDatabase
+from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.settings import Settings
 from trio_bridge.testing import CallError, KnowledgeBase, SimulatedPlugin
 from trio_bridge.testing.machine import Machine
@@ -96,3 +98,37 @@ async def test_its_tags_are_not_made_again(path, plugin):
         await call("remnote_update_note", {"remId": "films", "addTags": ["AI"]})
     (tag,) = plugin.notes.titled("AI")
     assert list(plugin.notes.notes["films"].tags) == [tag.id]
+
+
+def rows_of(db):
+    tables = ("entries", "attempts", "tags")
+    return [row for table in tables for row in db.execute(f"SELECT * FROM {table}")]
+
+
+async def test_windows_that_start_together_migrate_it_once_and_lose_nothing(path):
+    async def start():
+        with contextlib.closing(DiskDatabase(path)) as disk:
+            await disk.transact(lambda db: None)
+
+    # This stands for a window of the first release, which checks the format before each write.
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as old_window:
+        before = rows_of(old_window)
+        async with trio.open_nursery() as nursery:
+            for _ in range(6):
+                nursery.start_soon(start)
+        assert old_window.execute("PRAGMA user_version").fetchone() == (2,)
+        after = rows_of(old_window)
+    assert [new[: len(old)] for old, new in zip(before, after, strict=True)] == before
+    assert not list(path.parent.glob("*.damaged-*"))
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        assert db.execute("PRAGMA auto_vacuum").fetchone() == (1,)
+
+
+async def test_its_entries_last_past_the_migration_and_then_age(path):
+    with contextlib.closing(DiskDatabase(path)) as disk:
+        counts = []
+        for week in range(1, 6):
+            journal = Journal(disk, lambda week=week: WRITTEN_AT + week * 7 * 24 * 3600)
+            await journal.join("tool", {"week": week})
+            counts.append(len(await journal.recent(100, None)))
+    assert counts == [8, 9, 10, 11, 5]

@@ -86,3 +86,7 @@ class JournalHandle:
             with trio.CancelScope(shield=True):
                 await trio.sleep(self._disk.cost)
         return result
+
+    async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Cancelling leaves nothing behind."""
+        return await self.transact(work)

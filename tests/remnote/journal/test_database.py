@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import random
+import shutil
 import sqlite3
 import stat
 import time
@@ -10,7 +12,7 @@ import pytest
 import trio
 
 from trio_bridge.app import World, open_bridge
-from trio_bridge.remnote.journal import database, rows
+from trio_bridge.remnote.journal import database, retention
 from trio_bridge.remnote.journal.database import DiskDatabase, JournalError, MemoryDatabase
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.steps import Ending, Kind, State, Step
@@ -76,7 +78,7 @@ async def test_the_journal_is_for_its_user_alone(path):
         await bridge.write()
         modes = {stat.S_IMODE(each.stat().st_mode) for each in path.parent.iterdir()}
         assert os.name == "nt" or modes == {0o600}
-        assert "Format 1" in bridge.disk.health()
+        assert "Format 2" in bridge.disk.health()
 
 
 async def test_a_one_step_write_asks_for_one_durable_commit(path):
@@ -96,6 +98,7 @@ async def test_a_locked_journal(path, monkeypatch):
         with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as other:
             other.execute("BEGIN EXCLUSIVE")
             await bridge.check_write_fails_and_reads_go_on("locked", str(path))
+            assert len((await bridge.toolbox.call("remnote_history", {}))["entries"]) == 1
             with pytest.raises(JournalError, match="locked"):
                 bridge.disk.health()
         await bridge.write()
@@ -117,7 +120,7 @@ async def test_calls_queued_on_a_locked_journal_share_one_wait(path, monkeypatch
         async with trio.open_nursery() as nursery:
             for _ in range(5):
                 nursery.start_soon(refused, disk)
-    assert len(waits) == 1
+    assert waits.count((path,)) == 1
 
 
 async def test_a_full_disk(path):
@@ -185,14 +188,104 @@ async def test_a_damaged_journal_is_set_aside_whole(path, damage):
     assert damaged in [aside.read_bytes() for aside in path.parent.glob("*.damaged-*")]
 
 
-async def test_a_damaged_value_sets_the_journal_aside(path):
-    await make_journal(path)
+def run_sql(path, script):
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as other:
-        other.execute("UPDATE entries SET facts = '{x'")
+        other.executescript(script)
+
+
+def reword_schema(old, new):
+    return (
+        "PRAGMA writable_schema = ON; "
+        f"UPDATE sqlite_master SET sql = replace(sql, '{old}', '{new}')"
+    )
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "UPDATE entries SET facts = '{x'",
+        "UPDATE entries SET facts = '[3]'",
+        "UPDATE entries SET started = 1e300",
+        "UPDATE entries SET summary = CAST(x'ff41' AS TEXT)",
+        "UPDATE attempts SET state = 'dome'",
+        "UPDATE attempts SET expected = '[1]'",
+        reword_schema("summary TEXT", "summery TEXT"),
+    ],
+)
+async def test_a_damaged_value_sets_the_journal_aside(path, script):
+    await make_journal(path)
+    run_sql(path, script)
     async with bridge_on(path) as bridge:
+        with pytest.raises(JournalError, match="damaged"):
+            bridge.disk.health()
         with pytest.raises(CallError, match="set aside"):
             await bridge.toolbox.call("remnote_history", {})
         assert (await bridge.toolbox.call("remnote_history", {}))["entries"] == []
+
+
+async def test_an_index_that_would_hide_a_repeat_is_damage(path):
+    await make_journal(path)
+    run_sql(path, reword_schema("entries (digest)", "entries (tool)"))
+    async with bridge_on(path) as bridge:
+        await bridge.check_write_fails_and_reads_go_on("damaged", "set aside")
+
+
+async def test_no_flipped_byte_is_blamed_on_the_disk_or_stops_writes_for_good(path):
+    await make_journal(path, writes=3)
+    sound, chance = path.read_bytes(), random.Random(0)
+    in_use = [at for at, byte in enumerate(sound) if byte and at >= 100]
+    set_aside = 0
+    for at in chance.sample(in_use, 40):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 8]) + sound[at + 1 :])
+        with contextlib.closing(DiskDatabase(path)) as disk:
+            journal = Journal(disk, time.time)
+            try:
+                await journal.recent(10, None)
+                await write_entry(journal, 0)
+            except JournalError as error:
+                assert "set aside" in error.message
+                set_aside += 1
+                await write_entry(journal, 0)
+    assert set_aside > 5
+
+
+@pytest.mark.parametrize("query", ["SELECT nothing_of_the_kind", "SELECT ?"])
+async def test_our_own_mistake_does_not_set_a_sound_journal_aside(path, query):
+    await make_journal(path)
+    with contextlib.closing(DiskDatabase(path)) as disk:
+        with pytest.raises(JournalError, match="bug in trio-bridge"):
+            await disk.transact(lambda db: db.execute(query))
+        with pytest.raises(KeyError):
+            await disk.transact(lambda db: {}["missing"])
+        assert len(await kept(Journal(disk, time.time))) == 1
+
+
+@pytest.mark.parametrize("fate", ["set aside", "deleted", "restored from a backup"])
+async def test_an_entry_number_is_never_used_again(path, fate):
+    await make_journal(path)
+    backup = path.read_bytes()
+    async with bridge_on(path) as bridge:
+        old = (await bridge.write())["entry"]
+    shutil.rmtree(path.parent)
+    if fate != "deleted":
+        path.parent.mkdir()
+        path.write_bytes(overwrite(backup) if fate == "set aside" else backup)
+    async with bridge_on(path) as bridge:
+        if fate == "set aside":
+            await bridge.check_write_fails_and_reads_go_on("set aside")
+        assert min([(await bridge.write())["entry"] for _ in range(3)]) > old
+        with pytest.raises(CallError, match=f"no entry {old}"):
+            await bridge.toolbox.call("remnote_undo", {"entry": old})
+
+
+async def test_a_kind_of_step_from_a_later_release_is_listed_and_left_alone(path):
+    await make_journal(path)
+    run_sql(path, """UPDATE attempts SET kind = 'trash', expected = '{"a":1}', undo = '{"b":2}'""")
+    async with bridge_on(path) as bridge:
+        (entry,) = (await bridge.toolbox.call("remnote_history", {}))["entries"]
+        undone = await bridge.toolbox.call("remnote_undo", {"entry": entry["entry"]})
+    assert entry["steps"][0]["outcome"] == "done"
+    assert "newer trio-bridge" in undone["left"][0]["reason"]
 
 
 @pytest.mark.parametrize(
@@ -209,7 +302,6 @@ async def test_a_call_that_outlives_its_journal_keeps_out_of_the_next(
             await stalled.wait_fired()
             bridge.disk.close()
             path.unlink()
-            # This takes the number that the stalled call has.
             await write_entry(Journal(bridge.disk, time.time), 1)
             stalled.heal()
 
@@ -239,7 +331,7 @@ async def test_a_newer_format_is_left_untouched(path, already_open):
         if already_open:
             await bridge.write()
         with contextlib.closing(sqlite3.connect(path)) as newer:
-            newer.execute("PRAGMA user_version = 2")
+            newer.execute("PRAGMA user_version = 3")
         before = path.read_bytes()
         await bridge.check_write_fails_and_reads_go_on("newer", "Upgrade")
         assert path.read_bytes() == before
@@ -256,7 +348,8 @@ async def test_windows_that_start_together_share_one_new_journal(path):
     async with trio.open_nursery() as nursery:
         for number in range(10):
             nursery.start_soon(join, number)
-    assert sorted(entries) == list(range(1, 11))
+    assert len(set(entries)) == 10
+    assert not list(path.parent.glob("*.damaged-*"))
 
 
 async def write_entry(journal, number, text="", done=True):
@@ -272,22 +365,35 @@ async def kept(journal):
     return [entry.id for entry in await journal.recent(1000, None)]
 
 
-async def test_entries_are_kept_for_thirty_days_and_tags_for_good():
-    now = 0
+async def kept_after_writes_on(days):
     with contextlib.closing(MemoryDatabase()) as memory:
-        journal = Journal(memory, lambda: now)
-        for number, day in enumerate([0, 2, 31]):
-            now = day * 24 * 3600
+        for number, day in enumerate(days):
+            journal = Journal(memory, lambda day=day: day * 24 * 3600)
             await write_entry(journal, number)
-        assert await kept(journal) == [3, 2]
-        now *= 10
-        await journal.join("tool", {})
-        assert await kept(journal) == [4]
         assert await journal.made_tags("AI") == ["made"]
+        return [days[entry - 1] for entry in reversed(await kept(journal))]
+
+
+async def test_entries_are_kept_for_thirty_days_and_tags_for_good():
+    assert await kept_after_writes_on([0, 2, 9, 16, 23, 30, 31]) == [2, 9, 16, 23, 30, 31]
+
+
+async def test_a_clock_that_jumps_neither_wipes_history_nor_stops_pruning():
+    assert await kept_after_writes_on([0, 1, 3650, 2]) == [0, 1, 3650, 2]
+    assert await kept_after_writes_on([0, 1, 3650, 2, 9, 16, 23, 30, 37]) == [9, 16, 23, 30, 37]
+
+
+async def test_the_file_shrinks_when_entries_are_dropped(path, monkeypatch):
+    with contextlib.closing(DiskDatabase(path)) as disk:
+        await write_entry(Journal(disk, time.time), 0, "x" * 3_000_000)
+    assert path.stat().st_size > 3_000_000
+    monkeypatch.setattr(retention, "MAX_JOURNAL_BYTES", 500_000)
+    await make_journal(path)
+    assert path.stat().st_size < 100_000
 
 
 async def test_the_size_limit_spares_an_entry_that_a_repeat_needs(monkeypatch):
-    monkeypatch.setattr(rows, "MAX_JOURNAL_BYTES", 500_000)
+    monkeypatch.setattr(retention, "MAX_JOURNAL_BYTES", 500_000)
     with contextlib.closing(MemoryDatabase()) as memory:
         journal = Journal(memory, lambda: 0)
         await write_entry(journal, 0, done=False)

@@ -1,7 +1,6 @@
 """Where the write journal is kept: a SQLite file that all windows share, or memory."""
 
 import contextlib
-import json
 import os
 import sqlite3
 import time
@@ -12,11 +11,15 @@ from typing import Protocol, TypeVar
 import trio
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.remnote.journal.schema import FORMAT, SCHEMA, TABLES
+from trio_bridge.remnote.journal import damage
+from trio_bridge.remnote.journal.schema import FORMAT, format_of, migrate
 
 T = TypeVar("T")
 
 MAX_LOCK_WAIT_SECONDS = 3
+_LOG_BYTES = 4 * 2**20  # What the write-ahead log is cut back to after a large transaction.
+
+_FAILURES = (sqlite3.Error, OSError, *damage.BAD_VALUE)
 
 
 class JournalError(CallError):
@@ -38,6 +41,12 @@ class Database(Protocol):
         Cancelling takes effect before `work` starts or not at all.
         """
 
+    async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """The same for `work` that changes nothing. It waits for no writer.
+
+        `work` may be given an older format. Cancelling leaves nothing behind.
+        """
+
 
 def _transact(db: sqlite3.Connection, work: Callable[[sqlite3.Connection], T]) -> T:
     db.execute("BEGIN IMMEDIATE")
@@ -51,39 +60,19 @@ class MemoryDatabase:
     def __init__(self) -> None:
         self._db = sqlite3.connect(":memory:", isolation_level=None)
         self._db.row_factory = sqlite3.Row
-        _transact(self._db, _prepare)
+        _transact(self._db, migrate)
 
     async def transact(self, work: Callable[[sqlite3.Connection], T], durable: bool = False) -> T:
         """Cancelling takes effect before `work` starts or not at all."""
         await trio.lowlevel.checkpoint()
         return _transact(self._db, work)
 
+    async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Cancelling leaves nothing behind."""
+        return await self.transact(work)
+
     def close(self) -> None:
         self._db.close()
-
-
-class _DamagedError(sqlite3.DatabaseError):
-    pass
-
-
-def _prepare(db: sqlite3.Connection) -> None:
-    if _format_of(db) == 0:
-        for statement in SCHEMA:
-            db.execute(statement)
-
-
-def _format_of(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _primary_code(error: Exception) -> int:
-    """SQLite's result code, less the upper bytes that refine it."""
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
-
-
-def _is_damage(error: Exception) -> bool:
-    corrupt = _primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-    return corrupt or isinstance(error, _DamagedError | json.JSONDecodeError)
 
 
 class DiskDatabase:
@@ -104,6 +93,13 @@ class DiskDatabase:
                 raise self._locked()
             return await trio.to_thread.run_sync(self._run, work, durable)
 
+    async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Cancelling leaves nothing behind."""
+        try:
+            return await trio.to_thread.run_sync(self._look, work)
+        except _FAILURES:  # A transaction starts a missing journal, and deals with any trouble.
+            return await self.transact(work)
+
     def close(self) -> None:
         if self._db is not None:
             self._db.close()
@@ -114,26 +110,48 @@ class DiskDatabase:
         if not self._path.exists():
             return f"The first write will start it at {self._path}."
         try:
+            self._look(damage.examine)
             with contextlib.closing(self._connect()) as db:
-                self._check(db)
-                version = _transact(db, _format_of)  # Taking the write lock shows that it is free.
+                version = _transact(db, format_of)  # Taking the write lock shows that it is free.
         except (sqlite3.Error, OSError) as error:
             raise self._explain(error, "The next write sets it aside and starts anew.") from error
         return f"Format {version}, {self._path.stat().st_size:,} bytes, at {self._path}."
 
+    def _look(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Read one snapshot, on a connection that no waiting write can hold up."""
+        with contextlib.closing(self._connect()) as db:
+            db.execute("BEGIN")
+            self._check_format(db)
+            return work(db)
+
     def _run(self, work: Callable[[sqlite3.Connection], T], durable: bool) -> T:
+        def checked(db: sqlite3.Connection) -> T:
+            self._check_format(db)  # A newer release may have taken the file over.
+            return work(db)
+
         try:
             db = self._current()
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            return _transact(db, work)
-        except (sqlite3.Error, OSError, json.JSONDecodeError) as error:
+            return _transact(db, checked)
+        except _FAILURES as error:
             self.close()
-            raise self._explain(error, self._set_aside() if _is_damage(error) else "") from error
+            cause = self._cause_of(error)
+            if not isinstance(cause, sqlite3.Error | OSError):
+                raise
+            if_damaged = self._set_aside() if damage.is_certain(cause) else ""
+            raise self._explain(cause, if_damaged) from error
+
+    def _cause_of(self, error: Exception) -> Exception:
+        if damage.is_possible(error) and not damage.is_certain(error):
+            try:
+                self._look(damage.examine)
+            except (sqlite3.Error, OSError) as found:
+                return found
+        return error
 
     def _current(self) -> sqlite3.Connection:
-        # Another window may have set the file aside, or a newer release taken it over.
+        # Another window may have set the file aside.
         if self._db is not None and self._inode == self._inode_now():
-            self._check_format(self._db)
             return self._db
         self.close()
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -142,17 +160,38 @@ class DiskDatabase:
         self._inode = self._inode_now()
         with contextlib.ExitStack() as on_error:
             db = on_error.enter_context(contextlib.closing(self._connect()))
-            self._check(db)
+            db.execute("BEGIN")  # One snapshot, as another window may be making the tables now.
+            with db:
+                self._check_format(db)
+                damage.check_structure(db)
             # In KiB. Any other window's write empties the cache, so a larger one would not help.
             db.execute("PRAGMA cache_size = -128")
             db.execute("PRAGMA fullfsync = ON")  # On macOS a plain sync stops at the drive's cache.
-            _transact(db, _prepare)
+            db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
+            _transact(db, self._prepare)
+            _shrink_with_use(db)
             _use_write_ahead_log(db)
             on_error.pop_all()
         self._db = db
         return db
 
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        self._check_format(db)
+        migrate(db)
+        # An agent may hold a number from a journal that is gone, or that a power cut or a backup
+        # took back in time. Only the clock outlives those, and it ticks faster than we write.
+        (last,) = db.execute(
+            "SELECT max(seq) FROM sqlite_sequence WHERE name = 'entries'"
+        ).fetchone()
+        db.execute("DELETE FROM sqlite_sequence WHERE name = 'entries'")
+        milliseconds = time.time_ns() // 10**6
+        db.execute(
+            "INSERT INTO sqlite_sequence VALUES ('entries', max(CAST(? AS INTEGER), ?))",
+            [last or 0, milliseconds],
+        )
+
     def _connect(self) -> sqlite3.Connection:
+        self._path.stat()  # SQLite would make a missing file, and readable by all.
         db = sqlite3.connect(
             self._path, timeout=MAX_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -165,26 +204,13 @@ class DiskDatabase:
         except FileNotFoundError:
             return None
 
-    def _check(self, db: sqlite3.Connection) -> None:
-        db.execute("BEGIN")  # One snapshot, as another window may be making the tables just now.
-        with db:
-            version = self._check_format(db)
-            rows = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-            tables = {name for (name,) in rows}
-            is_new = version == 0 and not tables
-            if not (is_new or (version and tables.issuperset(TABLES))):
-                raise _DamagedError("it does not hold the journal's tables")
-            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-                raise _DamagedError("it fails SQLite's integrity check")
-
-    def _check_format(self, db: sqlite3.Connection) -> int:
-        version = _format_of(db)
+    def _check_format(self, db: sqlite3.Connection) -> None:
+        version = format_of(db)
         if version > FORMAT:
             raise JournalError(
                 f"The write journal {self._path} has format {version}, from a newer trio-bridge "
                 f"than this one (format {FORMAT}). It was left untouched. Upgrade trio-bridge."
             )
-        return version
 
     def _set_aside(self) -> str:
         if self._inode != self._inode_now():
@@ -209,15 +235,29 @@ class DiskDatabase:
 
     def _explain(self, error: Exception, if_damaged: str) -> JournalError:
         journal = f"The write journal {self._path}"
-        if _is_damage(error):
+        if damage.is_certain(error):
             return JournalLostError(f"{journal} is damaged ({error}). {if_damaged}")
-        if _primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        if damage.primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             self._lockouts += 1
             return self._locked()
+        if damage.is_possible(error):
+            return JournalError(
+                f"{journal} is sound, but turned this call down ({error}). Please report this "
+                "as a bug in trio-bridge."
+            )
         return JournalError(
             f"{journal} cannot be written ({error}). Free some disk space, or set "
             "TRIO_BRIDGE_HOME to a folder that you can write to."
         )
+
+
+def _shrink_with_use(db: sqlite3.Connection) -> None:
+    """Have the file give back the room of dropped entries. Switching that on rewrites it once."""
+    if not db.execute("PRAGMA auto_vacuum").fetchone()[0]:
+        # Without the room or the turn for that, the journal works, and the next window tries.
+        with contextlib.suppress(sqlite3.OperationalError):
+            db.execute("PRAGMA auto_vacuum = FULL")
+            db.execute("VACUUM")
 
 
 def _use_write_ahead_log(db: sqlite3.Connection) -> None:
@@ -227,5 +267,5 @@ def _use_write_ahead_log(db: sqlite3.Connection) -> None:
     except sqlite3.OperationalError as error:
         # SQLite does not wait its turn for this. Either mode is correct, and whichever window
         # succeeds switches the file for all.
-        if _primary_code(error) != sqlite3.SQLITE_BUSY:
+        if damage.primary_code(error) != sqlite3.SQLITE_BUSY:
             raise

@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 from attrs import frozen
 
-from trio_bridge.remnote.journal import rows
+from trio_bridge.remnote.journal import retention, rows
 from trio_bridge.remnote.journal.database import Database, JournalLostError
 from trio_bridge.remnote.journal.rows import REPEAT_SECONDS, Entry, Others
 from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Ending, Kind, State, Step
@@ -27,7 +27,7 @@ class Ticket:
 
     entry: int
     number: int
-    digest: str  # A new journal counts its entries from 1 again, so the number is not enough.
+    digest: str  # Format 1 counted each new journal's entries from 1, so a number is not enough.
 
 
 def _own_row(db: sqlite3.Connection, ticket: Ticket) -> sqlite3.Row:
@@ -70,7 +70,7 @@ class Journal:
                     [now, row["id"]],
                 )
                 return Ticket(row["id"], row["calls"] + 1, digest)
-            rows.prune(db, now)
+            age = retention.journal_age(db, now)
             entry = {
                 "tool": tool,
                 "digest": digest,
@@ -80,7 +80,9 @@ class Journal:
                 "calls": 1,
                 "closed": False,
                 "facts": "{}",
+                "journal_age": age,
             }
+            retention.prune(db, age, open_since=now - REPEAT_SECONDS)
             return Ticket(rows.insert(db, "entries", entry), 1, digest)
 
         return await self._database.transact(work)
@@ -131,7 +133,7 @@ class Journal:
         """Read entries, newest first."""
         query = "SELECT * FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
         values = [before or 2**62, limit]
-        return await self._database.transact(
+        return await self._database.read(
             lambda db: [rows.read_entry(db, row) for row in db.execute(query, values).fetchall()]
         )
 
@@ -158,10 +160,12 @@ class Journal:
             "expected": rows.dump(step.expected and attrs.astuple(step.expected)),
             "new_tags": rows.dump(step.new_tags),
             "undo": rows.dump(step.undo),
+            "plugin": step.plugin,
+            "details": rows.dump(step.details),
             "sent": self._now(),
             "state": State.UNKNOWN,
         }
-        new_facts = rows.dump(facts)
+        new_facts, saved_copy = rows.dump(facts), rows.dump(step.saved_copy)
 
         def work(db: sqlite3.Connection) -> Attempt | None:
             own = _own_row(db, ticket)
@@ -175,7 +179,10 @@ class Journal:
                 db.execute("UPDATE entries SET outcome = NULL WHERE id = ?", [entry])
             if new_facts is not None:
                 db.execute("UPDATE entries SET facts = ? WHERE id = ?", [new_facts, entry])
-            rows.insert(db, "attempts", attempt)
+            attempt_id = rows.insert(db, "attempts", attempt)
+            if saved_copy is not None:
+                copy = {"attempt": attempt_id, "entry": entry, "notes": saved_copy}
+                rows.insert(db, "copies", copy)
             return rows.read_attempts(db, "request_id = ?", request_id)[0]
 
         return await self._database.transact(work, durable=True)
@@ -185,6 +192,10 @@ class Journal:
         query = "UPDATE entries SET facts = ? WHERE id = ? AND digest = ?"
         values = [rows.dump(facts), ticket.entry, ticket.digest]
         await self._database.transact(lambda db: db.execute(query, values).rowcount)
+
+    async def saved_copy(self, attempt: Attempt) -> dict[str, Any] | None:
+        """The attempt's `Step.saved_copy`."""
+        return await self._database.transact(lambda db: rows.read_copy(db, attempt.id))
 
     async def same_notes(self, entry: int) -> list[Attempt]:
         """Every attempt of any entry on the notes that this one wrote to, oldest first."""
@@ -198,7 +209,7 @@ class Journal:
     async def refresh(self, attempt: Attempt) -> Attempt:
         """Read an attempt again."""
         found = await self._database.transact(
-            lambda db: rows.read_attempts(db, "id = ?", attempt.id)
+            lambda db: rows.read_attempts(db, "request_id = ?", attempt.request_id)
         )
         return found[0] if found else attempt
 
@@ -213,7 +224,7 @@ class Journal:
         def work(db: sqlite3.Connection) -> Attempt:
             if (ending := choose(rows.read_others(db, attempt, now))) is not None:
                 rows.record(db, attempt.request_id, ending)
-            return next(iter(rows.read_attempts(db, "id = ?", attempt.id)), attempt)
+            return next(iter(rows.read_attempts(db, "request_id = ?", attempt.request_id)), attempt)
 
         return await self._database.transact(work)
 

@@ -1,7 +1,5 @@
 """Shows recent writes: what was changed, and what is in doubt."""
 
-from datetime import UTC, datetime
-
 from attrs import frozen
 
 from trio_bridge.remnote.journal.entries import Journal
@@ -56,7 +54,7 @@ def _record(entry: Entry) -> Record:
         steps.sort(key=lambda attempt: attempt.state is State.DONE)
     return Record(
         entry=entry.id,
-        time=datetime.fromtimestamp(entry.started, UTC).isoformat(timespec="seconds"),
+        time=entry.started.isoformat(timespec="seconds"),
         tool=entry.tool,
         arguments=entry.summary,
         outcome=_outcome(entry),

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from datetime import UTC, datetime
 from typing import Any
 
 from attrs import frozen
@@ -21,8 +22,6 @@ from trio_bridge.remnote.journal.steps import (
 UNFINISHED = "unfinished"
 
 REPEAT_SECONDS = 3600
-KEEP_SECONDS = 30 * 24 * 3600
-MAX_JOURNAL_BYTES = 64 * 2**20
 
 
 @frozen
@@ -30,7 +29,8 @@ class Entry:
     id: int
     tool: str
     summary: str
-    started: float
+    started: datetime
+    knowledge_base: str | None
     calls: int
     outcome: str | None
     result: dict[str, Any] | None
@@ -60,11 +60,23 @@ def insert(db: sqlite3.Connection, table: str, row: dict[str, object]) -> int:
     return db.execute(f"INSERT INTO {table} ({columns}) VALUES ({marks})", row).lastrowid or 0
 
 
-def _expected(text: str) -> Expected:
-    before, lines, tags, *rest = json.loads(text)
+def _object(text: str | None) -> dict[str, Any] | None:
+    """A damaged value must fail here, inside the transaction, where it is recognised."""
+    return None if text is None else {**json.loads(text)}
+
+
+def _expected(row: sqlite3.Row) -> Expected | None:
+    if row["expected"] is None or Kind(row["kind"]) is Kind.OTHER:
+        return None
+    before, lines, tags, *rest = json.loads(row["expected"])
     return Expected(
         None if before is None else tuple(before), tuple(map(tuple, lines)), tuple(tags), *rest
     )
+
+
+def _since_format_2(row: sqlite3.Row, column: str) -> Any:
+    """History reads a journal as it finds it, since a migration would have to wait for the lock."""
+    return dict(row).get(column)
 
 
 def read_attempts(db: sqlite3.Connection, where: str, *values: object) -> list[Attempt]:
@@ -83,8 +95,11 @@ def read_attempts(db: sqlite3.Connection, where: str, *values: object) -> list[A
             kind=Kind(row["kind"]),
             target=row["target"],
             final=bool(row["final"]),
-            expected=row["expected"] and _expected(row["expected"]),
-            undo=load(row["undo"]),
+            expected=_expected(row),
+            new_tags=tuple(load(row["new_tags"])),
+            undo=_object(row["undo"]),
+            plugin=_since_format_2(row, "plugin"),
+            details=_object(_since_format_2(row, "details")),
             state=State(row["state"]),
             answer=load(row["answer"]),
             rem_ids=tuple(load(row["rem_ids"]) or ()),
@@ -104,13 +119,19 @@ def read_entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
         id=row["id"],
         tool=row["tool"],
         summary=row["summary"],
-        started=row["started"],
+        started=datetime.fromtimestamp(row["started"], UTC),
+        knowledge_base=_since_format_2(row, "knowledge_base"),
         calls=row["calls"],
         outcome=row["outcome"],
-        result=load(row["result"]),
-        facts=load(row["facts"]),
+        result=_object(row["result"]),
+        facts=_object(row["facts"]) or {},
         attempts=attempts,
     )
+
+
+def read_copy(db: sqlite3.Connection, attempt_id: int) -> dict[str, Any] | None:
+    row = db.execute("SELECT notes FROM copies WHERE attempt = ?", [attempt_id]).fetchone()
+    return _object(row["notes"]) if row else None
 
 
 def record(db: sqlite3.Connection, request_id: str, ending: Ending) -> None:
@@ -143,21 +164,6 @@ def read_others(db: sqlite3.Connection, attempt: Attempt, now: float) -> Others:
         rem_ids = load(row["rem_ids"]) or ()
         if row["kind"] in PLACING:
             claimed.update(rem_ids)
-        if not rem_ids and row["expected"] and row["target"] == attempt.target:
-            unplaced.append(_expected(row["expected"]))
+        if not rem_ids and row["target"] == attempt.target and (expected := _expected(row)):
+            unplaced.append(expected)
     return Others(frozenset(claimed), tuple(unplaced))
-
-
-def prune(db: sqlite3.Connection, now: float) -> None:
-    """Drop the oldest entries past the age or the size, but none that a repeat may yet need."""
-    used = (
-        "SELECT (page_count - freelist_count) * page_size "
-        "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    )
-    oldest = "SELECT id, last_called FROM entries WHERE closed OR last_called < ? ORDER BY id"
-    while row := db.execute(f"{oldest} LIMIT 1", [now - REPEAT_SECONDS]).fetchone():
-        young = row["last_called"] > now - KEEP_SECONDS
-        if young and db.execute(used).fetchone()[0] <= MAX_JOURNAL_BYTES:
-            return
-        db.execute("DELETE FROM attempts WHERE entry = ?", [row["id"]])
-        db.execute("DELETE FROM entries WHERE id = ?", [row["id"]])

@@ -1,10 +1,12 @@
 """The write journal's tables. Every later release must open what this one stores."""
 
-FORMAT = 1
+import sqlite3
 
-TABLES = ("entries", "attempts", "tags")
+from trio_bridge.remnote.journal import retention
 
-SCHEMA = (
+FORMAT = 2
+
+_FORMAT_1 = (
     # One row for a write call and all its repeats.
     """
     CREATE TABLE entries (
@@ -52,5 +54,55 @@ SCHEMA = (
         UNIQUE (name, rem_id)
     )
     """,
-    f"PRAGMA user_version = {FORMAT}",
 )
+
+# This only adds. A window of the release before may be past its check of the format just now, and
+# its one transaction must do no harm.
+_FORMAT_2 = (
+    # The id of the knowledge base, or null if the plugin does not tell it.
+    "ALTER TABLE entries ADD COLUMN knowledge_base TEXT",
+    # The journal's own age when the entry began: see `retention.py`.
+    "ALTER TABLE entries ADD COLUMN journal_age REAL",
+    # Which plugin took the attempt. Null is the classic one.
+    "ALTER TABLE attempts ADD COLUMN plugin TEXT",
+    # JSON: whatever else that plugin's `Notebook` needs to settle the attempt.
+    "ALTER TABLE attempts ADD COLUMN details TEXT",
+    # What an attempt was about to delete. It is large, so it is read only by an undo.
+    """
+    CREATE TABLE copies (
+        attempt INTEGER PRIMARY KEY,
+        entry INTEGER NOT NULL,
+        notes TEXT NOT NULL             -- JSON
+    )
+    """,
+    "CREATE INDEX copies_by_entry ON copies (entry)",
+    # One row for each note that an import left under its parent. These outlive their entries.
+    """
+    CREATE TABLE imported (
+        knowledge_base TEXT,
+        parent TEXT NOT NULL,           -- the note that the file was imported into
+        rem_id TEXT NOT NULL,
+        guid TEXT,                      -- the file's own id for the line
+        line TEXT NOT NULL,             -- JSON: the note as the import left it
+        entry INTEGER NOT NULL,
+        PRIMARY KEY (parent, rem_id)
+    )
+    """,
+)
+
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    """0 for an empty file."""
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(db: sqlite3.Connection, to: int = FORMAT) -> None:
+    """Bring an empty or older journal up to a format, in the caller's transaction."""
+    for version in range(format_of(db), to):
+        for statement in _MIGRATIONS[version]:
+            db.execute(statement)
+        if version == 1:
+            retention.date_entries(db)
+        db.execute(f"PRAGMA user_version = {version + 1}")

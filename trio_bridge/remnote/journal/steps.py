@@ -24,6 +24,11 @@ class Kind(enum.StrEnum):
     NOTE = "note"  # A journal entry, or a note without a parent.
     NEW_TAG = "new tag"
     REPLACEMENT = "replacement"
+    OTHER = "other"  # Stands for any kind that a later release stored. It is never sent or undone.
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Kind":
+        return cls.OTHER
 
 
 # Twice equals once, so a step in doubt is simply sent again.
@@ -84,6 +89,9 @@ class Step:
     # "is" is known only for a move within one parent. A TAG is {"name"}, with "tagRemId" if known.
     # A step of an undo also has "reverses": the id of the attempt that it takes back.
     undo: dict[str, Any] | None = None
+    saved_copy: dict[str, Any] | None = None  # JSON: the notes that the step deletes.
+    plugin: str | None = None  # Which plugin takes the request. None is the classic one.
+    details: dict[str, Any] | None = None  # JSON: what else its `Notebook` needs to settle it.
 
 
 def reversal_of(attempt_id: int | None) -> dict[str, Any]:
@@ -103,7 +111,10 @@ class Attempt:
     target: str | None
     final: bool
     expected: Expected | None
+    new_tags: tuple[str, ...]
     undo: dict[str, Any] | None
+    plugin: str | None
+    details: dict[str, Any] | None
     state: State
     answer: Any
     rem_ids: tuple[str, ...]

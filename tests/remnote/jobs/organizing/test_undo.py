@@ -319,7 +319,9 @@ async def test_an_unknown_entry_is_refused(autojump_clock, entry):
 async def test_a_pruned_entry_is_refused(autojump_clock):
     async with desk() as system:
         await organize(system, move("i0", "p0"))
-        await system.database.transact(lambda db: db.execute("UPDATE entries SET last_called = 0"))
+        await organize(system, move("i1", "p0"))
+        older = "UPDATE entries SET journal_age = -1e9 WHERE id = 1"
+        await system.database.transact(lambda db: db.execute(older))
         assert "30 days" in (await error_of(system, "remnote_undo", entry=1)).message
 
 

@@ -18,7 +18,7 @@ from trio_bridge.remnote.jobs.organizing.skipped_notes import (
     concerns_one_note,
 )
 from trio_bridge.remnote.jobs.organizing.undo_plan import Past
-from trio_bridge.remnote.journal.rows import KEEP_SECONDS
+from trio_bridge.remnote.journal.retention import KEEP_SECONDS
 from trio_bridge.remnote.journal.steps import Attempt, Kind, State
 from trio_bridge.remnote.models import Tag
 from trio_bridge.remnote.notes import tag_names
@@ -36,6 +36,7 @@ _STATUS_CHANGED = "Its document status has been changed since."
 _UNANSWERED = (
     "The step was never answered. It does not show now, but may yet land: undo again then."
 )
+_NEWER = "A newer trio-bridge made this change. Upgrade this one to undo it."
 _FAILED = "The step ended in an error, and its change does not show."
 
 
@@ -131,7 +132,8 @@ class _Job:
     async def _take_back_others(self, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts:
             if not self._is_undone(attempt):
-                known = self._session.abilities.why_irreversible(attempt)
+                known = _NEWER if attempt.kind is Kind.OTHER else None
+                known = known or self._session.abilities.why_irreversible(attempt)
                 known = known or self.verdicts.get(str(attempt.id))
                 if reason := known or await self._take_back(attempt):
                     self.verdicts[str(attempt.id)] = reason

@@ -46,7 +46,7 @@ def read_past(entry: int, same_notes: Sequence[Attempt]) -> Past:
 
 def _changed_nothing(attempt: Attempt) -> bool:
     record = attempt.undo
-    if record is None:
+    if record is None or attempt.kind is Kind.OTHER:
         return False
     if attempt.kind is Kind.TAGS:
         return not (record["added"] or record["removed"])
