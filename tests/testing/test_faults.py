@@ -123,14 +123,14 @@ async def test_a_partly_applied_write_leaves_its_first_notes(autojump_clock, pee
     plugin.fault(t.PartlyApplied(5, "Boom"))
     await peer.create("a", content="line\n" * 20)
     assert await peer.drain() == [{"id": "a", "error": "Boom"}]
-    assert 0 < made(plugin, "line") < 20
+    assert 0 < len(plugin.notes.children(plugin.notes.titled("dummy")[0].id)) < 20
 
 
 async def test_a_write_held_partway_finishes_when_healed(autojump_clock, peer, plugin):
     with plugin.fault(t.StillRunning(steps=5)):
         await peer.create("a", content="line\n" * 20)
         assert await peer.drain() == []
-        assert 0 < made(plugin, "line") < 20
+        assert 0 < len(plugin.notes.children(plugin.notes.titled("dummy")[0].id)) < 20
     assert (await answered(peer), made(plugin, "line")) == (["a"], 20)
 
 

@@ -152,6 +152,14 @@ class Reset(ConnectionFault):
 
 
 @frozen
+class Reload(ConnectionFault):
+    """The plugin reloads: it closes and redials, and every request stops where it is for good. A
+    request that sets this off first does `steps` of its work."""
+
+    steps: int = field(default=1, validator=number(0, whole=True))
+
+
+@frozen
 class HalfOpen(ConnectionFault):
     """The socket stays open and all that crosses it vanishes, until the server hangs up or, unless
     it is `lasting`, healing resets it. With `redial` the plugin dials again beside it."""
@@ -271,7 +279,7 @@ FAULTS: tuple[type[Fault], ...] = (
     *(ReplyLost, ReplyDuplicated, ReplyReordered, ReplyOnNextConnection, IndexLag),
     *(Malformed, WrongId, Oversized),
     *(CleanClose, Reset, HalfOpen, StopReading, Sliced, Throttled, StalledHandshake, Flapping),
-    *(Rival, VersionChange),
+    *(Reload, Rival, VersionChange),
     *(ClientCancels, StdinEnds, OwnerDies, GuestDies),
     *(FailedCommit, DiskFull, SlowCommit),
 )

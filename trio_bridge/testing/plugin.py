@@ -22,7 +22,7 @@ F = TypeVar("F", bound=Fault)
 
 NEWEST_VERSION = "0.17.0"
 MARKETPLACE_ORIGIN = "https://www.remnoteplugins.com"
-NEED_A_CONNECTION = (f.CleanClose, f.Reset, f.HalfOpen, f.Rival, f.VersionChange)
+NEED_A_CONNECTION = (f.CleanClose, f.Reset, f.Reload, f.HalfOpen, f.Rival, f.VersionChange)
 
 
 @frozen
@@ -235,6 +235,8 @@ class SimulatedPlugin:
                 self._client.close(fault.code, fault.reason)
             case f.Reset() if not (request and fault.after_reply):
                 self._client.reset()
+            case f.Reload() if request is None:
+                self._worker.reload()
             case f.StalledHandshake():
                 self._client.reset()
             case f.VersionChange() if fault.version != self.version:

@@ -33,19 +33,32 @@ class Worker:
         self._note_cost = note_cost
         self._chance = chance
         self._overtaken: trio.Event | None = None
-        self.running = 0
+        self._scopes: list[trio.CancelScope] = []
+
+    @property
+    def running(self) -> int:
+        return len(self._scopes)
+
+    def reload(self) -> None:
+        for scope in self._scopes:
+            scope.cancel()
+        self._client.close()
 
     def start(
         self, nursery: trio.Nursery, model: PluginModel, request: Frame, faults: Injections
     ) -> None:
-        self.running += 1
-        nursery.start_soon(self._serve, model, request, faults)
+        self._scopes.append(scope := trio.CancelScope())
+        nursery.start_soon(self._serve, scope, model, request, faults)
 
-    async def _serve(self, model: PluginModel, request: Frame, faults: Injections) -> None:
+    async def _serve(
+        self, scope: trio.CancelScope, model: PluginModel, request: Frame, faults: Injections
+    ) -> None:
         try:
-            await self._carry_out(model, request, faults)
+            with scope:
+                await trio.lowlevel.checkpoint_if_cancelled()
+                await self._carry_out(model, request, faults)
         finally:
-            self.running -= 1
+            self._scopes.remove(scope)
 
     async def _advance(self, steps: Steps, count: float = math.inf) -> Frame | None:
         """Do `count` steps, and give the answer if that finishes the request."""
@@ -65,6 +78,10 @@ class Worker:
         return None
 
     async def _carry_out(self, model: PluginModel, request: Frame, faults: Injections) -> None:
+        if reload := faults.latest(f.Reload):
+            await self._advance(model.steps(request), reload.steps)
+            self.reload()
+            return
         if faults.latest(f.NeverApplied):
             return
         leg = sum(

@@ -98,7 +98,12 @@ def test_an_abandoned_replace_leaves_what_it_had_done():
         list(itertools.islice(steps, count))
         steps.close()
         outlines.append(plugin.notes.outline("planets"))
-    assert outlines == ["- Hottest planet >> Venus\n", "", "- a\n", "- a\n- b\n"]
+    assert outlines == [
+        "- Hottest planet >> Venus\n",
+        "",
+        "- dummy\n  - b\n- a\n",
+        "- dummy\n- a\n- b\n",
+    ]
 
 
 @pytest.mark.parametrize("version", ["original", "0.8", "0.14"])

@@ -12,6 +12,7 @@ from .request import Request, Work
 
 # The importer knows nothing of ids, so the plugin sends a word through it in their place.
 _PLACEHOLDER_WORD = "rnbridgeidrefplaceholder"
+_TEMPORARY_TITLE = "dummy"
 _PLACEHOLDER = re.compile(rf"({_PLACEHOLDER_WORD}[0-9]+)")
 _ID_REFERENCE = re.compile(r"\[\[id:([^\[\]]+)\]\]")
 
@@ -75,30 +76,29 @@ def import_lines(
 ) -> Work[None]:
     """One note a line, nested by indent, last under `parent` or from position `index` on.
 
-    The plugin imports under a temporary note, moves the lines out and deletes it. Here that note
-    only spends its id, unless there is no parent to move the lines to: then they go down with it.
+    RemNote makes the whole tree under a temporary note in one call. The plugin then moves the
+    lines out one by one and deletes that note. With no parent to move to, they go down with it.
     """
     lines = markdown.non_blank_lines(source.text)
     if not lines:
         return
-    holder = parent or request.create("")
-    if parent:
-        request.base.new_id()
+    holder = request.create(_TEMPORARY_TITLE, parent)
     path: list[tuple[int, Note]] = []
+    notes = []
     for line in map(markdown.parse_line, lines):
         while path and path[-1][0] >= line.indent:
             path.pop()
-        if path:
-            note = request.create("", path[-1][1])
-        else:
-            note = request.create("", holder, index)
-            written.roots.append(note)
-            index = None if index is None else index + 1
+        notes.append(note := request.create("", path[-1][1] if path else holder))
         path.append((line.indent, note))
         written.report(note, _fill(request, note, line, source))
+    for note in notes:
+        if note.parent == holder.id:
+            written.roots.append(note)
+            if parent:
+                request.base.move(request.existing(note), request.existing(parent), index)
+                index = None if index is None else index + 1
         yield
-    if parent is None:
-        request.base.remove(request.existing(holder))
+    request.base.remove(request.existing(holder))
 
 
 def inline_text(request: Request, source: Source) -> RichText:
