@@ -16,6 +16,8 @@ from trio_bridge.testing.window import Window
 
 # Windows look for a new owner four times a second, and more often at first.
 TAKEOVER_SECONDS = 0.5
+_NOTE_MEMBERS = ("remId", "parentId", "parentRemId", "newParentRemId")
+_ONE_AT_A_TIME = ("move_note", "append_journal")
 
 
 class Inspector:
@@ -41,6 +43,7 @@ class Inspector:
                 self._check_wait(wait, waits, window, owner)
         locks = [wait for wait in waits if wait.kind == "lock" and wait.connection == connection]
         self._check_turns(locks, connection)
+        self._check_writers(connection)
         self._check_tables(windows, owner, len(locks))
 
     def _check_takeover(self, together: bool) -> None:
@@ -83,6 +86,18 @@ class Inspector:
                 if entry is not None and (first := workers.setdefault(entry, call)) is not call:
                     message = f"{first.name} and {call.name} are both at work on entry {entry}"
                     self._history.violate("turns", message, first, call)
+
+    def _check_writers(self, connection: str | None) -> None:
+        """Two calls never write to one note at once, and never move notes at once."""
+        writers: dict[object, Call] = {}
+        for request in self._history.in_flight:
+            call, payload = request.call, request.payload
+            if request.writes and request.connection == connection:
+                notes = [payload[member] for member in _NOTE_MEMBERS if payload.get(member)]
+                for what in [*notes, *[request.action] * (request.action in _ONE_AT_A_TIME)]:
+                    if (first := writers.setdefault(what, call)) is not call:
+                        message = f"{first.name} and {call.name} are both writing: {what}"
+                        self._history.violate("turns", message, first, call)
 
     def _check_tables(self, windows: dict[int, Window], owner: Window, locks: int) -> None:
         history = self._history

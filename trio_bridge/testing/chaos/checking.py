@@ -17,7 +17,7 @@ GRACE_SECONDS = 0.25
 _ROUNDING = 1e-6
 _NEEDS_PLUGIN = re.compile(r"\(needs plugin 0\.(\d+)")
 _GUARD_FAILED = re.compile("does not match expectedOldParentRemId|Expected old remType")
-_NEEDS_FORCE = re.compile("It was not sent again|may still be adding these lines")
+_NEEDS_FORCE = re.compile("It was not sent again|may still be adding these lines|temporary note")
 
 
 def check(history: History) -> None:

@@ -15,6 +15,7 @@ from attrs import evolve, frozen
 from trio_bridge.testing.chaos.schedule import Fact, Given, Job, Retry
 
 MARK = re.compile(r"\b[jh]\d+[a-z]\b")
+SHARED_LINE = "j0a"  # But for this one, which several jobs add.
 
 # The last two can be made only under a placeholder, and found only through the journal.
 NEW_TAGS = ("urgent", "cardiology", "exam prep", "1. first", "AI")
@@ -92,6 +93,8 @@ class Draft:
         for _ in range(self.chance.randint(1, most)):
             nested = self.theme.nests and above is not None and self.sometimes(0.4)
             mark, text = self.line(above if nested else under)
+            if above and not nested:
+                self.expect("follows", mark, above)
             above = above if nested else mark
             lines.append("  " * nested + text + " >> back" * self.sometimes(0.2, since=9))
         return "\n".join(lines)

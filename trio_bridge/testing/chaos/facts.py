@@ -8,11 +8,13 @@ from typing import Any
 from trio_bridge.calls import Failure
 from trio_bridge.link.outcomes import Refused
 from trio_bridge.results import to_text
-from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS
+from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS, SHARED_LINE
 from trio_bridge.testing.chaos.history import Call, History, Request
 from trio_bridge.testing.chaos.schedule import Fact
 from trio_bridge.testing.faults import VersionChange
 from trio_bridge.testing.model import KnowledgeBase, Note
+
+TEMPORARY = "dummy"  # The title of the note that the plugin imports under.
 
 Finding = tuple[str, list[Call]]  # What is wrong, and the calls at fault.
 
@@ -62,6 +64,9 @@ def _promised(history: History, call: Call) -> list[Fact]:
             if excepted.isdisjoint((fact.note, fact.value))
             and not (excepted and fact.kind == "says")
         ]
+    if any(request.left_in_doubt for request in history.requests):
+        # Nothing can stop such a request, so its lines may land among any others.
+        promised = [fact for fact in promised if fact.kind != "follows"]
     if _member(call, "unverified") and call.job.tool == "remnote_create_note":
         # It was settled by a look, on a plugin that shows no tags, and says so.
         return [fact for fact in promised if fact.kind != "tag"]
@@ -97,6 +102,7 @@ def check_notes(history: History) -> None:
     for message, at_fault in (
         *_miscounted(history.notes, list(jobs.values())),
         *_doubled_tags(history),
+        *_doubled_beside_leftovers(history),
         *_shared_ids(history.notes, list(jobs.values())),
         *(finding for calls in jobs.values() for finding in _untrue(history, calls)),
     ):
@@ -136,6 +142,23 @@ def _last_to_write(calls: list[Call]) -> list[Call]:
     """Of calls that left too many copies or too few, the one that sent the latest write."""
     writes = [request for call in calls for request in call.requests if request.writes]
     return [max(writes, key=lambda request: request.began).call] if writes else calls[-1:]
+
+
+def _doubled_beside_leftovers(history: History) -> Iterator[Finding]:
+    """Even `force` must not send lines again that a read shows in the plugin's temporary note."""
+    for leftover in history.notes.named(TEMPORARY):
+        held = set(MARK.findall(history.notes.outline(leftover.id))) - {SHARED_LINE}
+        sendings = [
+            request
+            for request in history.requests
+            if request.writes and request.call.job.tool != "remnote_replace_children"
+            if {"parentId", "parentRemId", "remId"} & request.payload.keys()
+            if held & set(MARK.findall(str(request.payload)))
+        ]
+        for first, second in pairwise(sendings):
+            one_job = first.call.job is second.call.job
+            if one_job and first.began <= leftover.created_at < second.call.began:
+                yield f"{second} sent lines that {leftover.id} held already", [second.call]
 
 
 def _doubled_tags(history: History) -> Iterator[Finding]:
@@ -185,7 +208,9 @@ def _is_so(notes: KnowledgeBase, note: Note, fact: Fact) -> bool:
     value = fact.value
     match fact.kind:
         case "added" | "merged":
-            above = notes.ancestors(note.id)
+            above = list(notes.ancestors(note.id))
+            if any(ancestor.title == TEMPORARY for ancestor in above):
+                return False
             return value is None or any(value == n.id or value in n.name for n in above)
         case "title":
             return note.title == value
@@ -193,6 +218,9 @@ def _is_so(notes: KnowledgeBase, note: Note, fact: Fact) -> bool:
             return (value in notes.tag_names(note.id)) == (fact.kind == "tag")
         case "parent":
             return note.parent == value
+        case "follows":
+            titles = ["", *(sibling.name for sibling in notes.children(note.parent))]
+            return str(value) in titles[notes.children(note.parent).index(note)]
         case "after":
             ids = [None, *(sibling.id for sibling in notes.children(note.parent))]
             return ids[ids.index(note.id) - 1] == value
@@ -211,6 +239,7 @@ def _denial(fact: Fact) -> str:
         "no tag": f"has the tag {fact.value!r}",
         "parent": f"is not a child of {fact.value}",
         "after": f"does not follow {fact.value}",
+        "follows": f"does not follow {fact.value}",
         "document": "is no document",
         "no document": "is a document",
         "cell": f"has no cell {fact.value!r}",

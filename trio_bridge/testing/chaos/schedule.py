@@ -38,6 +38,7 @@ class Fact:
     (no) tag        it has a tag named `value`, or has none
     parent          it is a child of `value`
     after           it comes directly after `value`
+    follows         so too, by marks, unless some write was left in doubt
     (no) document   it is a document, or is none
     cell            one of its cells holds `value`
     shown           the call's result mentions it
@@ -53,6 +54,7 @@ class Fact:
         "no tag",
         "parent",
         "after",
+        "follows",
         "document",
         "no document",
         "cell",

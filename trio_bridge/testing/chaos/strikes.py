@@ -123,6 +123,7 @@ class Striker:
             lambda: f.CleanClose(pick(1000, 1001, 1011), after_reply=pick(False, True)),
             lambda: f.Reset(after_reply=pick(False, True)),
             lambda: f.HalfOpen(redial=pick(False, True)),
+            *[lambda: f.Reload(pick(0, 1, 1, 2))] * 2,
             lambda: f.Flapping(pick(0.1, 1, 4)),
             lambda: f.VersionChange(version),
             *(f.StopReading, f.StalledHandshake, f.Rival),

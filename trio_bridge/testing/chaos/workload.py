@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import frozen
 
-from trio_bridge.testing.chaos.drafting import Draft
+from trio_bridge.testing.chaos.drafting import SHARED_LINE, Draft
 from trio_bridge.testing.chaos.schedule import Fact, Job
 
 Arguments = dict[str, Any]
@@ -194,7 +194,7 @@ def _read_table(job: Draft) -> Arguments:
 
 
 def _same_line(arguments: Arguments, job: Draft) -> Arguments:
-    job.expect("added", "j0a", "inbox")
+    job.expect("added", SHARED_LINE, "inbox")
     return arguments
 
 
@@ -249,9 +249,13 @@ LONG_JOB = Kind("organize", _long_job, "move_note", since=16)
 SAME_LINE = tuple(
     Kind(tool, partial(_same_line, arguments), tool)
     for tool, arguments in {
-        "create_note": {"parentId": "inbox", "title": "j0a milk"},
-        "update_note": {"remId": "inbox", "appendContent": "j0a milk"},
-        "insert_children": {"parentRemId": "inbox", "content": "j0a milk", "position": "last"},
+        "create_note": {"parentId": "inbox", "title": f"{SHARED_LINE} milk"},
+        "update_note": {"remId": "inbox", "appendContent": f"{SHARED_LINE} milk"},
+        "insert_children": {
+            "parentRemId": "inbox",
+            "content": f"{SHARED_LINE} milk",
+            "position": "last",
+        },
     }.items()
 )
 
