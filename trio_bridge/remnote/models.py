@@ -18,19 +18,6 @@ class Tag:
 
 
 @frozen
-class TagMatch:
-    """What a typed name means. `title` is the tag's own, or else the one that it would be given."""
-
-    title: str
-    namesakes: "tuple[Item, ...]"  # The notes that could be this tag, oldest first.
-    similar: tuple[str, ...]  # Other titles that were met on the way.
-
-    @property
-    def note(self) -> "Item | None":
-        return self.namesakes[0] if self.namesakes else None
-
-
-@frozen
 class Reference:
     text: str
     target_rem_id: str
@@ -224,3 +211,12 @@ class PropertySet:
     tag_rem_id: str | None = None
     property_rem_id: str | None = None
     value_kind: str | None = None
+
+
+@frozen
+class Stranded:
+    """Lines that a write left in a temporary note, and what a user can do about them."""
+
+    holder: Item
+    lines: tuple[Item, ...]
+    advice: str

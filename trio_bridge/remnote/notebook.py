@@ -3,7 +3,7 @@
 Cancelling a read leaves nothing behind. A read of a missing note raises `NoteNotFoundError`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Literal, Protocol
 
@@ -19,9 +19,9 @@ from trio_bridge.remnote.models import (
     Parent,
     Permissions,
     Placed,
+    Stranded,
     Table,
     Tag,
-    TagMatch,
     View,
 )
 
@@ -109,13 +109,10 @@ class Notebook(StepJudge, Protocol):
         """Many tagged notes at once, or without `Ability.TAGGED_NOTES` their documents."""
 
     async def tags_named(self, name: str) -> list[Item]:
-        """The top-level notes that search finds for a typed name: the closest, then the oldest."""
-
-    async def match_tag(self, journal: Journal, name: str) -> TagMatch:
-        """The tag that a typed name means, even if search is late to show it."""
+        """The top-level notes with this title that search finds, oldest first."""
 
     async def find_tag(self, journal: Journal, name: str) -> Item | None:
-        """The tag with this title, even if search is late to show it."""
+        """The tag with this name, even if search is late to show it."""
 
     async def table(self, rem_id: str, limit: int, offset: int, columns: Sequence[str]) -> Table:
         """Some of a table's rows, with all its columns if none is named."""
@@ -124,6 +121,11 @@ class Notebook(StepJudge, Protocol):
         self, title: str, limit: int, offset: int, columns: Sequence[str]
     ) -> Table | None:
         """The same, or None if no note has this title."""
+
+    async def stranded_among(
+        self, parent_id: str, children: Sequence[Item], keys: Collection[tuple[str, str]]
+    ) -> Stranded | None:
+        """Lines with these fronts and backs that some write left short of their place here."""
 
     def check_text(self, text: str) -> None:
         """Refuse, or warn of, syntax that this plugin would store as something else."""

@@ -26,10 +26,14 @@ from trio_bridge.remnote.journal.database import Database, JournalError, Journal
 from trio_bridge.remnote.journal.entries import Journal, Ticket
 from trio_bridge.remnote.journal.locks import Locks
 from trio_bridge.remnote.journal.rows import UNFINISHED
-from trio_bridge.remnote.journal.step_sender import WRITE_ID_PREFIX, StepSender
+from trio_bridge.remnote.journal.step_sender import WRITE_ID_PREFIX, StepSender, meanings
 from trio_bridge.remnote.journal.steps import Attempt, State
+from trio_bridge.remnote.journal.turns import StartOverError, Turns
 from trio_bridge.remnote.models import Permissions
+from trio_bridge.remnote.notes import remembered_names
+from trio_bridge.remnote.notes.remembered_names import StaleEntryError
 from trio_bridge.remnote.session import Session, Warnings, Write
+from trio_bridge.remnote.time_budget import stopping_time
 
 T = TypeVar("T")
 
@@ -122,7 +126,21 @@ class Notes:
         Cancelling leaves the steps that were sent to run their course, and the entry open: the
         same call within the hour finishes it.
         """
-        ticket = await self.journal.join(tool, arguments)
+        try:
+            return await self._call(await self.journal.join(tool, arguments), work, progress, force)
+        except StaleEntryError:
+            if not force:
+                raise
+        ticket = await self.journal.join(tool, arguments, afresh=True)
+        return await self._call(ticket, work, progress, force=False)
+
+    async def _call(
+        self,
+        ticket: Ticket,
+        work: Callable[[Write], Awaitable[Any]],
+        progress: Progress,
+        force: bool,
+    ) -> dict[str, Any]:
         attempts: dict[str, Attempt] = {}
 
         def run(plugin: Plugin, session: Session) -> Awaitable[dict[str, Any]]:
@@ -136,6 +154,8 @@ class Notes:
             if _caller_has_gone():  # Perhaps just as the entry closed: see below.
                 await self.journal.finish(ticket, None)
             await trio.lowlevel.checkpoint_if_cancelled()
+        except StaleEntryError:
+            raise  # The entry stays as it is, for its own knowledge base may come back.
         except CallError as error:
             raise await self._fail(ticket, error, attempts) from error
         except trio.Cancelled:
@@ -173,27 +193,36 @@ class Notes:
         async with locks.of_entry(ticket.entry):
             entry = await self.journal.own_entry(ticket)
             earlier = entry.attempts.values()
+            replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
+            await remembered_names.check(session, meanings(entry))
             if entry.result is not None and not any(attempt.overwritten for attempt in earlier):
                 return await self._close(ticket, entry.result | {"replayed": True}, done=True)
-            replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
-            steps = StepSender(
-                self.journal,
-                ticket,
-                entry,
-                link=self.link,
-                plugin=plugin,
-                locks=locks,
-                judge=session.notebook,
-                new_id=self.new_id,
-                force=force,
-                resolved=session.resolved,
-                warn=session.warn,
-            )
-            write = Write(session, steps)
-            try:
-                result = session.answer(await work(write)) | {"entry": entry.id}
-            finally:
-                attempts.update(steps.attempts)
+            wanted = frozenset[str]()
+            while True:
+                steps = StepSender(
+                    self.journal,
+                    ticket,
+                    entry,
+                    link=self.link,
+                    plugin=plugin,
+                    locks=locks,
+                    judge=session.notebook,
+                    new_id=self.new_id,
+                    force=force,
+                    resolved=session.resolved,
+                    warn=session.warn,
+                )
+                try:
+                    async with contextlib.AsyncExitStack() as stack:
+                        write = Write(session, steps, Turns(locks, stack))
+                        await write.turns.queue_for(wanted, stopping_time(session))
+                        result = session.answer(await work(write)) | {"entry": entry.id}
+                    break
+                except StartOverError as busy:
+                    wanted = busy.names
+                finally:
+                    attempts.update(steps.attempts)
+                entry = await self.journal.own_entry(ticket)
             if replayed:
                 result["replayed"] = True
             return await self._close(ticket, result, done=not write.unfinished)

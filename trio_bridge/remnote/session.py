@@ -1,13 +1,17 @@
 """One call's state. Nothing in it outlives the call: the next connection may hold other notes."""
 
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, define, field
 
 from trio_bridge.calls import Progress
 from trio_bridge.remnote.abilities import Abilities
-from trio_bridge.remnote.changes import Change, Result
+from trio_bridge.remnote.changes import AddToToday, Change, Move, Result
+from trio_bridge.remnote.journal import turns
 from trio_bridge.remnote.journal.step_sender import StepSender
+from trio_bridge.remnote.journal.turns import Turns
 from trio_bridge.remnote.models import Resolved
 from trio_bridge.remnote.notebook import Notebook
 from trio_bridge.results import plain
@@ -27,6 +31,8 @@ class Session:
     started: float  # When the call began, by trio's clock.
     warnings: Warnings
     resolved: dict[str, Resolved] = Factory(dict)
+    # Hears of the id that a name means, before that note is read.
+    on_resolved: Callable[[Resolved], Awaitable[None]] | None = None
 
     @property
     def abilities(self) -> Abilities:
@@ -53,8 +59,30 @@ class Write:
 
     session: Session
     steps: StepSender
+    turns: Turns
     # Set by a job that answers before it has finished, so that a repeat goes on with it.
     unfinished: bool = False
+
+    _given: set[str] = field(init=False, factory=set)
+    _checked: set[str] = field(init=False, factory=set)
+
+    def __attrs_post_init__(self) -> None:
+        self.session.on_resolved = self._follow
+
+    async def take_turn(self, *notes: str) -> None:
+        """Keep other writes from these notes until the call ends. Do it before reading them.
+
+        A note may be given by name. This raises `StartOverError` if another call has one.
+        """
+        self._given.update(notes)
+        await self.turns.take(turns.of_notes(notes))
+        if new := set(notes) - self._checked:
+            self._checked |= new
+            await self.steps.wait_for_others(new)
+
+    async def _follow(self, resolved: Resolved) -> None:
+        if resolved.given in self._given:
+            await self.take_turn(resolved.rem_id)
 
     async def apply(self, name: str, change: Change[Result], final: bool = False) -> Result:
         """Make a change once, however often the call is repeated. Every write passes here.
@@ -64,4 +92,11 @@ class Write:
 
         Cancelling leaves the change in doubt once it is sent, until a late reply or a repeat.
         """
-        return await self.session.notebook.apply(self.steps, name, change, final)
+        await self.take_turn(*change.touches)
+        if isinstance(change, AddToToday):
+            await self.turns.take([turns.TODAY])
+        # Nothing waits while it holds this, so it is safe to wait for, and a job holds up nobody.
+        async with (
+            self.steps.locks.hold(turns.MOVES) if isinstance(change, Move) else nullcontext()
+        ):
+            return await self.session.notebook.apply(self.steps, name, change, final)

@@ -385,7 +385,7 @@ async def test_an_error_is_resent_only_if_a_look_shows_that_nothing_landed(autoj
         assert "Perhaps in part: append" in error.message
         error = await error_of(system, "remnote_update_note", **arguments)
         assert error.failure == "refused"
-        assert "force: true" in error.message
+        assert "1 of these lines are inside" in error.message
         assert titled("Marked")(system) == 1
 
 

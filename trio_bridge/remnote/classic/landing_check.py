@@ -13,6 +13,7 @@ from attrs import evolve
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.tree import walk
 from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.classic import dummy_note
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.concurrency import each
@@ -85,10 +86,39 @@ async def settle(client: Client, journal: Journal, attempt: Attempt) -> Attempt:
         return Ending(State.DONE, {"remIds": ids, "titles": titles}, tuple(ids))
 
     settled = await journal.claim(attempt, choose)
+    if settled.state is State.DONE:
+        for note in dummy_note.candidates(_with_children(new), _keys(expected)):
+            client.warn(
+                f"The plugin may have left its temporary note {note.title!r} ({note.rem_id}). "
+                "If that is empty, delete it in RemNote."
+            )
     # Here absence does prove something, since the request had ended before we read.
     if untouched and attempt.state is State.FAILED and not expected.filed_last:
         return evolve(settled, state=State.REFUSED)
     return settled
+
+
+async def stranded(client: Client, attempt: Attempt) -> str | None:
+    """What to do, if some of an attempt's lines are in the plugin's temporary note."""
+    expected, parent = attempt.expected, attempt.target
+    if not (parent and expected and expected.before is not None):
+        return None
+    if not client.dialect.has(Ability.MARKDOWN):
+        return None
+    new = await read_after(client, parent, expected)
+    # Under a new note with a title, it is one level down.
+    for under, notes in [(parent, new), *((note.rem_id, note.children) for note in new)]:
+        if found := await dummy_note.find(client, under, notes, _keys(expected)):
+            return found.advice
+    return None
+
+
+def _keys(expected: Expected) -> dummy_note.Keys:
+    return {(front, back) for _, front, back in expected.lines}
+
+
+def _with_children(notes: Sequence[Item]) -> list[Item]:
+    return [*notes, *(child for note in notes for child in note.children)]
 
 
 async def read_after(client: Client, parent_id: str, expected: Expected) -> list[Item]:

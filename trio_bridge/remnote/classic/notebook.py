@@ -4,7 +4,7 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
 import contextlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
 from trio_bridge.link.outcomes import Done, NotSent, Refused
@@ -26,6 +26,7 @@ from trio_bridge.remnote.changes import (
     SetProperty,
 )
 from trio_bridge.remnote.classic import (
+    dummy_note,
     landing_check,
     line_insertion,
     note_creation,
@@ -43,7 +44,7 @@ from trio_bridge.remnote.classic.subtree_walk import SubtreeWalk
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_sender import StepSender
-from trio_bridge.remnote.journal.steps import Attempt, Ending
+from trio_bridge.remnote.journal.steps import Attempt, Ending, Kind
 from trio_bridge.remnote.models import (
     Children,
     Hits,
@@ -52,9 +53,9 @@ from trio_bridge.remnote.models import (
     Parent,
     Permissions,
     Placed,
+    Stranded,
     Table,
     Tag,
-    TagMatch,
     View,
 )
 from trio_bridge.remnote.notebook import ReservedTag, Walk
@@ -157,9 +158,6 @@ class ClassicNotebook:
     async def tags_named(self, name: str) -> list[Item]:
         return await tag_search.search(self._client, name)
 
-    async def match_tag(self, journal: Journal, name: str) -> TagMatch:
-        return await tag_search.match(self._client, journal, name)
-
     async def find_tag(self, journal: Journal, name: str) -> Item | None:
         return await tag_search.find(self._client, journal, name)
 
@@ -209,3 +207,16 @@ class ClassicNotebook:
 
     async def settle(self, journal: Journal, attempt: Attempt) -> Attempt:
         return await landing_check.settle(self._client, journal, attempt)
+
+    async def stranded(self, attempt: Attempt) -> str | None:
+        return await landing_check.stranded(self._client, attempt)
+
+    async def stranded_among(
+        self, parent_id: str, children: Sequence[Item], keys: Collection[tuple[str, str]]
+    ) -> Stranded | None:
+        return await dummy_note.find(self._client, parent_id, children, keys)
+
+    def caution(self, attempt: Attempt) -> str | None:
+        unread = not (attempt.target and attempt.expected and attempt.expected.before is not None)
+        adds = attempt.kind in (Kind.LINES, Kind.NOTE) and self.abilities.has(Ability.MARKDOWN)
+        return dummy_note.ADVICE if adds and unread else None

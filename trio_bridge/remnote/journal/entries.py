@@ -19,6 +19,7 @@ from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Ending, Kind, S
 from trio_bridge.results import clip, to_text
 
 _MAX_SUMMARY_BYTES = 240
+_NEWEST_ATTEMPTS = 1000
 
 
 @frozen
@@ -52,7 +53,7 @@ class Journal:
         self._database = database
         self._now = now
 
-    async def join(self, tool: str, arguments: Mapping[str, Any]) -> Ticket:
+    async def join(self, tool: str, arguments: Mapping[str, Any], afresh: bool = False) -> Ticket:
         """Join the entry that this call repeats, or start one."""
         digest = hashlib.sha256(json.dumps([tool, arguments], sort_keys=True).encode()).hexdigest()
         now = self._now()
@@ -63,7 +64,7 @@ class Journal:
                 "ORDER BY id DESC LIMIT 1",
                 [digest],
             ).fetchone()
-            if row and _is_repeated(row, began=now, now=self._now()):
+            if row and not afresh and _is_repeated(row, began=now, now=self._now()):
                 db.execute(
                     "UPDATE entries SET calls = calls + 1, closed = 0, last_called = ? "
                     "WHERE id = ?",
@@ -235,6 +236,13 @@ class Journal:
             "AND entry IN (SELECT id FROM entries WHERE NOT closed)"
         )
         values = (Kind.LINES, State.UNKNOWN, self._now() - REPEAT_SECONDS)
+        return await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
+
+    async def just_unanswered(self, seconds: float) -> list[Attempt]:
+        """Any window's steps of the last `seconds` that have no outcome."""
+        # The newest few are enough, and spare each write a scan of the whole table.
+        where = "id > (SELECT max(id) FROM attempts) - ? AND state = ? AND sent > ?"
+        values = (_NEWEST_ATTEMPTS, State.UNKNOWN, self._now() - seconds)
         return await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
 
     async def made_tags(self, name: str) -> list[str]:

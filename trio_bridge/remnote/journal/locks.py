@@ -11,6 +11,10 @@ from trio_bridge.link.protocol import Plugin
 from trio_bridge.remnote.errors import RequestError
 
 
+def entry_name(entry: int) -> str:
+    return f"entry {entry}"
+
+
 @frozen
 class Locks:
     _plugin: Plugin
@@ -21,7 +25,8 @@ class Locks:
         self, name: str, patience: float | None = None, if_busy: CallError | None = None
     ) -> AsyncIterator[None]:
         """Hold a lock for a block. Cancelling releases it."""
-        async with self._plugin.hold(name, patience or self._patience) as failure:
+        patience = self._patience if patience is None else max(patience, 0)
+        async with self._plugin.hold(name, patience) as failure:
             if failure is None:
                 yield
             elif if_busy and failure.cause is Cause.DEADLINE:
@@ -31,4 +36,4 @@ class Locks:
 
     def of_entry(self, entry: int) -> contextlib.AbstractAsyncContextManager[None]:
         """The lock that an entry's calls hold, as does an undo of it."""
-        return self.hold(f"entry {entry}")
+        return self.hold(entry_name(entry))

@@ -7,7 +7,7 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Protocol
 
 import trio
@@ -47,6 +47,17 @@ class StepJudge(Protocol):
 
     async def settle(self, journal: Journal, attempt: Attempt) -> Attempt:
         """Read the notes, and record it if they show that an attempt in doubt has landed."""
+
+    async def stranded(self, attempt: Attempt) -> str | None:
+        """What to do, if a read shows that an attempt's lines exist but are not in their place."""
+
+    def caution(self, attempt: Attempt) -> str | None:
+        """What else to look for before forcing an attempt whose place cannot be read."""
+
+
+def meanings(entry: Entry) -> dict[str, str]:
+    """The id that each title or path meant to the entry's earlier calls."""
+    return {found["given"]: found["remId"] for found in entry.facts.get("resolved", ())}
 
 
 class StepSender:
@@ -128,7 +139,10 @@ class StepSender:
             # A replacement that has ended in an error is wholly undone by the next.
             will_be_undone = attempt.kind is Kind.REPLACEMENT and attempt.state is State.FAILED
             if attempt.in_doubt and not will_be_undone:
+                await self._refuse_if_stranded(attempt)
                 raise self._still_in_doubt(attempt)
+        elif attempt.in_doubt:
+            await self._refuse_if_stranded(attempt)
         return attempt
 
     async def wait_for(self, attempt: Attempt) -> None:
@@ -137,6 +151,14 @@ class StepSender:
             self._waited_for.add(attempt.id)
             if late := await self._link.wait_late_outcome(attempt.request_id):
                 await self.journal.record(late.request_id, self._judge.ending(late.outcome))
+
+    async def wait_for_others(self, rem_ids: Collection[str]) -> None:
+        """Give one deadline to other calls' requests that may still be at work on these notes."""
+        running = await self.journal.just_unanswered(2 * self._link.timeout)
+        with trio.move_on_after(self._link.timeout):
+            for attempt in running:
+                if attempt.entry != self.entry_id and attempt.target in rem_ids:
+                    await self.wait_for(attempt)
 
     async def save_facts(self) -> None:
         """Save the facts now, since no step follows. Cancelling leaves the earlier ones."""
@@ -185,6 +207,12 @@ class StepSender:
             raise self._judge.refusal(outcome.error)
         raise RequestError.unanswered(outcome)
 
+    async def _refuse_if_stranded(self, attempt: Attempt) -> None:
+        if words := await self._judge.stranded(attempt):
+            failure = Failure.REFUSED if attempt.state is State.FAILED else Failure.UNKNOWN
+            story = f"An earlier sending of this step ({attempt.name}) stopped midway."
+            raise InDoubtError(failure, f"{story} It was not sent again. {words}")
+
     def _still_in_doubt(self, attempt: Attempt) -> CallError:
         where = f"under note {attempt.target}" if attempt.target else "for it in RemNote"
         if attempt.state is State.FAILED:
@@ -192,8 +220,10 @@ class StepSender:
             failure, story = Failure.REFUSED, f"failed, perhaps midway. {said}"
         else:
             failure, story = Failure.UNKNOWN, "was never answered, and may still be running."
-        return InDoubtError(
-            failure,
+        message = (
             f"An earlier sending of this step ({attempt.name}) {story} It was not sent again. Look "
-            f"{where}; if it is missing, call again with force: true, which sends it anyway.",
+            f"{where}; if it is missing, call again with force: true, which sends it anyway."
+        )
+        return InDoubtError(
+            failure, " ".join(filter(None, [message, self._judge.caution(attempt)]))
         )

@@ -56,6 +56,7 @@ async def preview_move(session: Session, wanted: WantedMove) -> Moved:
 
 async def move_note(write: Write, wanted: WantedMove) -> Moved:
     """Cancelling leaves the move in doubt once it is sent."""
+    await write.take_turn(wanted.note, wanted.new_parent)
     move = await _plan(write.session, wanted)
     if write.steps.attempted("move") and move.old_parent_id == move.to.parent:
         move = evolve(move, expected_parent_id=None)  # Our own first sending has outdated it.
@@ -94,6 +95,7 @@ async def set_document_status(
 ) -> DocumentStatus:
     """Make or unmake a document. Cancelling leaves the change in doubt once it is sent."""
     name = "document status"
+    await write.take_turn(given)
     if write.steps.attempted(name):
         expected_type = None  # Our own first sending may have outdated it.
     change = await _plan_status(write.session, given, is_document, expected_type)
@@ -117,6 +119,7 @@ async def set_property(
     session = write.session
     session.abilities.require(Ability.PROPERTIES)
     session.notebook.check_text(value.text or "")
+    await write.take_turn(given)
     note = await names.note(session, given)
     table_id = (await tag_names.existing(session, table)).tag_rem_id or table
     columns = await session.notebook.children(table_id, _MAX_TABLE_CHILDREN)

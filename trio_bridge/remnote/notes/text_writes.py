@@ -53,8 +53,9 @@ def _receipt(session: Session, applied: Applied) -> Receipt:
     )
 
 
-async def _parent(session: Session, given: str) -> Parent:
-    return await names.locate(session, given, session.notebook.parent)
+async def _parent(write: Write, given: str) -> Parent:
+    await write.take_turn(given)
+    return await names.locate(write.session, given, write.session.notebook.parent)
 
 
 async def create_note(
@@ -73,7 +74,7 @@ async def create_note(
     if as_document:
         session.abilities.require(Ability.DOCUMENTS, "leave out asDocument")
     # Plugins put a note with an unknown parent at the top level, and say done.
-    under = await _parent(session, parent) if parent else None
+    under = await _parent(write, parent) if parent else None
     if title is None and under and not session.abilities.has(Ability.MARKDOWN):
         if named_tags or tag_ids:
             session.abilities.require(Ability.MARKDOWN, "give a title to carry the tags")
@@ -104,6 +105,7 @@ async def update_note(
     """Retitle, append and retag, in that order. Cancelling keeps the steps already sent."""
     session = write.session
     session.notebook.check_text(append)
+    await write.take_turn(given)
     if title is not None:
         if card_syntax.ID_REFERENCE.search(title):
             session.abilities.require(Ability.ID_REFERENCES, "link by [[Title]]")
@@ -111,7 +113,7 @@ async def update_note(
             session.warn("A changed title is plain text: flashcard syntax in it makes no card.")
         parent = Parent(await names.note_by_id(session, given), None)
     if append:
-        parent = await _parent(session, given)
+        parent = await _parent(write, given)
     elif title is None:
         parent = Parent(await names.note(session, given), None)
     note = parent.note
@@ -136,6 +138,7 @@ async def update_tags(
 ) -> Receipt:
     """Retag by id. Cancelling leaves the change in doubt, and a repeat sends it again."""
     session = write.session
+    await write.take_turn(given)
     note = await names.note(session, given)
     add = await tag_names.by_id(session, add_ids)
     own = {tag.tag_rem_id: tag for tag in note.tags}
@@ -171,7 +174,7 @@ async def insert_children(
     """Insert lines at a position. Cancelling leaves them in doubt once they are sent."""
     session = write.session
     session.notebook.check_text(content)
-    under = await _parent(session, parent)
+    under = await _parent(write, parent)
     change = AddLines(under, content, await names.links(session, content), position, sibling_id)
     return _receipt(session, await write.apply("lines", change, final=True))
 
@@ -181,6 +184,7 @@ async def replace_children(write: Write, parent_id: str, content: str) -> Receip
     session = write.session
     session.abilities.require(Ability.REPLACE)
     session.notebook.check_text(content)
+    await write.take_turn(parent_id)
     links = await names.links(session, content)
     change = ReplaceChildren(await names.note_by_id(session, parent_id), content, links)
     return _receipt(session, await write.apply("replacement", change, final=True))

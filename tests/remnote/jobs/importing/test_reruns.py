@@ -37,6 +37,19 @@ async def failure(caller, content, **more):
     return await error_of(caller, "remnote_import", parent="home", content=content, **more)
 
 
+async def rerun(system, caller, content):
+    """Do as the bridge says about the plugin's temporary note, which an error leaves behind."""
+    if system.plugin.model.version.minor < 16:
+        for dummy in system.notes.titled("dummy"):
+            for line in system.notes.children(dummy.id):
+                system.notes.move(line.id, dummy.parent)
+    result = await merge(caller, content)
+    for dummy in system.notes.titled("dummy"):
+        assert system.notes.children(dummy.id) == []
+        system.notes.remove(dummy.id)
+    return result
+
+
 @with_markdown
 @pytest.mark.parametrize("fault", FAULTS)
 async def test_a_rerun_finishes(autojump_clock, version, fault):
@@ -45,7 +58,9 @@ async def test_a_rerun_finishes(autojump_clock, version, fault):
         first, second = system.owner, system.guests[0]
         system.fault(kind(*parameters, action=adding(version), nth=2))
         await failure(first, COURSE)
-        result = await merge(second, COURSE)
+        result = await (
+            rerun(system, second, COURSE) if kind is t.PartlyApplied else merge(second, COURSE)
+        )
         await trio.sleep(10)
         assert system.notes.outline("home") == COURSE
         assert sum(counts(result)) == COURSE.count("\n")
@@ -68,10 +83,10 @@ async def test_a_rerun_finishes_a_flat_list_on_old_plugins(autojump_clock, diale
 async def test_one_failure_after_another(autojump_clock):
     content = "same\n" * 150
     async with home() as system:
-        for fault in (t.PartlyApplied, t.PartlyApplied, t.ReplyLost):
+        for fault in (t.PartlyApplied, t.ErrorReply, t.ReplyLost):
             with system.fault(fault(action="insert_children")):
                 await failure(system, content)
-        await merge(system, content)
+        await rerun(system, system, content)
         assert titles_under(system, "home") == ["same"] * 150
 
 
@@ -135,7 +150,7 @@ async def test_an_edited_import_waits_for_the_first_ones_chunk(autojump_clock):
         edited = "H\n  a\n  b\n  c\nI"
         assert "may still be adding" in (await failure(second, edited)).message
         heading = system.notes.titled("H")[0].id
-        await error_of(second, "remnote_import", parent=heading, content="b")
+        assert counts(await second.call("remnote_import", parent=heading, content="b")) == (0, 1)
         assert counts(await merge(second, "unrelated")) == (1, 0)
 
         async with trio.open_nursery() as nursery:
@@ -156,9 +171,10 @@ async def test_racing_imports_take_turns(autojump_clock):
 
 async def test_an_import_gives_up_on_one_that_takes_long(autojump_clock):
     async with home(windows=2, note_cost=0.03) as system, trio.open_nursery() as nursery:
+        other = system.notes.add("Other").id
         nursery.start_soon(merge, system.windows[0], "x\n" * 800)
         await trio.sleep(1)
-        error = await failure(system.windows[1], "y")
+        error = await error_of(system.windows[1], "remnote_import", parent=other, content="y")
         assert (error.failure, error.message[:14]) == ("not sent", "Another import")
 
 
@@ -235,7 +251,7 @@ def test_any_outline_ends_whole_wherever_it_was_cut_short(rows, steps, version):
         async with home(version) as system:
             with system.fault(t.PartlyApplied(steps, action=adding(version))):
                 await failure(system, content)
-            await merge(system, content)
+            await rerun(system, system, content)
             assert counts(await merge(system, content)) == (0, len(rows))
             assert system.notes.outline("home") == content.replace("{{b}}", "b").replace("*", "")
 

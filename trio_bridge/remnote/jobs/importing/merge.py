@@ -12,7 +12,7 @@ from trio_bridge.calls import CallError, Failure
 from trio_bridge.outlines.tree import Outline, OutlineLine
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import RequestError
-from trio_bridge.remnote.jobs.importing import report
+from trio_bridge.remnote.jobs.importing import report, stranded_lines
 from trio_bridge.remnote.jobs.importing.chunks import Sender, made_by
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
 from trio_bridge.remnote.jobs.importing.report import ImportReport, Remark
@@ -34,6 +34,7 @@ async def preview(
     await session.progress(source.count, source.count, "Compared")
     missing = plan.missing()
     check_storable(comparison, missing)
+    await stranded_lines.warn(comparison, plan)
     remarks = await report.stubs(comparison, missing)
     return evolve(_report(comparison, plan, missing, remarks), dry_run=True, would_add=len(missing))
 
@@ -43,12 +44,16 @@ async def merge(write: Write, parent: str, source: Outline, timed: bool = True) 
 
     Cancelling keeps the chunks that were sent, and the same call finishes the rest.
     """
+    await write.take_turn(parent)
     comparison = await _begin(write.session, parent, source, timed)
     # One lock for all imports: a parent may lie anywhere within another import's outline.
     patience = _TIMED_PATIENCE_SECONDS if timed else _PATIENCE_SECONDS
     busy = CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")
     async with write.steps.locks.hold("import", patience, if_busy=busy):
         plan = await _plan_safely(write, comparison)
+        await write.take_turn(*(addition.parent.rem_id for addition in plan.additions))
+        while await stranded_lines.rescue(write, comparison, plan):
+            plan = await comparison.plan()
         missing = plan.missing()
         check_storable(comparison, missing)
         remarks = await report.stubs(comparison, missing)

@@ -20,7 +20,7 @@ from trio_bridge.remnote.jobs.organizing.skipped_notes import (
 )
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.notes import names
+from trio_bridge.remnote.notes import names, remembered_names
 from trio_bridge.remnote.notes.sibling_order import Layout
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import GO_ON, Meter, OutOfTimeError, check_time
@@ -101,8 +101,11 @@ async def apply(write: Write, changes: Sequence[BulkChange]) -> OrganizeReport:
     job = _Job(write.session, write, changes)
     job.ids.update(write.steps.facts.get("ids", {}))
     write.steps.facts["ids"] = job.ids
+    await job.check_remembered()
+    await write.take_turn(*job.names, *job.ids.values())
     try:
         await job.survey()
+        await write.take_turn(*job.old_parents())
         await job.tags.apply(write)
         await job.moves.run(job.batches, job.meter)
     except OutOfTimeError:
@@ -130,15 +133,31 @@ class _Job:
         self._missing: dict[str, str] = {}  # Why each name that led to no note did not.
         self._planned: set[str] = set()
         self._parents = [change.move_to for change in changes if change.move_to]
-        self._names = list(dict.fromkeys(self._parents + [n for c in changes for n in c.notes]))
+        self.names = list(dict.fromkeys(self._parents + [n for c in changes for n in c.notes]))
         self._work = sum(
             len(c.notes) * (bool(c.move_to) + bool(c.add_tags or c.remove_tags)) for c in changes
         )
         self.ids: dict[str, str] = {}
         self.batches: list[Batch] = []
-        self.meter = Meter(session, len(self._names) + self._work)
+        self.meter = Meter(session, len(self.names) + self._work)
         self.moves = BulkMoves(session, write, self._layout, self._failures)
         self.tags = BulkTags(session, self._wishes, self._read, self._failures, self.meter)
+
+    async def check_remembered(self) -> None:
+        """A repeat trusts its ids. A few notes may have gone, but not a destination, nor all."""
+        parents = {given: self.ids[given] for given in self._parents if given in self.ids}
+        await remembered_names.check(self._session, parents)
+        notes = [(given, rem_id) for given, rem_id in self.ids.items() if given not in parents]
+        for _, rem_id in notes:
+            if await remembered_names.exists(self._session, rem_id):
+                return
+        if notes:
+            raise remembered_names.StaleEntryError(*notes[0])
+
+    def old_parents(self) -> set[str]:
+        """Those that the survey has seen."""
+        moving = (rem_id for batch in self.batches for rem_id in batch.notes)
+        return set(filter(None, map(self._layout.parents.get, moving)))
 
     async def survey(self) -> None:
         """Find every note before any is changed, so that an ambiguous name writes nothing."""
@@ -149,7 +168,7 @@ class _Job:
                 await self._identify(given, given in moving)
             await self.meter.advance("Finding notes")
 
-        await each(identify, self._names)
+        await each(identify, self.names)
         for number, change in enumerate(self._changes, 1):
             self._plan(number, change)
         left = len(self._wishes) + sum(len(batch.notes) for batch in self.batches)
@@ -220,7 +239,7 @@ class _Job:
     def _shorten_echo(self) -> None:
         """Results echo the note that each name was taken to mean. Destinations come first."""
         resolved = self._session.resolved
-        found = [resolved[given] for given in self._names if given in resolved]
+        found = [resolved[given] for given in self.names if given in resolved]
         resolved.clear()
         room = _NAMES_ROOM
         for one in found:

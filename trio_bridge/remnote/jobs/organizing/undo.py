@@ -18,6 +18,7 @@ from trio_bridge.remnote.jobs.organizing.skipped_notes import (
     concerns_one_note,
 )
 from trio_bridge.remnote.jobs.organizing.undo_plan import Past
+from trio_bridge.remnote.journal.locks import entry_name
 from trio_bridge.remnote.journal.retention import KEEP_SECONDS
 from trio_bridge.remnote.journal.steps import Attempt, Kind, State
 from trio_bridge.remnote.models import Tag
@@ -62,21 +63,22 @@ async def undo(write: Write, entry: int) -> UndoReport:
             f"kept for {KEEP_SECONDS // 86400} days at most."
         )
     # The entry's own lock, so that it is not undone while it is running.
-    async with write.steps.locks.of_entry(entry):
-        past = undo_plan.read_past(entry, await write.steps.journal.same_notes(entry))
-        if not past.attempts:
-            write.session.warn(f"Entry {entry} changed nothing, so there is nothing to undo.")
-        job = _Job(write, past)
-        made = (found.result or {}).get("createdTags")
-        if made and not any(attempt.kind is Kind.NEW_TAG for attempt in past.attempts):
-            # Some plugins make them itself, with no step of ours and no id.
-            job.left.add(f"The plugin cannot delete the tags that it made: {', '.join(made)}.")
-        try:
-            await job.run()
-        except OutOfTimeError:
-            write.unfinished = True
-            write.steps.facts["left"] = job.verdicts
-            await write.steps.save_facts()
+    await write.turns.take([entry_name(entry)])
+    past = undo_plan.read_past(entry, await write.steps.journal.same_notes(entry))
+    await write.take_turn(*past.notes)
+    if not past.attempts:
+        write.session.warn(f"Entry {entry} changed nothing, so there is nothing to undo.")
+    job = _Job(write, past)
+    made = (found.result or {}).get("createdTags")
+    if made and not any(attempt.kind is Kind.NEW_TAG for attempt in past.attempts):
+        # Some plugins make them itself, with no step of ours and no id.
+        job.left.add(f"The plugin cannot delete the tags that it made: {', '.join(made)}.")
+    try:
+        await job.run()
+    except OutOfTimeError:
+        write.unfinished = True
+        write.steps.facts["left"] = job.verdicts
+        await write.steps.save_facts()
     return UndoReport(
         undo_of=entry,
         moved=len(job.undone[Kind.MOVE]),

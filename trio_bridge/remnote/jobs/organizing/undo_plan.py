@@ -17,6 +17,12 @@ class Past:
     # For a note's id, the newest standing move that another entry made.
     moved_by_others: dict[str | None, int]
 
+    @property
+    def notes(self) -> set[str]:
+        """The ids of the notes that an undo may touch."""
+        places = ((a.undo or {}).get(end) for a in self.attempts for end in ("from", "to"))
+        return set(filter(None, [*(attempt.target for attempt in self.attempts), *places]))
+
 
 def read_past(entry: int, same_notes: Sequence[Attempt]) -> Past:
     """`same_notes` is every entry's attempts on the notes that this one wrote to, oldest first."""
