@@ -15,7 +15,7 @@ OPTIONS = {
     **dict.fromkeys(["seconds", "jitter", "gap", "delay", "heal_after"], SECONDS),
     **dict.fromkeys(["nth", "steps", "size", "rate"], st.integers(1, 1 << 30)),
     **dict.fromkeys(["after_reply", "redial", "lasting"], st.booleans()),
-    **dict.fromkeys(["turns", "after"], st.integers(0, 1000)),
+    **dict.fromkeys(["ticks", "after"], st.integers(0, 1000)),
     "action": st.sampled_from(ACTIONS),
     "probability": st.floats(0, 1),
     "message": st.text() | st.text(',="\\: a\n'),

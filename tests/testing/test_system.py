@@ -52,10 +52,10 @@ async def test_client_cancels_only_the_call_that_made_the_request(remnote_bridge
     assert copies(remnote_bridge) == 1
 
 
-@pytest.mark.parametrize(("turns", "answered"), [(0, False), (100, True)])
-async def test_turns_count_from_the_reply(remnote_bridge, turns, answered):
+@pytest.mark.parametrize(("ticks", "answered"), [(0, False), (100, True)])
+async def test_ticks_count_from_the_reply(remnote_bridge, ticks, answered):
     remnote_bridge.fault(t.ReplyLate(2))
-    remnote_bridge.fault(t.ClientCancels(turns=turns, action="search"))
+    remnote_bridge.fault(t.ClientCancels(ticks=ticks, action="search"))
     start, result = trio.current_time(), None
     with contextlib.suppress(t.NoAnswer):
         result = await remnote_bridge.call("remnote_search", query="x")

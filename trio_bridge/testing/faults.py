@@ -8,7 +8,7 @@ from trio_bridge.testing.model.versions import Version
 
 MAX_FRAME_BYTES = 1 << 30
 MAX_CLOSE_REASON_BYTES = 123  # RFC 6455, section 5.5: a control frame holds 125, less the code.
-MAX_TURNS = 1000
+MAX_TICKS = 1000
 MALFORMATIONS = ("truncated", "not-an-object", "no-outcome", "binary", "bad-utf8")
 
 
@@ -221,14 +221,14 @@ class SystemFault(Fault):
 class ProcessFault(SystemFault):
     """Strikes a window `delay` seconds after it fires.
 
-    With `turns`, it counts from when the request's reply leaves the plugin, and then waits that
-    many turns of the event loop. So it can strike at each point of the reply's way to its caller.
+    With `ticks`, it counts from when the request's reply leaves the plugin, and then waits that
+    many ticks of the event loop. So it can strike at each point of the reply's way to its caller.
     """
 
     level = "process"
 
     delay: float = field(default=0, validator=number(0))
-    turns: int | None = field(default=None, validator=optional(number(0, MAX_TURNS, whole=True)))
+    ticks: int | None = field(default=None, validator=optional(number(0, MAX_TICKS, whole=True)))
 
 
 @frozen

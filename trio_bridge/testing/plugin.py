@@ -210,7 +210,7 @@ class SimulatedPlugin:
 
     def _answered(self, request: Frame, set_off: Injections) -> None:
         for injection in set_off.fired(f.ProcessFault):
-            if self.strike and injection.fault.turns is not None:
+            if self.strike and injection.fault.ticks is not None:
                 self.strike(injection.fault, request)
 
     def _fire_unaimed(self) -> None:
@@ -251,7 +251,7 @@ class SimulatedPlugin:
                 self._spawn(_flap, wire, injection)
             case f.Rival() if first:
                 self._spawn(self._run_rival, injection)
-            case f.ProcessFault() if self.strike and (fault.turns is None or request is None):
+            case f.ProcessFault() if self.strike and (fault.ticks is None or request is None):
                 self.strike(fault, request)
 
     def _healed(self, injection: Injection[Fault]) -> None:

@@ -174,12 +174,12 @@ class System:
         async def strike_later() -> None:
             if fault.delay:
                 await trio.sleep(fault.delay)
-            for _ in range(fault.turns or 0):
+            for _ in range(fault.ticks or 0):
                 await trio.lowlevel.checkpoint()
             everyone = [call for window in self.windows for call in window.calls]
             self._strike(fault, source, calls if request else everyone)
 
-        if fault.delay or fault.turns:
+        if fault.delay or fault.ticks:
             self._nursery.start_soon(strike_later)
         else:
             self._strike(fault, source, calls)

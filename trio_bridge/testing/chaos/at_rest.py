@@ -42,7 +42,7 @@ class Inspector:
             if (window := windows.get(wait.call.window)) and not wait.granted:
                 self._check_wait(wait, waits, window, owner)
         locks = [wait for wait in waits if wait.kind == "lock" and wait.connection == connection]
-        self._check_turns(locks, connection)
+        self._check_holders(locks, connection)
         self._check_writers(connection)
         self._check_tables(windows, owner, len(locks))
 
@@ -68,7 +68,7 @@ class Inspector:
         if is_over:
             self._history.violate("promptness", f"{wait}, though {cause}", wait.call)
 
-    def _check_turns(self, locks: list[Wait], connection: str | None) -> None:
+    def _check_holders(self, locks: list[Wait], connection: str | None) -> None:
         """On one connection, a lock has one holder and an entry one call at work."""
         holders: dict[str, Call] = {}
         for lock in locks:
@@ -77,7 +77,7 @@ class Inspector:
                 and (first := holders.setdefault(lock.name, lock.call)) is not lock.call
             ):
                 message = f"{first.name} and {lock.call.name} both hold the lock {lock.name!r}"
-                self._history.violate("turns", message, first, lock.call)
+                self._history.violate("locks", message, first, lock.call)
         workers: dict[int, Call] = {}
         for request in self._history.in_flight:
             call = request.call
@@ -85,7 +85,7 @@ class Inspector:
             for entry in [call.entry, *undone] if request.connection == connection else []:
                 if entry is not None and (first := workers.setdefault(entry, call)) is not call:
                     message = f"{first.name} and {call.name} are both at work on entry {entry}"
-                    self._history.violate("turns", message, first, call)
+                    self._history.violate("locks", message, first, call)
 
     def _check_writers(self, connection: str | None) -> None:
         """Two calls never write to one note at once, and never move notes at once."""
@@ -97,7 +97,7 @@ class Inspector:
                 for what in [*notes, *[request.action] * (request.action in _ONE_AT_A_TIME)]:
                     if (first := writers.setdefault(what, call)) is not call:
                         message = f"{first.name} and {call.name} are both writing: {what}"
-                        self._history.violate("turns", message, first, call)
+                        self._history.violate("locks", message, first, call)
 
     def _check_tables(self, windows: dict[int, Window], owner: Window, locks: int) -> None:
         history = self._history
@@ -107,6 +107,9 @@ class Inspector:
         )
         for pid, window in windows.items():
             tables, name = link_tables.read(window.link), history.window_name(pid)
+            if window is owner:
+                for request in history.in_flight:
+                    request.queued = request.id in tables.queued
             if abandoned := set(tables.queued) - wanted:
                 self._report("cancellation", abandoned, f"is still queued for sending in {name}")
             if stale := {*tables.waiters, *tables.relayed, *tables.unconfirmed} - wanted:

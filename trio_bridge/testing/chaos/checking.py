@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from trio_bridge.calls import MAX_CALL_SECONDS, Failure
 from trio_bridge.link.outcomes import Refused
 from trio_bridge.testing import faults as f
-from trio_bridge.testing.chaos import facts, liveness, replies
+from trio_bridge.testing.chaos import bystanders, facts, liveness, replies
 from trio_bridge.testing.chaos.history import DONE, Call, History
 from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.model.versions import Version
@@ -32,6 +32,7 @@ def check(history: History) -> None:
     replies.check(history, traffic)
     liveness.check(history)
     facts.check_notes(history)
+    bystanders.check(history)
 
 
 def _late(call: Call, schedule: Schedule) -> Iterator[str]:
@@ -56,7 +57,9 @@ def _overran(call: Call) -> bool:
 
 
 def _misreported(call: Call, traffic: replies.Traffic) -> Iterator[str]:
-    """A call that says that nothing was written, or that only reads, let no write through."""
+    """A call that has finished says so. One that says it wrote nothing let no write through."""
+    if call.closing and call.outcome == Failure.UNKNOWN:
+        yield f"{call.name} had done all its work, yet ended as unknown"
     denies = not call.job.writes or call.outcome == Failure.NOT_SENT
     if denies or (call.outcome == Failure.REFUSED and "Nothing was written" in call.result):
         for request in call.requests:

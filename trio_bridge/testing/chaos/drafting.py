@@ -12,7 +12,8 @@ from typing import Any, Self
 
 from attrs import evolve, frozen
 
-from trio_bridge.testing.chaos.schedule import Fact, Given, Job, Retry
+from trio_bridge.testing.chaos.schedule import Fact, Given, Job, Retry, Schedule
+from trio_bridge.testing.model import KnowledgeBase
 
 MARK = re.compile(r"\b[jh]\d+[a-z]\b")
 SHARED_LINE = "j0a"  # But for this one, which several jobs add.
@@ -22,6 +23,13 @@ NEW_TAGS = ("urgent", "cardiology", "exam prep", "1. first", "AI")
 _PARENTS = {"inbox": "Inbox", "kitchen": "Kitchen", "tromso": "Trips > Tromsø in February"}
 _UNDO_COUNTS = ("moved", "tagged", "documentStatus")
 _WORDS = ("renal", "Tromsø", "心不全", "<b>x</b> & co", "</script>", "beta blocker", "it's")
+
+
+def starting_notes(schedule: Schedule) -> KnowledgeBase:
+    notes = KnowledgeBase.sample()
+    for given in (given for job in schedule.jobs for given in job.given):
+        notes.add(given.title, given.parent, id=given.id, tags=given.tags)
+    return notes
 
 
 @frozen

@@ -188,7 +188,8 @@ def _untrue(history: History, calls: list[Call]) -> Iterator[Finding]:
     done = next((call for call in calls if call.is_done), None)
     if done and _chain(history, done)[-1].job is done.job and not _overtaken(history, done):
         for fact in _promised(history, done):
-            if fact.kind != "says" and not holds(history.notes, fact):
+            # Later calls may put their lines in between.
+            if fact.kind not in ("says", "follows") and not holds(history.notes, fact):
                 yield f"{done.name} was done, yet in the end {_denial(fact)}", [done]
 
 

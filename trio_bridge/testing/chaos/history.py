@@ -23,7 +23,7 @@ Invariant = Literal[
     "disconnects",
     "promptness",
     "cancellation",
-    "turns",
+    "locks",
     "liveness",
     "journal",
     "notes",
@@ -100,6 +100,7 @@ class Request:
     id: str = ""
     ended: float | None = None
     outcome: Outcome | None = None
+    queued: bool = False  # It had not left the bridge when time last passed.
     after_cancellation: bool = False  # Its call had been cancelled already.
     unrecorded: bool = False  # The disk failed as its outcome was to be recorded.
 

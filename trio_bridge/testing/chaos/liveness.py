@@ -10,25 +10,26 @@ from trio_bridge.testing.events import Event
 EVICTION_SECONDS = 25
 _ROUNDING = 1e-6
 _MAY_END_A_CONNECTION = (f.FrameFault, f.ConnectionFault, f.ProcessFault, f.ReplyOnNextConnection)
+# These keep the plugin from seeing a hang-up, or keep an old socket showing life.
+_SLOW = (f.StopReading, f.Sliced, f.Throttled)
 _TURNED_AWAY = ("1008", "HTTP 409")
 
 
 def check(history: History) -> None:
     events = [event for event in history.events if not event.rival]
-    # These keep the plugin from seeing a hang-up, or keep an old socket showing life.
-    if not history.fired(f.StopReading, f.Sliced, f.Throttled):
-        _check_evictions(history, events)
-        if not history.fired(f.Rival):
-            _check_admissions(history, events)
+    _check_evictions(history, events)
+    if not history.fired(f.Rival, *_SLOW):
+        _check_admissions(history, events)
     _check_hang_ups(history, events)
 
 
 def _check_evictions(history: History, events: list[Event]) -> None:
     ends = {event.connection: event.time for event in events if event.kind == "disconnected"}
+    slow_until = max((event.time for event in events if isinstance(event.fault, _SLOW)), default=0)
     for event in events:
         went_silent = event.kind == "fault" and isinstance(event.fault, f.HalfOpen)
-        lasted = ends.get(event.connection, math.inf) - event.time
-        if went_silent and lasted > EVICTION_SECONDS + _ROUNDING:
+        due = max(event.time, slow_until) + EVICTION_SECONDS + _ROUNDING
+        if went_silent and ends.get(event.connection, math.inf) > due:
             message = f"connection {event.connection} went silent at {event.time:.3f} s"
             history.violate("liveness", f"{message}, and was kept for over {EVICTION_SECONDS} s")
 

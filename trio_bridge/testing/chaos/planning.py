@@ -40,7 +40,7 @@ def plan(seed: int) -> Schedule:
         timed += striker.backlog()
     if chance.random() < 0.1:
         timed += planner.add_overtaken_call()
-    if minor >= 16 and chance.random() < 0.2:
+    if minor >= 16 and chance.random() < 0.25:
         timed += planner.add_slow_job()
     return Schedule(
         seed=seed,
@@ -84,14 +84,16 @@ class _Planner:
         """A call waits for the disk and loses its lock with the connection. Its retry passes it."""
         job = self._add(self._chance.choice([BY_TOOL["append_journal"], *WRITES]), 0.05)
         retry = Retry(0.5001, (job.window + 1) % self.windows, impatient=True)
-        self.jobs[-1] = evolve(job, retries=(retry, *job.retries))
+        # Another waits for the disk behind the first, until the entry has closed.
+        behind = Retry(0.1, job.window, impatient=True)
+        self.jobs[-1] = evolve(job, retries=(retry, behind, *job.retries))
         yield 0, 0.5, f.SlowCommit(2.9)
         yield 0.45, 0.1, f.Reset()
 
     def add_slow_job(self) -> Iterator[Timed]:
         """Each request is answered in time, but a job of many runs out of it, as does its undo."""
         at = 2 * _LAST_BURST
-        job = self._add(workload.LONG_JOB, at)
+        job = self._add(self._chance.choice(workload.LONG_JOBS), at)
         self.jobs[-1] = evolve(job, retries=(Retry(0, 0), Retry(0, 1), *job.retries))
         yield at - 0.01, self._chance.choice((45, 200)), f.Latency(4.4)
 

@@ -82,10 +82,31 @@ def check(history: History, traffic: Traffic) -> None:
         if request.after_cancellation and request.id in traffic.arrivals:
             message = f"{request} reached the plugin, though its call had been cancelled"
             history.violate("cancellation", message, request.call)
+        if _withdrawn(request, traffic, history) and request.id not in history.settled:
+            message = f"{request} was cancelled before it left, yet the journal has it in doubt"
+            history.violate("cancellation", message, request.call)
         if (delivered := traffic.delivery(request)) is not None and request.end > delivered:
             message = f"{request} waited on after its reply had come at {delivered:.3f} s"
             history.violate("promptness", message, request.call)
     _check_disconnects(history, traffic)
+
+
+def _withdrawn(request: Request, traffic: Traffic, history: History) -> bool:
+    """Whether a write was cancelled in the owner's queue, and that owner could record it."""
+    cancelled = request.writes and request.queued and request.outcome is None
+    if not cancelled or request.unrecorded or request.id in traffic.arrivals:
+        return False
+    return not _owner_changed(history, request.end)
+
+
+def _slack(history: History) -> float:
+    """How long a window may take to record a late outcome."""
+    schedule = history.schedule
+    return schedule.slowest_commit + _LATE_REPLIES_AT_ONCE * schedule.journal_cost
+
+
+def _owner_changed(history: History, when: float) -> bool:
+    return any(abs(time - when) <= _slack(history) for time, _ in history.remarks("owner"))
 
 
 def _misdelivered(request: Request, traffic: Traffic) -> Iterator[str]:
@@ -101,11 +122,8 @@ def _misdelivered(request: Request, traffic: Traffic) -> Iterator[str]:
 
 def _dropped(request: Request, traffic: Traffic, history: History) -> Iterator[str]:
     """A reply that reaches the owner goes to its caller, and a write's to the journal too."""
-    delivered, schedule = traffic.delivery(request), history.schedule
-    if delivered is None:
-        return
-    slack = schedule.slowest_commit + _LATE_REPLIES_AT_ONCE * schedule.journal_cost
-    if any(abs(time - delivered) <= slack for time, _ in history.remarks("owner")):
+    delivered = traffic.delivery(request)
+    if delivered is None or _owner_changed(history, delivered):
         return
     outcome = request.outcome
     if isinstance(outcome, Unknown) and outcome.cause is Cause.DISCONNECT:
@@ -115,7 +133,7 @@ def _dropped(request: Request, traffic: Traffic, history: History) -> Iterator[s
         if on_its_own_socket and request.end == delivered:
             yield f"{request} ended as unknown, yet its reply came before the close"
     died_with_it = request.call.killed and isinstance(outcome, Done | Refused)
-    missed = history.settled.get(request.id, math.inf) > delivered + slack
+    missed = history.settled.get(request.id, math.inf) > delivered + _slack(history)
     if request.writes and missed and not (request.unrecorded or died_with_it):
         yield f"the reply to {request} came at {delivered:.3f} s, and the journal missed it"
 

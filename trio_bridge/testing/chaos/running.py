@@ -12,6 +12,7 @@ from trio_bridge.testing.chaos import checking
 from trio_bridge.testing.chaos.agents import Agent
 from trio_bridge.testing.chaos.at_rest import Inspector
 from trio_bridge.testing.chaos.desktop import Desktop
+from trio_bridge.testing.chaos.drafting import starting_notes
 from trio_bridge.testing.chaos.history import History, Remark
 from trio_bridge.testing.chaos.journalling import JournalWatch
 from trio_bridge.testing.chaos.schedule import Schedule, Strike
@@ -19,7 +20,6 @@ from trio_bridge.testing.chaos.seeding import JumpingClock, run_seeded
 from trio_bridge.testing.chaos.taps import tap_log
 from trio_bridge.testing.chaos.workload import last_jobs
 from trio_bridge.testing.events import Event
-from trio_bridge.testing.model import KnowledgeBase
 from trio_bridge.testing.plugin import SimulatedPlugin
 from trio_bridge.testing.system import System, descendants, open_system
 
@@ -32,7 +32,7 @@ MAX_RUN_SECONDS = 3000
 
 def run(schedule: Schedule) -> History:
     """The history of a run, with every violation of an invariant that it shows."""
-    history = History(schedule, _notes_for(schedule))
+    history = History(schedule, starting_notes(schedule))
     try:
         with tap_log(history):
             run_seeded(schedule.seed, partial(_main, history))
@@ -41,13 +41,6 @@ def run(schedule: Schedule) -> History:
     else:
         checking.check(history)
     return history
-
-
-def _notes_for(schedule: Schedule) -> KnowledgeBase:
-    notes = KnowledgeBase.sample()
-    for given in (given for job in schedule.jobs for given in job.given):
-        notes.add(given.title, given.parent, id=given.id, tags=given.tags)
-    return notes
 
 
 async def _main(history: History, clock: JumpingClock) -> None:
@@ -113,6 +106,9 @@ async def _storm(system: System, agents: list[Agent], schedule: Schedule) -> Non
         async with trio.open_nursery() as nursery:
             for agent in agents:
                 nursery.start_soon(agent.work)
+        # A fault that needs no request may come later, when the link is idle.
+        idle = (strike.at for strike in schedule.strikes if not strike.fault.waits_for_request)
+        await trio.sleep_until(max(idle, default=0) + 0.001)
         strikes.cancel_scope.cancel()
 
 

@@ -13,8 +13,8 @@ from trio_bridge.testing.aim import Fault
 # Around the deadline of 5 s, the two that a turn waits, and the heartbeat's patience.
 _DELAYS = (0.2, 2, 4.9, 5, 5.1, 5.25, 6, 8, 10, 13, 21)
 _DURATIONS = (0.5, 3, 7, 12, 28)
-# A reply takes about this many turns of the event loop to reach a caller in a guest.
-_TURNS = 10
+# A reply takes about this many ticks of the event loop to reach a caller in a guest.
+_TICKS = 10
 
 Timed = tuple[float, float, Fault]  # When it is injected, and for how long.
 
@@ -37,10 +37,10 @@ class Striker:
 
     def draw(self) -> Iterator[Timed]:
         races = [self._photo_finish, self._photo_finish, self._last_words, self._silence]
-        races += [self._no_room]
+        races += [self._no_room, self._line_of_waiters, self._silence]
         for _ in range(self._chance.randint(2, 4)):
             target = self._chance.choice(self._targets)
-            strike = self._chance.choice(races) if self._chance.random() < 0.35 else self._any
+            strike = self._chance.choice(races) if self._chance.random() < 0.4 else self._any
             yield from strike(target.at - 0.01, target.action)
 
     def backlog(self) -> Iterator[Timed]:
@@ -73,7 +73,7 @@ class Striker:
         """Callers go while their replies are on the way, each at another point of it."""
         for nth in range(1, 5):
             kind = self._pick(*[f.ClientCancels] * 5, f.StdinEnds, f.GuestDies, f.OwnerDies)
-            yield at, 12, kind(turns=self._chance.randint(1, _TURNS), action=action, nth=nth)
+            yield at, 12, kind(ticks=self._chance.randint(1, _TICKS), action=action, nth=nth)
 
     def _last_words(self, at: float, action: str) -> Iterator[Timed]:
         """The plugin closes right behind a reply, while the bridge has more to send."""
@@ -87,7 +87,17 @@ class Striker:
 
     def _silence(self, at: float, action: str) -> Iterator[Timed]:
         """Nothing but the bridge will ever end this socket."""
-        yield at, 7, f.HalfOpen(self._pick(False, True), lasting=True, action=action, nth=1)
+        silence = f.HalfOpen(self._pick(False, False, True), lasting=True)
+        if self._pick(False, True):
+            yield at, 7, evolve(silence, action=action, nth=1)
+        else:  # After a heartbeat or two.
+            yield self._pick(16, 26, 40, 60), 1, silence
+
+    def _line_of_waiters(self, at: float, action: str) -> Iterator[Timed]:
+        """A slow write keeps its locks, and the calls that wait for them go, or lose the plugin."""
+        yield at, 5, f.ReplyLate(4, probability=0.5)
+        ending = self._pick(f.ClientCancels(), f.ClientCancels(), f.GuestDies(), f.Reset())
+        yield at + self._pick(1, 3), 0.5, ending
 
     def _fault_makers(self, version: str) -> list[Callable[[], Fault]]:
         pick = self._pick

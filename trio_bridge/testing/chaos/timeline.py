@@ -118,10 +118,13 @@ def _span(span: Span, seconds: float) -> str:
 
 
 def _words(lane: Lane, seconds: float) -> str:
-    """After the lane's last mark, which would otherwise cover them."""
+    """Beside the lane's marks, which would cover them, and on the side that has more room."""
     if not (text := lane.spans[0].text):
         return ""
     last = min(max(span.end or span.start for span in lane.spans), seconds / _WITH_MARGIN)
+    first = min(span.start for span in lane.spans)
+    if first > seconds - last:
+        return f'<em style="right:{1 - first / seconds:.3%}">{escape(text)}</em>'
     return f'<em style="left:{last / seconds:.3%}">{escape(text)}</em>'
 
 

@@ -60,10 +60,14 @@ def _append_journal(job: Draft) -> Arguments:
 
 def _insert_children(job: Draft) -> Arguments:
     parent = job.parent()
-    arguments = {"parentRemId": job.spell(parent), "content": job.content(parent)}
+    content = job.content(parent)
+    arguments = {"parentRemId": job.spell(parent), "content": content}
     position = job.chance.choice(("first", "before", "after")) if job.sometimes(0.6, 15) else "last"
     if position in ("before", "after"):
-        arguments["siblingRemId"] = job.note(parent)
+        outermost = [line.split()[0] for line in content.splitlines() if line[0] != " "]
+        arguments["siblingRemId"] = sibling = job.note(parent)
+        pair = (sibling, outermost[-1]) if position == "before" else (outermost[0], sibling)
+        job.expect("follows", *pair)
     return arguments | {"position": position}
 
 
@@ -160,6 +164,15 @@ def _long_job(job: Draft) -> Arguments:
     return {"changes": [{"remIds": notes, "moveTo": destination}], "dryRun": False}
 
 
+def _long_import(job: Draft) -> Arguments:
+    """A line under each of many headings takes a request for each."""
+    root, lines = job.note(), []
+    for _ in range(7):
+        heading = job.note(root)
+        lines += [job.given[-1].title, "  " + job.line(heading)[1]]
+    return {"parent": root, "content": "\n".join(lines)}
+
+
 def _shown(job: Draft) -> str:
     """Make a note that the result must show, and give its parent."""
     parent = job.note()
@@ -244,7 +257,10 @@ READS = (
 )
 BY_TOOL = {kind.tool: kind for kind in WRITES}
 TAGGING_WRITES = tuple(BY_TOOL[tool] for tool in ("create_note", "update_note", "organize"))
-LONG_JOB = Kind("organize", _long_job, "move_note", since=16)
+LONG_JOBS = (
+    *[Kind("organize", _long_job, "move_note", since=16)] * 2,
+    Kind("import", _long_import, "insert_children", since=16),
+)
 # Three different calls that add the very same line, so that a look can mix them up.
 SAME_LINE = tuple(
     Kind(tool, partial(_same_line, arguments), tool)

@@ -13,8 +13,8 @@ from trio_bridge.testing.chaos import facts
 from trio_bridge.testing.chaos.history import DONE, NO_ANSWER, Call, History
 from trio_bridge.testing.chaos.schedule import Job
 from trio_bridge.testing.verdict.client import GONE, Message
-from trio_bridge.testing.verdict.life import Life
-from trio_bridge.testing.verdict.subject import Subject
+from trio_bridge.testing.verdict.server_under_test import ServerUnderTest
+from trio_bridge.testing.verdict.watched_process import WatchedProcess
 from trio_bridge.testing.verdict.workload import jobs_named_in
 
 ERROR = "error"
@@ -24,7 +24,7 @@ PING_SECONDS = 2
 
 
 @frozen
-class Temper:
+class RetryPolicy:
     """A call is repeated after `pause` until done. It is cancelled after `seconds` in all."""
 
     tries: int
@@ -33,14 +33,14 @@ class Temper:
 
 
 class Agent:
-    def __init__(self, subject: Subject, history: History) -> None:
+    def __init__(self, subject: ServerUnderTest, history: History) -> None:
         self._subject = subject
         self._history = history
 
     def calls_of(self, job: Job) -> list[Call]:
         return [call for call in self._history.calls if call.job is job]
 
-    async def work(self, job: Job, temper: Temper) -> None:
+    async def work(self, job: Job, temper: RetryPolicy) -> None:
         await self._subject.up()
         deadline = trio.current_time() + temper.seconds
         for tries_left in reversed(range(temper.tries)):
@@ -96,7 +96,7 @@ class Agent:
             history.violate("replies", f"{call.name} was done, yet does not show its note", call)
 
 
-async def _cancel(life: Life, request_id: int, call: Call, held: bool) -> None:
+async def _cancel(life: WatchedProcess, request_id: int, call: Call, held: bool) -> None:
     if held:
         life.no_reply[request_id] = call
     await life.notify("notifications/cancelled", {"requestId": request_id})

@@ -17,7 +17,7 @@ from typing import Any
 import trio
 
 from trio_bridge import __version__
-from trio_bridge.testing.verdict.family import Family
+from trio_bridge.testing.verdict.process_tree import ProcessTree
 
 MAX_LINE_BYTES = 64 * 2**20
 MAX_STDERR_BYTES = 4 * 2**20
@@ -46,7 +46,7 @@ class ServerProcess(abc.ABC):
     def __init__(self, process: trio.Process, port: int) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.process = process
-        self.family = Family(process.pid)
+        self.family = ProcessTree(process.pid)
         self.port = port
         self.url = f"ws://127.0.0.1:{port}"
         self.stderr = bytearray()  # The end of it.

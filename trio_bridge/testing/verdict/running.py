@@ -15,10 +15,10 @@ from trio_bridge.testing.model import KnowledgeBase
 from trio_bridge.testing.verdict.agent import Agent
 from trio_bridge.testing.verdict.checks import CannotJudge, Verdict
 from trio_bridge.testing.verdict.client import Command
-from trio_bridge.testing.verdict.saboteur import Saboteur
+from trio_bridge.testing.verdict.faulty_plugin import FaultyPlugin
 from trio_bridge.testing.verdict.scenes import SCENES, Scene
+from trio_bridge.testing.verdict.server_under_test import ServerUnderTest
 from trio_bridge.testing.verdict.stage import Stage
-from trio_bridge.testing.verdict.subject import Subject
 from trio_bridge.testing.verdict.workload import Workload
 
 MAX_RUN_SECONDS = 55
@@ -75,8 +75,8 @@ async def _main(
 
     with trio.open_signal_receiver(*_SIGNALS) as signals:
         async with trio.open_nursery() as nursery:
-            saboteur = Saboteur(history)
-            subject = Subject(command, home, history, saboteur, nursery)
+            saboteur = FaultyPlugin(history)
+            subject = ServerUnderTest(command, home, history, saboteur, nursery)
             chance = random.Random(history.schedule.seed)
             agent = Agent(subject, history)
             stage = Stage(verdict, subject, saboteur, agent, Workload(history), chance)

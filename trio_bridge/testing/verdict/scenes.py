@@ -10,10 +10,10 @@ import trio
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.chaos.history import DONE, Call, Remark
-from trio_bridge.testing.verdict.agent import Temper
+from trio_bridge.testing.verdict.agent import RetryPolicy
 from trio_bridge.testing.verdict.checks import CannotJudge
-from trio_bridge.testing.verdict.life import MAX_QUOTED_CHARACTERS
-from trio_bridge.testing.verdict.stage import ANSWER_SECONDS, Blow, Stage
+from trio_bridge.testing.verdict.stage import ANSWER_SECONDS, AimedFault, Stage
+from trio_bridge.testing.verdict.watched_process import MAX_QUOTED_CHARACTERS
 from trio_bridge.testing.verdict.workload import SHAPES, TOOLS, misfit
 
 Scene = Callable[[Stage], Awaitable[None]]
@@ -25,7 +25,7 @@ _LATE_SECONDS = 6
 _FRAME_GAP, _CONNECTION_GAP = 0.3, 1.5
 # For what a server says of a cancelled call once the plugin has answered. Later words count too.
 _LISTENING_SECONDS = 1
-_ONCE = Temper(tries=1, pause=0, seconds=ANSWER_SECONDS)
+_ONCE = RetryPolicy(tries=1, pause=0, seconds=ANSWER_SECONDS)
 _NOT_HELD = "no call waited for the plugin"
 _NOT_STRUCK = "no fault could be aimed at a call"
 
@@ -98,7 +98,7 @@ async def shuffle_replies(stage: Stage) -> None:
         *_blows(stage, [f.ReplyReordered(), f.ReplyDuplicated()], "adds"),
         *_blows(stage, [f.ErrorReply()], "adds", "overwrites"),
     ]
-    traps = await stage.deal(blows, Temper(tries=2, pause=0.1, seconds=ANSWER_SECONDS))
+    traps = await stage.deal(blows, RetryPolicy(tries=2, pause=0.1, seconds=ANSWER_SECONDS))
     _expect_answers(stage, (stage.agent.calls_of(trap.job)[0] for trap in traps))
     reads = any(not trap.job.writes for trap in traps)
     stage.verdict.conclude("replies", None if reads else "no search or read could be driven")
@@ -112,9 +112,9 @@ async def lose_replies(stage: Stage) -> None:
     blows = [
         *_blows(stage, [*spoilt, f.WrongId()], gap=_FRAME_GAP),
         *_blows(stage, late, "adds"),
-        *(Blow(shape, f.ReplyLost()) for shape in stage.shapes if shape.effect),
+        *(AimedFault(shape, f.ReplyLost()) for shape in stage.shapes if shape.effect),
     ]
-    traps = await stage.deal(blows, Temper(tries=2, pause=0.1, seconds=LOST_SECONDS))
+    traps = await stage.deal(blows, RetryPolicy(tries=2, pause=0.1, seconds=LOST_SECONDS))
     lost = [trap.call for trap in traps if trap.call and isinstance(trap.fault, f.ReplyLost)]
     obstacle = None if any(not call.killed for call in lost) else "no call waited for a lost reply"
     if any(call.interrupted and call.name.endswith(".1") for call in lost):
@@ -129,7 +129,9 @@ async def break_connections(stage: Stage) -> None:
     others = [f.CleanClose(), f.ReplyOnNextConnection(), f.HalfOpen(redial=True), f.Rival()]
     faults = [f.Reset(), f.Malformed("bad-utf8"), *stage.chance.sample(others, 2)]
     blows = _blows(stage, faults, "adds", gap=_CONNECTION_GAP)
-    traps = await stage.deal(blows, Temper(tries=3, pause=_CONNECTION_GAP, seconds=ANSWER_SECONDS))
+    traps = await stage.deal(
+        blows, RetryPolicy(tries=3, pause=_CONNECTION_GAP, seconds=ANSWER_SECONDS)
+    )
     history = stage.verdict.history
     history.add(Remark("healing"))
     await stage.saboteur.connect()
@@ -159,9 +161,11 @@ SCENES: tuple[Scene, ...] = (
 )
 
 
-def _blows(stage: Stage, faults: Sequence[Fault], *effects: str, gap: float = 0.05) -> list[Blow]:
+def _blows(
+    stage: Stage, faults: Sequence[Fault], *effects: str, gap: float = 0.05
+) -> list[AimedFault]:
     faults = stage.chance.sample(faults, len(faults))
-    return [Blow(shape, fault, gap) for fault in faults for shape in stage.pick(*effects)]
+    return [AimedFault(shape, fault, gap) for fault in faults for shape in stage.pick(*effects)]
 
 
 def _expect_answers(stage: Stage, first_calls: Iterable[Call]) -> None:

@@ -14,21 +14,21 @@ from attrs import Factory, define, frozen
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.chaos.history import Call
 from trio_bridge.testing.faults import StillRunning
-from trio_bridge.testing.verdict.agent import Agent, Temper
+from trio_bridge.testing.verdict.agent import Agent, RetryPolicy
 from trio_bridge.testing.verdict.checks import Verdict
-from trio_bridge.testing.verdict.saboteur import Saboteur, Trap
-from trio_bridge.testing.verdict.subject import Subject
+from trio_bridge.testing.verdict.faulty_plugin import FaultyPlugin, Trap
+from trio_bridge.testing.verdict.server_under_test import ServerUnderTest
 from trio_bridge.testing.verdict.workload import Shape, Workload
 
 # For a job whose requests the plugin answers.
 ANSWER_SECONDS = 8
-CALM = Temper(tries=4, pause=0.5, seconds=ANSWER_SECONDS)
+CALM = RetryPolicy(tries=4, pause=0.5, seconds=ANSWER_SECONDS)
 # For the answer of a server that does not wait for the plugin's.
 _HASTE_SECONDS = 0.3
 
 
 @frozen
-class Blow:
+class AimedFault:
     """A fault for a new job of this shape. It is healed, and the next is dealt, after `gap`."""
 
     shape: Shape
@@ -39,8 +39,8 @@ class Blow:
 @define
 class Stage:
     verdict: Verdict
-    subject: Subject
-    saboteur: Saboteur
+    subject: ServerUnderTest
+    saboteur: FaultyPlugin
     agent: Agent
     workload: Workload
     chance: random.Random
@@ -60,7 +60,7 @@ class Stage:
                 nursery.start_soon(self.agent.work, job, CALM)
         return [self.agent.calls_of(job) for job in jobs]
 
-    async def deal(self, blows: Iterable[Blow], temper: Temper) -> list[Trap]:
+    async def deal(self, blows: Iterable[AimedFault], temper: RetryPolicy) -> list[Trap]:
         """Start each job once the last has been struck, and see all to their end."""
         traps = []
         async with trio.open_nursery() as nursery:

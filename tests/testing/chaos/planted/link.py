@@ -1,7 +1,7 @@
 """Mistakes in carrying requests: waits, queues, locks, sockets and the relay."""
 
 import itertools
-from contextlib import contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import trio
 from trio_websocket import ConnectionClosed
@@ -18,6 +18,7 @@ from trio_bridge.link.outbox import Outbox
 from trio_bridge.link.outcomes import Cause, NotSent, Unknown
 from trio_bridge.link.owner import Owner
 from trio_bridge.link.pending import Pending
+from trio_bridge.link.relay.messages import Release
 from trio_bridge.link.relay.server import Visit
 from trio_bridge.link.tally import Tally
 from trio_bridge.link.window import Window
@@ -187,7 +188,7 @@ def a_late_reply_wakes_nobody(patch):
     rewrite(patch, LateOutcomes.add, "channel.send_nowait(late)", "pass")
 
 
-@caught_by("turns", "both hold the lock")
+@caught_by("locks", "both hold the lock")
 def a_lock_admits_two(patch):
     rewrite(patch, Locks.join, "len(queue) == 1", "len(queue) <= 2")
 
@@ -259,3 +260,27 @@ def a_reply_dies_with_its_guest(patch):
 @caught_by("bugs", "ConnectionClosed")
 def a_closed_socket_crashes_the_writer(patch):
     rewrite(patch, Connection._write, "suppress(ConnectionClosed)", "suppress()")
+
+
+@caught_by("cancellation", "the journal has it in doubt")
+def a_withdrawn_write_is_not_reported(patch):
+    rewrite(patch, Pending.request, "self._on_late(request.id, _WITHDRAWN)", "pass")
+
+
+@caught_by("liveness", "went silent")
+def the_heartbeat_tires_after_its_first_ping(patch):
+    rewrite(patch, heartbeat.heartbeat, "rest = PING_INTERVAL - SILENCE_LIMIT", "rest = 150")
+
+
+@caught_by("leaks", "keeps a ticket")
+def a_guest_that_stops_waiting_keeps_its_ticket(patch):
+    @asynccontextmanager
+    async def hold(self, info, name, patience):
+        ticket = next(self._serial)
+        failure = await self._wait_for_lock(info, name, ticket, patience)
+        try:
+            yield failure
+        finally:
+            self._wire.send(Release(ticket))
+
+    patch(Guest, "hold", hold)

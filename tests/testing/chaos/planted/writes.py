@@ -10,10 +10,11 @@ from trio_bridge.remnote import concurrency, time_budget
 from trio_bridge.remnote.classic import landing_check
 from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.jobs.organizing import organize, undo, undo_moves
-from trio_bridge.remnote.journal import entries
+from trio_bridge.remnote.journal import entries, turns
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.locks import Locks
 from trio_bridge.remnote.journal.step_sender import StepSender
+from trio_bridge.remnote.notes import moves
 from trio_bridge.remnote.runner import Notes
 
 
@@ -104,7 +105,7 @@ def a_cancellation_stops_the_recording_of_a_reply(patch):
     rewrite(patch, StepSender._request, "shield=True", "shield=False")
 
 
-@caught_by("turns", "both at work on entry")
+@caught_by("locks", "both at work on entry")
 def an_entrys_calls_take_no_turns(patch):
     patch(Locks, "of_entry", lambda self, entry: contextlib.nullcontext())
 
@@ -162,3 +163,23 @@ def a_failed_commit_hides_what_the_call_wrote(patch):
 @caught_by("bugs", "JournalError")
 def a_full_disk_crashes_the_recorder_of_late_replies(patch):
     rewrite(patch, Notes.record_late_outcomes, "except JournalError", "except KeyError")
+
+
+@caught_by("notes", "had done all its work")
+def a_failed_commit_fails_a_finished_call(patch):
+    rewrite(patch, Notes._close, "except JournalError", "except KeyError")
+
+
+@caught_by("notes", "exists 2 time(s)")
+def a_retry_that_waited_for_the_disk_is_a_new_call(patch):
+    rewrite(patch, entries._is_repeated, "began < last <= now", "False")
+
+
+@caught_by("locks", "are both writing")
+def writes_to_one_note_take_no_turns(patch):
+    patch(turns, "of_notes", lambda ids: [])
+
+
+@caught_by("notes", "which no job asked for")
+def a_move_takes_the_wrong_note(patch):
+    rewrite(patch, moves._plan, "plan_move(note.rem_id,", "plan_move('moon',")

@@ -10,8 +10,8 @@ import trio
 from trio_bridge.testing.chaos.history import Call, Check, History, Remark
 from trio_bridge.testing.verdict.checks import CannotJudge
 from trio_bridge.testing.verdict.client import GONE, Command, Message, free_port, start
-from trio_bridge.testing.verdict.life import MAX_QUOTED_CHARACTERS, Life
-from trio_bridge.testing.verdict.saboteur import Saboteur
+from trio_bridge.testing.verdict.faulty_plugin import FaultyPlugin
+from trio_bridge.testing.verdict.watched_process import MAX_QUOTED_CHARACTERS, WatchedProcess
 
 START_SECONDS = 20
 EXIT_SECONDS = 4
@@ -20,13 +20,13 @@ AFTERMATH_SECONDS = 2
 _LOOK_SECONDS = 0.25
 
 
-class Subject:
+class ServerUnderTest:
     def __init__(
         self,
         command: Command,
         home: str,
         history: History,
-        saboteur: Saboteur,
+        saboteur: FaultyPlugin,
         nursery: trio.Nursery,
     ) -> None:
         self.port = free_port()
@@ -34,17 +34,17 @@ class Subject:
         self.exits = 0  # How often it has left by itself at the end of stdin.
         self._command, self._home = command, home
         self._history, self._saboteur, self._nursery = history, saboteur, nursery
-        self._life: Life | None = None
+        self._life: WatchedProcess | None = None
         self._starting = trio.Lock()
 
-    async def up(self) -> Life:
+    async def up(self) -> WatchedProcess:
         """The running process. Raises `CannotJudge` if there is none and none will start."""
         async with self._starting:
             if self._life and self._life.process.returncode is not None:
                 await self._life.gone.wait()
                 self._life = None
             if self._life is None:
-                life: Life = await self._nursery.start(self._keep)
+                life: WatchedProcess = await self._nursery.start(self._keep)
                 await self._greet(life)
                 self._life = life
                 await self._saboteur.connect()
@@ -67,7 +67,7 @@ class Subject:
         if life.left_behind:
             self._history.violate("children", f"it left {', '.join(life.left_behind)} running")
 
-    async def _keep(self, task_status: trio.TaskStatus[Life]) -> None:
+    async def _keep(self, task_status: trio.TaskStatus[WatchedProcess]) -> None:
         try:
             process = await start(self._command, self.port, {"TRIO_BRIDGE_HOME": self._home})
         except OSError as error:
@@ -75,7 +75,7 @@ class Subject:
                 f"Cannot start {error.filename or 'the command'}: {error.strerror}. "
                 "Give a program and its arguments; no shell reads them."
             ) from None
-        life, ending = Life(process, self.port, self._history), "killed"
+        life, ending = WatchedProcess(process, self.port, self._history), "killed"
         self._history.places[process.pid] = 0
         self._history.add(Remark("window", process.pid, "opened"))
         async with life.running():
@@ -91,7 +91,7 @@ class Subject:
                 await self._see_off(life)
         life.gone.set()
 
-    async def _see_off(self, life: Life) -> None:
+    async def _see_off(self, life: WatchedProcess) -> None:
         ended, traps = trio.current_time(), self._saboteur.sprung[-1:]
         with trio.move_on_after(AFTERMATH_SECONDS):
             await life.drained.wait()
@@ -103,7 +103,7 @@ class Subject:
             message = f"it exited with code {life.process.returncode}{when}{life.last_words()}"
             self._history.violate("crashes", message, *(t.call for t in traps if t.call))
 
-    async def _greet(self, life: Life) -> None:
+    async def _greet(self, life: WatchedProcess) -> None:
         with trio.move_on_after(START_SECONDS):
             with suppress(*GONE):
                 _result_of("initialize", await life.initialize())
@@ -119,7 +119,7 @@ class Subject:
         )
 
 
-async def _list_tools(life: Life) -> dict[str, object]:
+async def _list_tools(life: WatchedProcess) -> dict[str, object]:
     schemas: dict[str, object] = {}
     params: Message | None = {}
     while params is not None:

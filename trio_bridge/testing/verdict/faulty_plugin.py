@@ -47,7 +47,7 @@ class Trap:
         return said
 
 
-class Saboteur:
+class FaultyPlugin:
     def __init__(self, history: History) -> None:
         schedule = history.schedule
         self.plugin = SimulatedPlugin(

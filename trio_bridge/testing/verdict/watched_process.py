@@ -13,7 +13,7 @@ MAX_QUOTED_LINES = 15
 MAX_QUOTED_CHARACTERS = 200
 
 
-class Life(ServerProcess):
+class WatchedProcess(ServerProcess):
     def __init__(self, process: trio.Process, port: int, history: History) -> None:
         super().__init__(process, port)
         self.dismissed = False  # Its stdin was ended, so it may exit.

@@ -1,0 +1,32 @@
+"""Checks that the jobs changed only what they were asked to, and made no stray note."""
+
+from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS, starting_notes
+from trio_bridge.testing.chaos.facts import TEMPORARY
+from trio_bridge.testing.chaos.history import History
+from trio_bridge.testing.model import KnowledgeBase, Note
+
+
+def check(history: History) -> None:
+    before, after = starting_notes(history.schedule), history.notes
+    jobs = [job for first in history.schedule.jobs for job in first.chain]
+    # A schedule that was written by hand may name a note in its arguments alone.
+    named = {fact.note for job in jobs for fact in (*job.facts, *job.edits)}
+    named |= {job.arguments.get("remId") or "" for job in jobs if job.writes and not job.facts}
+    for note in before.notes.values():
+        if note.id not in named and _state(after, note.id) != _state(before, note.id):
+            history.violate("notes", f"{note.id} was changed or deleted, which no job asked for")
+    for note in after.notes.values():
+        if note.id not in before.notes and not _has_a_reason(after, note):
+            history.violate("notes", f"{note.title!r} was made, which no job asked for")
+
+
+def _state(notes: KnowledgeBase, note_id: str) -> object:
+    note = notes.find(note_id)
+    return note and (note.parent, note.title, note.back, note.tags, note.document, note.values)
+
+
+def _has_a_reason(notes: KnowledgeBase, note: Note) -> bool:
+    parent = notes.find(note.parent)
+    is_tag = parent is None and (notes.tagged(note.id) or any(n in note.name for n in NEW_TAGS))
+    is_the_plugins = note.daily or (parent and parent.daily) or note.title == TEMPORARY
+    return bool(MARK.search(note.name) or is_tag or is_the_plugins)
