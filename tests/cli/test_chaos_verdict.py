@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 from tests.cli.test_chaos import COMMAND, chaos
 from tests.testing.verdict.toys import survivors, toy
 from trio_bridge.cli import chaos_verdict
-from trio_bridge.testing.verdict import running, scenes, subject
+from trio_bridge.testing.verdict import running, scenes, server_under_test
 
 join = subprocess.list2cmdline if os.name == "nt" else shlex.join
 
@@ -105,7 +105,7 @@ def test_a_mistake_is_named(capsys, arguments, complaint):
 
 
 def test_a_command_that_never_speaks_is_given_up(capsys, monkeypatch):
-    monkeypatch.setattr(subject, "START_SECONDS", 1)
+    monkeypatch.setattr(server_under_test, "START_SECONDS", 1)
     code, _, err = chaos(capsys, "--command", python("import time; time.sleep(600)"))
     assert code == 2
     assert "silent for 1 s" in err
