@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
-from trio_bridge.remnote.titles import distinctive_word
+from trio_bridge.remnote.titles import distinctive_word, encodings, tag_title
 
 _HITS = 100
 # Longer titles are sentences, which nobody types as a name.
@@ -33,7 +33,7 @@ async def note_names(session: Session, typed: str) -> list[str]:
 
 async def tag_names(session: Session, typed: str) -> list[str]:
     """Titles of top-level notes, which is what a tag's name means."""
-    notes = await _search(session, typed)
+    notes = await _search(session, tag_title(typed))
     return list(dict.fromkeys(note.title for note in notes if not note.parent_rem_id))
 
 
@@ -42,11 +42,11 @@ async def _search(session: Session, typed: str) -> list[Item]:
         return []  # The plugin cannot list notes.
     # Search may match any one word, so it only proposes, and the titles decide.
     query = unicodedata.normalize("NFC", typed.strip())
-    found = _best_first(await session.notebook.first_hits(query, _HITS), typed)
-    if not found and (word := distinctive_word(query)) != query:
-        # Live search may want whole words, and the last is still being typed.
-        found = _best_first(await session.notebook.first_hits(word, _HITS), typed)
-    return found
+    # Live search may want whole words, and the last is still being typed.
+    for words in dict.fromkeys([*encodings(query), distinctive_word(query)]):
+        if found := _best_first(await session.notebook.first_hits(words, _HITS), typed):
+            return found
+    return []
 
 
 def _best_first(notes: Sequence[Item], typed: str) -> list[Item]:

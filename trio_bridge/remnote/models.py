@@ -18,6 +18,19 @@ class Tag:
 
 
 @frozen
+class TagMatch:
+    """What a typed name means. `title` is the tag's own, or else the one that it would be given."""
+
+    title: str
+    namesakes: "tuple[Item, ...]"  # The notes that could be this tag, oldest first.
+    similar: tuple[str, ...]  # Other titles that were met on the way.
+
+    @property
+    def note(self) -> "Item | None":
+        return self.namesakes[0] if self.namesakes else None
+
+
+@frozen
 class Reference:
     text: str
     target_rem_id: str

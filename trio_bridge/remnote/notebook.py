@@ -22,6 +22,7 @@ from trio_bridge.remnote.models import (
     Stranded,
     Table,
     Tag,
+    TagMatch,
     View,
 )
 
@@ -109,10 +110,13 @@ class Notebook(StepJudge, Protocol):
         """Many tagged notes at once, or without `Ability.TAGGED_NOTES` their documents."""
 
     async def tags_named(self, name: str) -> list[Item]:
-        """The top-level notes with this title that search finds, oldest first."""
+        """The top-level notes that search finds for a typed name: the closest, then the oldest."""
+
+    async def match_tag(self, journal: Journal, name: str) -> TagMatch:
+        """The tag that a typed name means, even if search is late to show it."""
 
     async def find_tag(self, journal: Journal, name: str) -> Item | None:
-        """The tag with this name, even if search is late to show it."""
+        """The tag with this title, even if search is late to show it."""
 
     async def table(self, rem_id: str, limit: int, offset: int, columns: Sequence[str]) -> Table:
         """Some of a table's rows, with all its columns if none is named."""

@@ -209,11 +209,13 @@ async def test_a_tag_that_search_misses_is_found_on_the_notes_nearby(autojump_cl
 async def test_a_tag_is_called_new_just_when_the_plugin_makes_it(autojump_clock, version):
     async with system_on(version, "any-word") as system:
         system.notes.tag("pancakes", system.notes.add("AI").id)
-        system.notes.add("spaced ")
+        spaced = system.notes.add("spaced ")
         await trio.sleep(5)
         assert "createdTags" not in await tag(system, "inbox", "AI")
+        assert "createdTags" not in await tag(system, "kitchen", "spaced")
+        assert system.notes.tagged(spaced.id) == [system.notes.notes["kitchen"]]
         for rem_id in ("inbox", "trips"):
-            assert (await tag(system, rem_id, "spaced"))["createdTags"] == ["spaced"]
+            assert (await tag(system, rem_id, "fresh"))["createdTags"] == ["fresh"]
             system.notes.remove(system.notes.notes[rem_id].tags[-1])
 
 

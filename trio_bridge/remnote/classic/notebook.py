@@ -56,6 +56,7 @@ from trio_bridge.remnote.models import (
     Stranded,
     Table,
     Tag,
+    TagMatch,
     View,
 )
 from trio_bridge.remnote.notebook import ReservedTag, Walk
@@ -157,6 +158,9 @@ class ClassicNotebook:
 
     async def tags_named(self, name: str) -> list[Item]:
         return await tag_search.search(self._client, name)
+
+    async def match_tag(self, journal: Journal, name: str) -> TagMatch:
+        return await tag_search.match(self._client, journal, name)
 
     async def find_tag(self, journal: Journal, name: str) -> Item | None:
         return await tag_search.find(self._client, journal, name)

@@ -13,7 +13,7 @@ from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.steps import Kind, Step, reversal_of
 from trio_bridge.remnote.models import Tag
-from trio_bridge.remnote.titles import carried, lacked
+from trio_bridge.remnote.titles import carried, lacked, same_tag
 from trio_bridge.results import plain
 
 
@@ -21,6 +21,8 @@ async def retag(
     client: Client, steps: StepSender, name: str, change: Retag, final: bool
 ) -> Applied:
     """Cancelling keeps any new tags, and leaves the change in doubt once it is sent."""
+    if both := [tag for tag in change.add if any(same_tag(tag, old) for old in change.remove)]:
+        raise refuse(f"The tag {both[0].name!r} is both added and removed. Leave it in one list.")
     async with tag_creation.by_name(client, steps, change.add_names) as named:
         whole = evolve(
             change, add=(*change.add, *named.tags), new_tags=change.new_tags + named.missing

@@ -1,7 +1,7 @@
 """Turns tag names into tags that the attached plugin will apply, making each missing one once.
 
-Plugins before 0.15 look names up, and make the missing ones, themselves. For later plugins the
-bridge must do both.
+Plugins before 0.15 look names up, and make the missing ones, themselves, so they must be sent a
+tag's exact title. For later plugins the bridge must do both.
 """
 
 import contextlib
@@ -17,8 +17,8 @@ from trio_bridge.remnote.classic.replies import convert, written
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.steps import Kind, State, Step
-from trio_bridge.remnote.models import Item, Page, Tag
-from trio_bridge.remnote.titles import searchable
+from trio_bridge.remnote.models import Item, Page, Tag, TagMatch
+from trio_bridge.remnote.titles import case_warning, searchable
 
 
 class NamedTags:
@@ -31,17 +31,19 @@ class NamedTags:
         # Names that the plugin itself will make into tags, at the first request that uses them.
         self.missing: tuple[str, ...] = ()
         self._made: list[str] = []
-        self._maybe_nested: dict[str, list[Item]] = {}
+        self._maybe_nested: dict[str, Sequence[Item]] = {}
+        self._similar: list[str] = []
 
-    async def add(self, name: str, locks: contextlib.AsyncExitStack) -> None:
+    async def add(self, match: TagMatch, locks: contextlib.AsyncExitStack) -> None:
         """Any lock that must last until the tag is applied joins `locks`.
 
         Cancelling keeps a tag that was made.
         """
+        self._similar += [*match.similar, match.title]
         if self._client.dialect.has(Ability.TAG_IDS):
-            await self._find_or_make(name)
+            await self._find_or_make(match.title, match.note)
         else:
-            await self._leave_to_plugin(name, locks)
+            await self._leave_to_plugin(match.title, match.namesakes, locks)
 
     async def created(self) -> tuple[str, ...]:
         """Once the tags are applied, the names that were new. Cancelling changes nothing."""
@@ -52,6 +54,8 @@ class NamedTags:
                 if len(await _as_the_plugin_finds(client, name)) > len(before):
                     made.append(name)
         for name in made:
+            if warning := case_warning(name, self._similar):
+                client.warn(warning)
             if not searchable(name):
                 client.warn(
                     f"RemNote's search may miss a name as short as {name!r}, so a tag of that "
@@ -59,10 +63,11 @@ class NamedTags:
                 )
         return tuple(made)
 
-    async def _leave_to_plugin(self, name: str, locks: contextlib.AsyncExitStack) -> None:
+    async def _leave_to_plugin(
+        self, name: str, found: Sequence[Item], locks: contextlib.AsyncExitStack
+    ) -> None:
         client, steps = self._client, self._steps
         self.tags.append(Tag(name=name))
-        found = await _as_the_plugin_finds(client, name)
         if not (found and client.dialect.has(Ability.PARENTS)):
             # Two requests at once would each make the tag.
             await locks.enter_async_context(steps.locks.hold(f"tag {name}"))
@@ -78,10 +83,9 @@ class NamedTags:
         if steps.facts.get(f"new tag {name}"):
             self.missing += (name,)
 
-    async def _find_or_make(self, name: str) -> None:
+    async def _find_or_make(self, name: str, note: Item | None) -> None:
         client, steps = self._client, self._steps
         step_name = MakeTag(name).step_name
-        note = await tag_search.find(client, steps.journal, name)
         if note is None:
             async with steps.locks.hold(f"tag {name}"):
                 if doubtful := await steps.journal.doubtful_tag(name):
@@ -110,10 +114,12 @@ async def by_name(
     Cancelling keeps the tags already made, for the plugin cannot delete. A repeat uses them.
     """
     named = NamedTags(client, steps)
+    found = [await tag_search.match(client, steps.journal, name) for name in given]
+    matches = {match.title: match for match in found}  # Two names may mean one tag.
     async with contextlib.AsyncExitStack() as locks:
-        for name in sorted(given):  # One order for all, so that no two calls wait on each other.
-            await named.add(name, locks)
-        named.tags.sort(key=lambda tag: given.index(tag.name))
+        for title in sorted(matches):  # One order for all, so that no two calls wait on each other.
+            await named.add(matches[title], locks)
+        named.tags.sort(key=lambda tag: list(matches).index(tag.name))
         yield named
 
 

@@ -1,4 +1,4 @@
-"""Lets a note be given by its id, its exact title, or a path such as `Biology > Cells`.
+"""Lets a note be given by its id, a link, its exact title, or a path such as `Biology > Cells`.
 
 Cancelling leaves nothing behind.
 """
@@ -16,7 +16,14 @@ from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.models import Item, Reference, Resolved
 from trio_bridge.remnote.notes.ancestors import Ancestry
 from trio_bridge.remnote.session import Session
-from trio_bridge.remnote.titles import distinctive_word, same_title
+from trio_bridge.remnote.titles import (
+    as_id,
+    distinctive_word,
+    encodings,
+    linked_id,
+    same_title,
+    tag_title,
+)
 from trio_bridge.results import clip
 
 T = TypeVar("T")
@@ -47,11 +54,11 @@ class _Search:
 async def locate(session: Session, given: str, fetch: Callable[[str], Awaitable[T]]) -> T:
     """Run `fetch` on the id of the note that `given` means.
 
-    `fetch` is first tried on `given` itself, so an id costs no extra request.
+    `fetch` is first tried on `given` as an id or a link, so that those cost no extra request.
     """
     if given not in session.resolved:
         try:
-            return await fetch(given)
+            return await fetch(as_id(given))
         except NoteNotFoundError:
             pass
         session.resolved[given] = await _resolve(session, given)
@@ -68,7 +75,7 @@ async def note(session: Session, given: str) -> Item:
 async def note_by_id(session: Session, rem_id: str) -> Item:
     """For changes that destroy text, where a wrong guess would cost too much."""
     try:
-        return await session.notebook.note(rem_id)
+        return await session.notebook.note(as_id(rem_id))
     except NoteNotFoundError as error:
         raise refuse(f"{error.message} Retitling and replacing take ids only.") from error
 
@@ -91,6 +98,9 @@ async def _resolve(session: Session, given: str) -> Resolved:
     if rest and not found.exact:
         whole = await _titled(session, given)  # A title may itself hold the separator.
         found = whole if whole.exact else found
+    # Of titles that differ only in how their accents are encoded, the one that was typed wins.
+    as_typed = [note for note in found.exact if note.title.strip() in (given, [first, *rest][-1])]
+    found = evolve(found, exact=as_typed or found.exact)
     ancestry = Ancestry(session)
     if len(found.exact) != 1:
         raise await _no_single_note(ancestry, given, found)
@@ -103,12 +113,18 @@ async def _resolve(session: Session, given: str) -> Resolved:
 
 
 async def _titled(session: Session, title: str) -> _Search:
-    word = distinctive_word(title)
-    hits = await session.notebook.all_hits(word)
-    notes = hits.notes
-    if not hits.complete and word != title:
-        notes += (await session.notebook.all_hits(title)).notes  # Whole matches rank first here.
-    return _sift(list({hit.rem_id: hit for hit in notes}.values()), title, hits.complete)
+    notes: dict[str, Item] = {}
+    complete = True
+    for word, whole in {distinctive_word(form): form for form in encodings(title)}.items():
+        hits = await session.notebook.all_hits(word)
+        notes |= {hit.rem_id: hit for hit in hits.notes}
+        complete = complete and hits.complete
+        if not hits.complete and word != whole:  # Whole matches rank first here.
+            notes |= {hit.rem_id: hit for hit in (await session.notebook.all_hits(whole)).notes}
+    found = _sift(list(notes.values()), title, complete)
+    if not found.exact and not same_title(title, tag_title(title)):
+        return evolve(found, exact=(await session.notebook.tags_named(title))[:1])
+    return found
 
 
 def _sift(notes: Sequence[Item], title: str, complete: bool) -> _Search:
@@ -144,6 +160,12 @@ async def _no_single_note(ancestry: Ancestry, given: str, found: _Search) -> Cal
     if found.exact:
         count = len(found.exact)
         return refuse(f"{count} notes are named {name}.{cut} Give an id or a longer path:{listed}")
+    if rem_id := linked_id(given):
+        return UnknownNameError(
+            f"Note not found: no note has the id {clip(rem_id, 200)!r} that ends this link. It may "
+            "lead to another knowledge base, or to a published page. Give the note's title.",
+            "",
+        )
     return UnknownNameError(
         f"Note not found: no note has the id, exact title or path {name}.{cut} RemNote's search "
         "misses very new notes and titles of one or two letters; an id always works.",

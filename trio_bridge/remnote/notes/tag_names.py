@@ -1,11 +1,13 @@
 """Finds the tag that a name or an id means. A name means the oldest top-level note so titled.
 
+Failing that, it means one whose title differs only by a leading `#` or by how accents are encoded.
+
 Cancelling leaves nothing behind.
 """
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote.abilities import Ability
@@ -15,6 +17,7 @@ from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.models import Tag
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
+from trio_bridge.remnote.titles import as_id, linked_id, tag_title, tags_meant
 from trio_bridge.results import clip
 
 MAX_TAG_NAME_LENGTH = 200
@@ -24,6 +27,8 @@ _ID = re.compile(r"[A-Za-z0-9]{17}")
 def clean_names(tag_names: Sequence[str]) -> tuple[str, ...]:
     cleaned = tuple(dict.fromkeys(name.strip() for name in tag_names))
     for name in cleaned:
+        if rem_id := linked_id(name):
+            raise refuse(f"This link means the id {clip(rem_id, 200)!r}. Give tags by name here.")
         if not name or len(name) > MAX_TAG_NAME_LENGTH or re.search(r"[\r\n]", name):
             raise refuse(f"A tag name is one line of 1 to {MAX_TAG_NAME_LENGTH} characters.")
     return cleaned
@@ -35,9 +40,9 @@ def check_no_overlap(add: Sequence[str], remove: Sequence[str]) -> None:
 
 
 async def existing(session: Session, given: str) -> Tag:
-    """The tag with this id, or else this name or path."""
+    """The tag with this id or link, or else this name or path."""
     try:
-        note = await session.notebook.note(given)
+        note = await session.notebook.note(as_id(given))
     except NoteNotFoundError:
         found = await session.notebook.tags_named(given)
         note = found[0] if found else await names.note(session, given)
@@ -58,6 +63,18 @@ async def by_id(session: Session, ids: Sequence[str]) -> tuple[Tag, ...]:
     return tuple(await each(lambda given: existing(session, given), list(dict.fromkeys(ids))))
 
 
+async def title_to_remove(
+    session: Session, journal: Journal, name: str, own: Collection[str]
+) -> str:
+    """The title that a typed name means. `own` names the notes' tags, nested ones too."""
+    if name in own:
+        return name
+    fitting = tags_meant(name, own, str)
+    match = await session.notebook.match_tag(journal, name)
+    is_exact = match.note is not None and match.title == name
+    return fitting[0] if fitting and not is_exact else match.title
+
+
 async def check_no_ids(session: Session, given: Sequence[str]) -> None:
     """Refuse an id, which would become the name of a new tag."""
     for name in filter(_ID.fullmatch, given):
@@ -70,6 +87,6 @@ async def check_names(session: Session, journal: Journal, given: Sequence[str]) 
     """Refuse a name before the call's first step, as the corrected call would send all anew."""
     await check_no_ids(session, given)
     for name in given:
-        problem = session.abilities.tag_name_problem(name)
-        if problem and await session.notebook.find_tag(journal, name) is None:
+        problem = session.abilities.tag_name_problem(tag_title(name))
+        if problem and (await session.notebook.match_tag(journal, name)).note is None:
             raise refuse(problem)

@@ -11,11 +11,11 @@ from trio_bridge.remnote.changes import MakeTag, Retag
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.jobs.organizing.skipped_notes import NotesByReason, concerns_one_note
 from trio_bridge.remnote.journal.entries import Journal
-from trio_bridge.remnote.models import Item, Tag
+from trio_bridge.remnote.models import Item, Tag, TagMatch
 from trio_bridge.remnote.notes import tag_names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import Meter, check_time
-from trio_bridge.remnote.titles import carried, lacked
+from trio_bridge.remnote.titles import carried, case_warning, lacked
 
 Wishes = Mapping[str, Mapping[str, bool]]
 """For each note's id, tag names and whether the note is to have them."""
@@ -80,24 +80,47 @@ class BulkTags:
         return notes
 
     async def _look_up(self, journal: Journal) -> list[str]:
-        """Find the tags to add, and give the names of those that do not exist."""
-        by_id = self.session.abilities.has(Ability.TAG_IDS)
-
-        async def is_missing(name: str) -> bool:
-            check_time(self.session)
-            found = await self.session.notebook.find_tag(journal, name)
-            if not by_id:
-                return not (found or await journal.made_tags(name))
-            if found is None:
-                if problem := self.session.abilities.tag_name_problem(name):
+        """Find the tags to add, and give the titles of those that do not exist."""
+        abilities, by_title, missing = self.session.abilities, await self._respell(journal), []
+        for title in self._added():
+            note = by_title[title].note
+            if not abilities.has(Ability.TAG_IDS):
+                missing += [] if note or await journal.made_tags(title) else [title]
+            elif note is None:
+                if problem := abilities.tag_name_problem(title):
                     raise refuse(problem)
-            elif found.title == name:
-                self._tags[name] = Tag(tag_rem_id=found.rem_id, name=name)
-            return found is None
+                missing.append(title)
+            elif note.title == title:
+                self._tags[title] = Tag(tag_rem_id=note.rem_id, name=title)
+        for title in missing:
+            if warning := case_warning(title, [*by_title[title].similar, *missing]):
+                self.session.warn(warning)
+        return missing
 
-        names = list(self._added())
-        await tag_names.check_no_ids(self.session, names)
-        return list(itertools.compress(names, await each(is_missing, names)))
+    async def _respell(self, journal: Journal) -> dict[str, TagMatch]:
+        """Put titles in place of the names as typed, and give the tags to add by their titles."""
+        session, added = self.session, list(self._added())
+        removed = [
+            n for n in dict.fromkeys(itertools.chain(*self.wishes.values())) if n not in added
+        ]
+        own = dict.fromkeys(tag.name for note in self.read.values() for tag in note.tags)
+        titles: dict[str, str] = {}
+
+        async def to_add(name: str) -> TagMatch:
+            check_time(session)
+            match = await session.notebook.match_tag(journal, name)
+            titles[name] = match.title
+            return match
+
+        async def to_remove(name: str) -> None:
+            check_time(session)
+            titles[name] = await tag_names.title_to_remove(session, journal, name, own)
+
+        await tag_names.check_no_ids(session, added)
+        matches = await each(to_add, added)
+        await each(to_remove, removed)
+        self.wishes = {rem_id: _by_title(typed, titles) for rem_id, typed in self.wishes.items()}
+        return {match.title: match for match in matches}
 
     async def _seed(self, write: Write, name: str, notes: Sequence[str]) -> None:
         """Apply a tag to one note, alone: two requests at once would each make a missing tag."""
@@ -155,3 +178,12 @@ class BulkTags:
         if not concerns_one_note(error):
             raise error
         self.failures.add(f"Tags not set. {error.message}", rem_id)
+
+
+def _by_title(wishes: Mapping[str, bool], titles: Mapping[str, str]) -> dict[str, bool]:
+    titled: dict[str, bool] = {}
+    for name, wanted in wishes.items():
+        title = titles[name]
+        if titled.setdefault(title, wanted) != wanted:
+            raise refuse(f"The tag {title!r} is both added and removed, under two spellings.")
+    return titled
