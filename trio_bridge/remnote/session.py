@@ -14,6 +14,7 @@ from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.turns import Turns
 from trio_bridge.remnote.models import Resolved
 from trio_bridge.remnote.notebook import Notebook
+from trio_bridge.remnote.titles import as_id
 from trio_bridge.results import plain
 
 
@@ -75,6 +76,7 @@ class Write:
         A note may be given by name. This raises `StartOverError` if another call has one.
         """
         self._given.update(notes)
+        notes = tuple(map(as_id, notes))
         await self.turns.take(turns.of_notes(notes))
         if new := set(notes) - self._checked:
             self._checked |= new

@@ -41,7 +41,9 @@ def append(letter, to):
 
 @every_dialect
 @in_one_window_or_two
-@pytest.mark.parametrize("name", ["tromso", "Tromsø in February"], ids=["id", "title"])
+@pytest.mark.parametrize(
+    "name", ["tromso", "Tromsø in February", "remnote.com/doc/tromso"], ids=["id", "title", "link"]
+)
 async def test_two_appends_do_not_interleave(autojump_clock, version, second, name):
     async with slow_system(version) as system:
         a, b = system.windows[0], system.windows[second]
