@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 
 
-class Family:
+class ProcessTree:
     """Of a process that leads a session of its own.
 
     An orphan is found by that session. One that has left it is known only if `living` saw it while
