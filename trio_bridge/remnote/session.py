@@ -65,7 +65,7 @@ class Write:
     unfinished: bool = False
 
     _given: set[str] = field(init=False, factory=set)
-    _checked: set[str] = field(init=False, factory=set)
+    _taken: set[str] = field(init=False, factory=set)
 
     def __attrs_post_init__(self) -> None:
         self.session.on_resolved = self._follow
@@ -77,9 +77,9 @@ class Write:
         """
         self._given.update(notes)
         notes = tuple(map(as_id, notes))
-        await self.turns.take(turns.of_notes(notes))
-        if new := set(notes) - self._checked:
-            self._checked |= new
+        if new := set(notes) - self._taken:
+            await self.turns.take(turns.of_notes(new))
+            self._taken |= new
             await self.steps.wait_for_others(new)
 
     async def _follow(self, resolved: Resolved) -> None:
