@@ -135,11 +135,15 @@ def _miscounted(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[Findin
         if not least <= copies[mark] <= most:
             tries = [call for calls in its_jobs for call in calls]
             story = ", ".join(f"{call.name} {call.outcome}" for call in tries)
-            yield f"{mark} exists {copies[mark]} time(s) after {story}", _last_to_write(tries)
+            too_few = copies[mark] < least
+            at_fault = (
+                [call for call in tries if call.is_done] if too_few else _last_to_write(tries)
+            )
+            yield f"{mark} exists {copies[mark]} time(s) after {story}", at_fault
 
 
 def _last_to_write(calls: list[Call]) -> list[Call]:
-    """Of calls that left too many copies or too few, the one that sent the latest write."""
+    """Of calls that left too many copies, the one that sent the latest write."""
     writes = [request for call in calls for request in call.requests if request.writes]
     return [max(writes, key=lambda request: request.began).call] if writes else calls[-1:]
 
