@@ -11,7 +11,7 @@ import trio
 
 from trio_bridge.testing import link_tables
 from trio_bridge.testing.chaos.desktop import Desktop
-from trio_bridge.testing.chaos.history import Call, History, Invariant, Wait
+from trio_bridge.testing.chaos.history import Call, History, Invariant, Request, Wait
 from trio_bridge.testing.window import Window
 
 # Windows look for a new owner four times a second, and more often at first.
@@ -89,15 +89,18 @@ class Inspector:
 
     def _check_writers(self, connection: str | None) -> None:
         """Two calls never write to one note at once, and never move notes at once."""
-        writers: dict[object, Call] = {}
+        writers: dict[object, Request] = {}
         for request in self._history.in_flight:
             call, payload = request.call, request.payload
             if request.writes and request.connection == connection:
                 notes = [payload[member] for member in _NOTE_MEMBERS if payload.get(member)]
                 for what in [*notes, *[request.action] * (request.action in _ONE_AT_A_TIME)]:
-                    if (first := writers.setdefault(what, call)) is not call:
-                        message = f"{first.name} and {call.name} are both writing: {what}"
-                        self._history.violate("locks", message, first, call)
+                    first = writers.setdefault(what, request)
+                    # Two calls that need one new tag may both give it its title.
+                    same_title = first.payload == payload and payload.keys() == {"remId", "title"}
+                    if first.call is not call and not same_title:
+                        message = f"{first.call.name} and {call.name} are both writing: {what}"
+                        self._history.violate("locks", message, first.call, call)
 
     def _check_tables(self, windows: dict[int, Window], owner: Window, locks: int) -> None:
         history = self._history

@@ -5,6 +5,8 @@ from trio_bridge.testing.chaos.facts import TEMPORARY
 from trio_bridge.testing.chaos.history import History
 from trio_bridge.testing.model import KnowledgeBase, Note
 
+_UNNAMED_TAG = "New tag "  # A tag's title until a second step gives it its own.
+
 
 def check(history: History) -> None:
     before, after = starting_notes(history.schedule), history.notes
@@ -27,6 +29,6 @@ def _state(notes: KnowledgeBase, note_id: str) -> object:
 
 def _has_a_reason(notes: KnowledgeBase, note: Note) -> bool:
     parent = notes.find(note.parent)
-    is_tag = parent is None and (notes.tagged(note.id) or any(n in note.name for n in NEW_TAGS))
+    is_tag = parent is None and (note.name in NEW_TAGS or note.name.startswith(_UNNAMED_TAG))
     is_the_plugins = note.daily or (parent and parent.daily) or note.title == TEMPORARY
     return bool(MARK.search(note.name) or is_tag or is_the_plugins)
