@@ -15,6 +15,7 @@ from trio_bridge.remnote.jobs.importing.report import ImportReport
 from trio_bridge.remnote.jobs.organizing.organize import OrganizeReport
 from trio_bridge.remnote.jobs.organizing.undo import UndoReport
 from trio_bridge.remnote.journal.history import History
+from trio_bridge.remnote.notes.replacement import Replacement
 from trio_bridge.remnote.notes.text_writes import Receipt
 from trio_bridge.remnote.status import Status
 from trio_bridge.results import wire_name
@@ -32,7 +33,7 @@ RESULTS = {
     "remnote_update_note": Receipt,
     "remnote_append_journal": Receipt,
     "remnote_insert_children": Receipt,
-    "remnote_replace_children": Receipt,
+    "remnote_replace_children": Replacement,
     "remnote_update_tags": Receipt,
     "remnote_move_note": models.Moved,
     "remnote_set_document_status": models.DocumentStatus,

@@ -49,6 +49,19 @@ class Applied:
 
 
 @frozen
+class OldText:
+    """What a title or a cell read as, and what it is to read as, for an undo."""
+
+    was: str
+    becomes: str
+    links: tuple[Reference, ...] = ()  # Those in `was`.
+
+    def record(self, reverses: int | None) -> dict[str, Any]:
+        links = [[link.text, link.target_rem_id] for link in self.links]
+        return {"was": self.was, "is": self.becomes, "links": links} | reversal_of(reverses)
+
+
+@frozen
 class Spot:
     """A place among a note's children."""
 
@@ -91,6 +104,7 @@ class AddLines(Change[Applied]):
     links: tuple[Reference, ...] = ()
     position: str = "last"
     sibling_id: str | None = None
+    reverses: int | None = None
 
     @property
     def touches(self) -> frozenset[str]:
@@ -104,6 +118,7 @@ class AddChunk(Change[Applied]):
     spot: Spot
     content: str
     expected: Expected
+    reverses: int | None = None
 
     @property
     def touches(self) -> frozenset[str]:
@@ -128,20 +143,34 @@ class ReplaceChildren(Change[Applied]):
     parent: Item
     content: str
     links: tuple[Reference, ...] = ()
+    saved_copy: dict[str, Any] | None = None
+    reverses: int | None = None
 
     @property
     def touches(self) -> frozenset[str]:
         return _known(self.parent.rem_id)
+
+    @property
+    def undo(self) -> dict[str, Any] | None:
+        """As `Step.undo` has it."""
+        return {"copied": True} | reversal_of(self.reverses) if self.saved_copy else None
 
 
 @frozen
 class Retitle(Change[None]):
     rem_id: str
     title: str
+    old: OldText | None = None  # None for a note that the same call made.
+    reverses: int | None = None
 
     @property
     def touches(self) -> frozenset[str]:
         return _known(self.rem_id)
+
+    @property
+    def undo(self) -> dict[str, Any] | None:
+        """As `Step.undo` has it."""
+        return self.old.record(self.reverses) if self.old else None
 
 
 @frozen
@@ -230,7 +259,16 @@ class SetProperty(Change[PropertySet]):
     table_id: str
     column_id: str
     value: Cell
+    old: OldText | None = None
+    joins: bool = False  # The note is not in the table yet.
+    reverses: int | None = None
 
     @property
     def touches(self) -> frozenset[str]:
         return _known(self.rem_id)
+
+    @property
+    def undo(self) -> dict[str, Any] | None:
+        """As `Step.undo` has it."""
+        cell = {"table": self.table_id, "column": self.column_id, "joined": self.joins}
+        return self.old.record(self.reverses) | cell if self.old else None

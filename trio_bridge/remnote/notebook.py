@@ -53,6 +53,10 @@ class Notebook(StepJudge, Protocol):
     def requests(self) -> int:
         """How many requests its reads have taken."""
 
+    @property
+    def replacing_strips_parent(self) -> bool:
+        """Whether replacing a note's children deletes its own aliases and properties too."""
+
     async def permissions(self) -> Permissions: ...
 
     async def note(self, rem_id: str) -> Item:

@@ -12,7 +12,7 @@ from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.replies import written
 from trio_bridge.remnote.journal.rows import Others
 from trio_bridge.remnote.journal.step_sender import StepSender
-from trio_bridge.remnote.journal.steps import Expected, Kind, Step
+from trio_bridge.remnote.journal.steps import Expected, Kind, Step, reversal_of
 from trio_bridge.remnote.models import Item, Written
 
 
@@ -36,7 +36,7 @@ async def add_lines(
     """Cancelling leaves the lines in doubt once they are sent."""
     spot = Spot(change.parent.note.rem_id, change.position, change.sibling_id)
     lines = landing_check.expect(client.dialect, None, change.content, change.links)
-    chunk = AddChunk(spot, change.content, Expected(change.parent.children, lines))
+    chunk = AddChunk(spot, change.content, Expected(change.parent.children, lines), change.reverses)
     applied = await add_chunk(client, steps, name, chunk, final)
     if applied.made.rem_ids:
         return applied
@@ -55,6 +55,7 @@ async def add_chunk(
         target=change.spot.parent,
         final=final,
         expected=change.expected,
+        undo=reversal_of(change.reverses) or None,
     )
     return Applied(written(await steps.send(step)))
 
@@ -64,10 +65,15 @@ async def replace_children(
 ) -> Applied:
     """Cancelling leaves the deletion and the new lines in doubt once they are sent."""
     parent_id = change.parent.rem_id
-    request = client.dialect.replace(parent_id, change.content)
-    if change.parent.aliases:
-        client.warn("The plugin deletes a note's aliases and properties along with its children.")
-    step = Step(name=name, kind=Kind.REPLACEMENT, request=request, target=parent_id, final=final)
+    step = Step(
+        name=name,
+        kind=Kind.REPLACEMENT,
+        request=client.dialect.replace(parent_id, change.content),
+        target=parent_id,
+        final=final,
+        undo=change.undo,
+        saved_copy=change.saved_copy,
+    )
     made = written(await steps.send(step))
     lines = landing_check.expect(client.dialect, None, change.content, change.links)
     if lines and not made.rem_ids:

@@ -89,6 +89,10 @@ class ClassicNotebook:
     def requests(self) -> int:
         return self._client.requests
 
+    @property
+    def replacing_strips_parent(self) -> bool:
+        return self.abilities.release < (0, 18)
+
     async def permissions(self) -> Permissions:
         return await read_permissions(self._client.plugin)
 

@@ -13,15 +13,28 @@ from trio_bridge.remnote.journal.steps import Kind, Step
 from trio_bridge.remnote.models import DocumentStatus, Moved, PropertySet
 from trio_bridge.results import plain
 
+_UNSEEN = (
+    "The plugin cannot show clozes or images. If the old {} had any, they are gone, and an undo "
+    "brings back only its words."
+)
+
 
 async def retitle(
     client: Client, steps: StepSender, name: str, change: Retitle, final: bool
 ) -> None:
     """Cancelling leaves the change in doubt once it is sent."""
     request = "update_note", {"remId": change.rem_id, "title": change.title}
-    await steps.send(
-        Step(name=name, kind=Kind.TITLE, request=request, target=change.rem_id, final=final)
+    step = Step(
+        name=name,
+        kind=Kind.TITLE,
+        request=request,
+        target=change.rem_id,
+        final=final,
+        undo=change.undo,
     )
+    await steps.send(step)
+    if change.old:
+        client.warn(_UNSEEN.format("title"))
 
 
 def _move_payload(change: Move, dry_run: bool) -> dict[str, Any]:
@@ -90,6 +103,15 @@ async def set_property(
         "propertyRemId": change.column_id,
         "value": plain(change.value),
     }
-    request = "set_property", payload
-    step = Step(name=name, kind=Kind.PROPERTY, request=request, target=change.rem_id, final=final)
-    return convert_done(await steps.send(step), PropertySet)
+    step = Step(
+        name=name,
+        kind=Kind.PROPERTY,
+        request=("set_property", payload),
+        target=change.rem_id,
+        final=final,
+        undo=change.undo,
+    )
+    result = convert_done(await steps.send(step), PropertySet)
+    if (steps.attempts[name].undo or {}).get("was"):
+        client.warn(_UNSEEN.format("value"))
+    return result

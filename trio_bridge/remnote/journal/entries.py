@@ -199,9 +199,14 @@ class Journal:
         return await self._database.transact(lambda db: rows.read_copy(db, attempt.id))
 
     async def same_notes(self, entry: int) -> list[Attempt]:
-        """Every attempt of any entry on the notes that this one wrote to, oldest first."""
-        where = "entry = ? OR target IN (SELECT target FROM attempts WHERE entry = ?)"
-        return await self._database.transact(lambda db: rows.read_attempts(db, where, entry, entry))
+        """Every attempt on the notes that this entry wrote to, or that undoes it, oldest first."""
+        where = (
+            "entry = ? OR target IN (SELECT target FROM attempts WHERE entry = ?) "
+            "OR json_extract(undo, '$.reverses') IN (SELECT id FROM attempts WHERE entry = ?)"
+        )
+        return await self._database.transact(
+            lambda db: rows.read_attempts(db, where, entry, entry, entry)
+        )
 
     async def record(self, request_id: str, ending: Ending) -> None:
         """Settle an attempt, unless it is settled already."""

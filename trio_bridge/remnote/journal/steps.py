@@ -85,6 +85,10 @@ class Step:
     #   move      {"from": parent id or null, "to": parent id, "was": PLACE, "is": PLACE}
     #   tags      {"added": [TAG], "removed": [TAG]}, or null if the plugin shows no tags
     #   document  {"was": bool, "is": bool}
+    #   title     {"was": text, "is": text, "links": [[text, id]] of the references in "was"}
+    #   property  as a title, and {"table": id, "column": id, "joined": bool}
+    #   replacement  {"copied": true}, which says that there is a `saved_copy`
+    # The last three are null where the old text is not known, as always in format 1.
     # A PLACE is [previous sibling's id or null, next sibling's id or null], or null if not known.
     # "is" is known only for a move within one parent. A TAG is {"name"}, with "tagRemId" if known.
     # A step of an undo also has "reverses": the id of the attempt that it takes back.

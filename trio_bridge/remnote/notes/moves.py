@@ -8,11 +8,14 @@ from typing import Any
 from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
+from trio_bridge.link.outcomes import Cause
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.changes import Cell, Move, SetDocumentStatus, SetProperty, Spot
-from trio_bridge.remnote.models import DocumentStatus, Moved, PropertySet
-from trio_bridge.remnote.notes import names, sibling_order, tag_names
+from trio_bridge.remnote.changes import Cell, Move, OldText, SetDocumentStatus, SetProperty, Spot
+from trio_bridge.remnote.errors import RequestError
+from trio_bridge.remnote.models import DocumentStatus, Item, Moved, PropertySet
+from trio_bridge.remnote.notes import cells, names, old_text, sibling_order, tag_names
 from trio_bridge.remnote.session import Session, Write
+from trio_bridge.remnote.time_budget import OutOfTimeError
 
 _MAX_TABLE_CHILDREN = 250
 
@@ -126,7 +129,27 @@ async def set_property(
     by_title = [found.rem_id for found in columns if found.title == column]
     if len(by_title) > 1:
         raise refuse(f"Several columns are named {column!r}. Give an id: {', '.join(by_title)}.")
+    text = value.text or ""
+    becomes = old_text.with_titles(text, await names.links(session, text))
     if value.rem_id is not None:
-        value = evolve(value, rem_id=(await names.note(session, value.rem_id)).rem_id)
+        target = await names.note(session, value.rem_id)
+        value, becomes = evolve(value, rem_id=target.rem_id), f"[[{target.title}]]"
     change = SetProperty(note.rem_id, table_id, by_title[0] if by_title else column, value)
+    if not write.steps.attempted("property"):  # Or else the first sending has kept it.
+        change = await _with_old_value(session, note, change, becomes)
     return await write.apply("property", change, final=True)
+
+
+async def _with_old_value(
+    session: Session, note: Item, change: SetProperty, becomes: str
+) -> SetProperty:
+    try:
+        row = await cells.of_row(session, note, change.table_id)
+    except (RequestError, OutOfTimeError) as error:
+        # A table that is too large to read can still be written to.
+        if isinstance(error, RequestError) and error.cause not in (None, Cause.DEADLINE):
+            raise
+        session.warn("The cell's old value could not be read, so this cannot be undone.")
+        return change
+    old = OldText((row or {}).get(change.column_id, ""), becomes)
+    return evolve(change, old=old, joins=row is None)

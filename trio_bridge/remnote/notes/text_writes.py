@@ -11,12 +11,12 @@ from trio_bridge.remnote.changes import (
     AddToToday,
     Applied,
     CreateNote,
-    ReplaceChildren,
+    OldText,
     Retag,
     Retitle,
 )
 from trio_bridge.remnote.models import Parent, Tag, Written
-from trio_bridge.remnote.notes import names, tag_names
+from trio_bridge.remnote.notes import names, old_text, tag_names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.titles import lacked
 from trio_bridge.results import clip, most_that_fit
@@ -35,7 +35,7 @@ class Receipt:
     unverified: bool | None = None
 
 
-def _receipt(session: Session, applied: Applied) -> Receipt:
+def receipt(session: Session, applied: Applied) -> Receipt:
     made, created_tags = applied.made, applied.created_tags
     ids, titles = made.rem_ids, tuple(clip(title, _MAX_TITLE_BYTES) for title in made.titles)
     count = most_that_fit(len(ids), lambda n: (ids[:n], titles[:n], created_tags))
@@ -79,7 +79,7 @@ async def create_note(
         if named_tags or tag_ids:
             session.abilities.require(Ability.MARKDOWN, "give a title to carry the tags")
         # The step has one name on every version, for a repeat may meet an updated plugin.
-        return _receipt(session, await write.apply("note", AddLines(under, content), final=True))
+        return receipt(session, await write.apply("note", AddLines(under, content), final=True))
     change = CreateNote(
         title=title,
         content=content,
@@ -90,7 +90,7 @@ async def create_note(
         as_document=as_document,
     )
     await tag_names.check_names(session, write.steps.journal, change.tag_names)
-    return _receipt(session, await write.apply("note", change, final=True))
+    return receipt(session, await write.apply("note", change, final=True))
 
 
 async def update_note(
@@ -110,7 +110,11 @@ async def update_note(
         if card_syntax.ID_REFERENCE.search(title):
             session.abilities.require(Ability.ID_REFERENCES, "link by [[Title]]")
         if card_syntax.makes_card(title):
-            session.warn("A changed title is plain text: flashcard syntax in it makes no card.")
+            session.warn(
+                "A changed title is plain text: flashcard syntax in it makes no card, and all of "
+                "it is now the front. To take that back, call remnote_undo with entry "
+                f"{write.steps.entry_id}. To make a card, add it as a new line."
+            )
         parent = Parent(await names.note_by_id(session, given), None)
     if append:
         parent = await _parent(write, given)
@@ -124,12 +128,14 @@ async def update_note(
 
     changed = Written((note.rem_id,), (note.title if title is None else title,))
     if title is not None:
-        await write.apply("title", Retitle(note.rem_id, title), final=not (append or retags))
+        becomes = old_text.with_titles(title, await names.links(session, title))
+        retitle = Retitle(note.rem_id, title, OldText(note.title, becomes, note.inline_refs))
+        await write.apply("title", retitle, final=not (append or retags))
     if append:
         lines = AddLines(parent, append, await names.links(session, append))
         changed += (await write.apply("append", lines, final=not retags)).made
     if not retags:
-        return _receipt(session, Applied(changed))
+        return receipt(session, Applied(changed))
     return await _retag(write, Retag(note, remove=remove, add_names=add_names), changed)
 
 
@@ -152,7 +158,7 @@ async def _retag(write: Write, change: Retag, changed: Written) -> Receipt:
     absent = ", ".join(tag.name for tag in lacked(change.note, change.remove))
     if absent and session.abilities.has(Ability.VISIBLE_TAGS) and not write.steps.attempted("tags"):
         session.warn(f"The note did not have these tags: {absent}.")
-    return _receipt(session, evolve(await write.apply("tags", change, final=True), made=changed))
+    return receipt(session, evolve(await write.apply("tags", change, final=True), made=changed))
 
 
 async def append_journal(
@@ -165,7 +171,7 @@ async def append_journal(
         session.abilities.require(Ability.TAG_IDS, "leave out tagRemIds")
     change = AddToToday(content, timestamp, await tag_names.by_id(session, tag_ids))
     applied = await write.apply("entry in today's daily document", change, final=True)
-    return _receipt(session, applied)
+    return receipt(session, applied)
 
 
 async def insert_children(
@@ -176,15 +182,4 @@ async def insert_children(
     session.notebook.check_text(content)
     under = await _parent(write, parent)
     change = AddLines(under, content, await names.links(session, content), position, sibling_id)
-    return _receipt(session, await write.apply("lines", change, final=True))
-
-
-async def replace_children(write: Write, parent_id: str, content: str) -> Receipt:
-    """Delete a note's children and add these. Cancelling leaves both in doubt once it is sent."""
-    session = write.session
-    session.abilities.require(Ability.REPLACE)
-    session.notebook.check_text(content)
-    await write.take_turn(parent_id)
-    links = await names.links(session, content)
-    change = ReplaceChildren(await names.note_by_id(session, parent_id), content, links)
-    return _receipt(session, await write.apply("replacement", change, final=True))
+    return receipt(session, await write.apply("lines", change, final=True))

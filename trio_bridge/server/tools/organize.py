@@ -86,8 +86,8 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="remnote_undo",
         title="Undo a write",
-        description="Take back a history entry's moves, tags and document status, where "
-        "unchanged since. Lists what it leaves.",
+        description="Take back a history entry's moves, tags, titles, cells, document status and "
+        "replaced children, where unchanged since. Lists what it leaves.",
         arguments=UndoArguments,
         run=writes(_undo),
         effect="overwrites",

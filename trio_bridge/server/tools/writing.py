@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.notes import tag_names, text_writes
-from trio_bridge.remnote.session import Write
+from trio_bridge.remnote.notes import replacement, tag_names, text_writes
+from trio_bridge.remnote.session import Session, Write
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (
     NO_ALIASES,
     NOTE_NAME,
+    DryRun,
     Note,
     NoteId,
     OldTagNames,
@@ -137,10 +138,15 @@ async def _insert_children(write: Write, args: InsertChildrenArguments) -> Any:
 class ReplaceChildrenArguments(WriteArguments):
     parent_rem_id: NoteId
     content: Annotated[str, About("Markdown; empty only deletes.")]
+    dry_run: DryRun = False
 
 
 async def _replace_children(write: Write, args: ReplaceChildrenArguments) -> Any:
-    return await text_writes.replace_children(write, args.parent_rem_id, clean_text(args.content))
+    return await replacement.replace_children(write, args.parent_rem_id, clean_text(args.content))
+
+
+async def _preview_replacement(session: Session, args: ReplaceChildrenArguments) -> Any:
+    return await replacement.preview(session, args.parent_rem_id, clean_text(args.content))
 
 
 @frozen(kw_only=True)
@@ -206,10 +212,11 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="remnote_replace_children",
         title="Replace children",
-        description="Delete all of a note's children, then add these. Cannot be undone, and the "
-        "plugin's settings must allow it.",
+        description="Delete all of a note's children, then add these. Review history is lost, "
+        "and before plugin 0.18 the note's own aliases and properties. remnote_undo rebuilds the "
+        "text. The plugin's settings must allow it.",
         arguments=ReplaceChildrenArguments,
-        run=writes(_replace_children),
+        run=writes(_replace_children, _preview_replacement),
         effect="overwrites",
     ),
     Tool(

@@ -112,7 +112,15 @@ def inline_text(request: Request, source: Source) -> RichText:
 
 
 def clear_children(request: Request, parent: Note) -> Work[None]:
-    for child in request.base.children(request.existing(parent)):
+    """Up to 0.17 this takes the parent's aliases and cells too, which are hidden children."""
+    children = request.base.children(request.existing(parent))
+    spares = request.version.writes_aliases
+    if not spares:
+        parent.aliases.clear()
+        parent.values.clear()
+    for child in children:
+        if spares and child.metadata_row:
+            continue
         if request.base.find(child.id):
             request.base.remove(child.id)
         yield

@@ -303,7 +303,7 @@ async def test_text_and_new_notes_are_listed_as_left(autojump_clock):
         )
         undone = await undo(system, result)
         (line,), (tag,) = system.notes.children("i0"), system.notes.titled("1. new")
-        assert named(undone["left"], "old title") == ["i0"]
+        assert undone["retitled"] == 1
         assert named(undone["left"], "cannot delete the notes") == [line.id]
         assert named(undone["left"], "cannot delete the tags") == [tag.id]
         assert (undone["tagged"], own_tags(system, "i0")) == (1, [])

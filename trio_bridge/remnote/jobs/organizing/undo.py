@@ -1,7 +1,8 @@
-"""Takes back a history entry's moves, tags and document status, if unchanged since."""
+"""Takes back what a history entry changed, where that is unchanged since."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 import trio
 from attrs import frozen
@@ -11,7 +12,7 @@ from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.changes import Retag, SetDocumentStatus
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.errors import NoteNotFoundError
-from trio_bridge.remnote.jobs.organizing import undo_moves, undo_plan
+from trio_bridge.remnote.jobs.organizing import undo_moves, undo_plan, undo_replacement, undo_text
 from trio_bridge.remnote.jobs.organizing.skipped_notes import (
     Group,
     NotesByReason,
@@ -39,6 +40,14 @@ _UNANSWERED = (
 )
 _NEWER = "A newer trio-bridge made this change. Upgrade this one to undo it."
 _FAILED = "The step ended in an error, and its change does not show."
+_DOES_NOT_SHOW = (
+    undo_moves.ALREADY_BACK,
+    undo_replacement.STILL_THERE,
+    undo_text.TITLE_CHANGED,
+    undo_text.CELL_CHANGED,
+    _TAG_CHANGED,
+    _STATUS_CHANGED,
+)
 
 
 @frozen(kw_only=True)
@@ -49,6 +58,9 @@ class UndoReport:
     moved: int
     tagged: int
     document_status: int
+    retitled: int | None = None
+    cells: int | None = None
+    rebuilt: int | None = None
     left: tuple[Group, ...] = ()
     remaining: int | None = None
     next: str | None = None
@@ -60,7 +72,7 @@ async def undo(write: Write, entry: int) -> UndoReport:
     if found is None or entry == write.steps.entry_id:
         raise refuse(
             f"There is no entry {entry} to undo. remnote_history lists the entries, which are "
-            f"kept for {KEEP_SECONDS // 86400} days at most."
+            f"kept for about {KEEP_SECONDS // 86400} days."
         )
     # The entry's own lock, so that it is not undone while it is running.
     await write.turns.take([entry_name(entry)])
@@ -84,6 +96,9 @@ async def undo(write: Write, entry: int) -> UndoReport:
         moved=len(job.undone[Kind.MOVE]),
         tagged=len(job.undone[Kind.TAGS]),
         document_status=len(job.undone[Kind.DOCUMENT]),
+        retitled=len(job.undone[Kind.TITLE]) or None,
+        cells=len(job.undone[Kind.PROPERTY]) or None,
+        rebuilt=job.rebuilt or None,
         left=job.left.groups(_LEFT_ROOM),
         remaining=job.meter.total - job.meter.done or None,
         next=GO_ON if write.unfinished else None,
@@ -100,6 +115,7 @@ class _Job:
         self._by_name = trio.Lock()
         self.meter = Meter(write.session, len(past.attempts))
         self.left = NotesByReason()
+        self.rebuilt = 0
         self.undone: dict[Kind, set[str | None]] = {kind: set() for kind in Kind}
         # Why steps were left, by attempt. Without these a slow job could never get past them.
         self.verdicts: dict[str, str] = dict(write.steps.facts.get("left", {}))
@@ -134,13 +150,18 @@ class _Job:
     async def _take_back_others(self, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts:
             if not self._is_undone(attempt):
-                known = _NEWER if attempt.kind is Kind.OTHER else None
-                known = known or self._session.abilities.why_irreversible(attempt)
-                known = known or self.verdicts.get(str(attempt.id))
+                known = self._why_irreversible(attempt) or self.verdicts.get(str(attempt.id))
                 if reason := known or await self._take_back(attempt):
                     self.verdicts[str(attempt.id)] = reason
                     self._leave(attempt, reason)
             await self.meter.advance("Undoing")
+
+    def _why_irreversible(self, attempt: Attempt) -> str | None:
+        if attempt.kind is Kind.OTHER:
+            return _NEWER
+        if attempt.undo and attempt.kind in (Kind.TITLE, Kind.PROPERTY, Kind.REPLACEMENT):
+            return None  # Their old text was kept.
+        return self._session.abilities.why_irreversible(attempt)
 
     def _is_undone(self, attempt: Attempt) -> bool:
         """Whether an earlier call dealt with the step. If so, this accounts for it."""
@@ -150,30 +171,35 @@ class _Job:
         if reversal.entry != self._write.steps.entry_id:
             self._leave(attempt, _UNDONE)
             return True
+        if attempt.kind in (Kind.REPLACEMENT, Kind.PROPERTY):
+            return False  # More steps may follow the one that reverses these.
         self.undone[attempt.kind].add(attempt.target)
         if _tag_count(reversal) < _tag_count(attempt):
             self._leave(attempt, _TAG_CHANGED)
         return True
 
     def _leave(self, attempt: Attempt, reason: str) -> None:
-        if attempt.in_doubt and reason in (undo_moves.ALREADY_BACK, _TAG_CHANGED, _STATUS_CHANGED):
+        if attempt.in_doubt and reason in _DOES_NOT_SHOW:
             reason = _UNANSWERED if attempt.state is State.UNKNOWN else _FAILED
         elif attempt.in_doubt and attempt.undo is None:
             reason = f"The step is in doubt, and may not have landed. {reason}"
-        made = attempt.rem_ids if attempt.undo is None else ()
+        made = attempt.rem_ids if attempt.undo is None or attempt.kind is Kind.LINES else ()
         self.left.add(reason, *(made or filter(None, [attempt.target])))
 
     async def _take_back(self, attempt: Attempt) -> str | None:
         """Reverse one step, and give the reason if any of it is left."""
         check_time(self._session)
         name = f"undo {attempt.name} [{attempt.id}]"
-        reverse = {
+        reversers: dict[Kind, Callable[[Attempt, str], Awaitable[str | None]]] = {
             Kind.MOVE: self._moves.take_back,
             Kind.TAGS: self._take_back_tags,
             Kind.DOCUMENT: self._take_back_status,
-        }[attempt.kind]
+            Kind.TITLE: partial(undo_text.take_back_title, self._write),
+            Kind.PROPERTY: partial(undo_text.take_back_cell, self._write),
+            Kind.REPLACEMENT: self._take_back_replacement,
+        }
         try:
-            reason = await reverse(attempt, name)
+            reason = await reversers[attempt.kind](attempt, name)
         except NoteNotFoundError:
             return _GONE
         except CallError as error:
@@ -183,6 +209,15 @@ class _Job:
         if reason is None:
             self.undone[attempt.kind].add(attempt.target)
         return reason
+
+    async def _take_back_replacement(self, attempt: Attempt, name: str) -> str | None:
+        rebuilder = undo_replacement.Rebuilder(
+            self._write, attempt, name, self.left, self.meter, self._existing
+        )
+        try:
+            return await rebuilder.run()
+        finally:
+            self.rebuilt += rebuilder.rebuilt
 
     async def _take_back_status(self, attempt: Attempt, name: str) -> str | None:
         rem_id, record = attempt.target or "", attempt.undo or {}

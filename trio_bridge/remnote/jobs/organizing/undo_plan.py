@@ -56,4 +56,6 @@ def _changed_nothing(attempt: Attempt) -> bool:
         return False
     if attempt.kind is Kind.TAGS:
         return not (record["added"] or record["removed"])
-    return record["is"] is not None and record["is"] == record["was"]
+    if record.get("joined"):
+        return False
+    return record.get("is") is not None and record["is"] == record["was"]

@@ -1,0 +1,86 @@
+"""Brings back an old title or an old cell value, if the new one still stands.
+
+Cancelling leaves nothing behind, unless a function says otherwise.
+"""
+
+from trio_bridge.outlines import card_syntax
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import Cell, OldText, Retag, Retitle, SetProperty
+from trio_bridge.remnote.journal.steps import Attempt
+from trio_bridge.remnote.models import Reference, Tag
+from trio_bridge.remnote.notes import cells, old_text
+from trio_bridge.remnote.session import Session, Write
+from trio_bridge.results import clip
+
+TITLE_CHANGED = "Its title has been changed since."
+CELL_CHANGED = "Its cell has been changed since."
+
+_MAX_OPTIONS = 250
+
+
+async def take_back_title(write: Write, attempt: Attempt, name: str) -> str | None:
+    """Restore a title, or else say why not. Cancelling leaves it in doubt once it is sent."""
+    session, record = write.session, attempt.undo or {}
+    note = await session.notebook.note(attempt.target or "")
+    if not _may_overwrite(write, attempt, name, note.title):
+        return TITLE_CHANGED
+    links = [Reference(*link) for link in record["links"]]
+    rewriter = old_text.Rewriter(session)
+    title = await rewriter.text(record["was"], links)
+    if len(await rewriter.living(links)) < len(links):
+        session.warn("The old title linked to a note that is gone, so that link is plain text now.")
+    old = OldText(note.title, record["was"], note.inline_refs)
+    await write.apply(name, Retitle(note.rem_id, title, old, reverses=attempt.id))
+    now = (await session.notebook.note(note.rem_id)).title
+    if not old_text.reads_as(record["was"], now):
+        was = clip(record["was"], 2000)
+        session.warn(f"Note {note.rem_id} could not get its title exactly. That was {was!r}.")
+    return None
+
+
+async def take_back_cell(write: Write, attempt: Attempt, name: str) -> str | None:
+    """Restore a cell, or else say why not. Cancelling leaves it in doubt once it is sent."""
+    session, record = write.session, attempt.undo or {}
+    session.abilities.require(Ability.PROPERTIES)
+    table_id, column_id = record["table"], record["column"]
+    note = await session.notebook.note(attempt.target or "")
+    row = await cells.of_row(session, note, table_id)
+    if row is None:  # Setting the cell would put the note back in the table.
+        return None if write.steps.attempted(name) and record["joined"] else CELL_CHANGED
+    now = row.pop(column_id, "")
+    if not _may_overwrite(write, attempt, name, now):
+        return CELL_CHANGED
+    value = await cell_for(session, column_id, record["was"])
+    old = OldText(now, record["was"])
+    await write.apply(
+        name, SetProperty(note.rem_id, table_id, column_id, value, old, reverses=attempt.id)
+    )
+    if record["joined"] and row:
+        session.warn(f"Note {note.rem_id} stays in the table, since other cells have been filled.")
+    elif record["joined"]:
+        await write.apply(f"{name}, row", Retag(note, remove=(Tag(tag_rem_id=table_id, name=""),)))
+    return None
+
+
+def _may_overwrite(write: Write, attempt: Attempt, name: str, now: str) -> bool:
+    record = attempt.undo or {}
+    # Our own first sending may have brought the old text back already.
+    resending = write.steps.attempted(name) and old_text.reads_as(record["was"], now)
+    return resending or old_text.reads_as(record["is"], now)
+
+
+async def cell_for(session: Session, column_id: str, text: str) -> Cell:
+    """The value that reads as this text. A table shows a reference by its title alone."""
+    if not text:
+        return Cell("clear")
+    if titles := card_syntax.references(text):
+        options = await session.notebook.children(column_id, _MAX_OPTIONS)
+        ids = {f"[[{option.title}]]": option.rem_id for option in options}
+        if text in ids:
+            return Cell("rem_reference", rem_id=ids[text])
+        if any(f"[[{title}]]" not in ids for title in titles):
+            session.warn("A cell's references were found again by their titles. Check them.")
+        text = text.replace("[[id:", "[ [id:")
+        for spelling, rem_id in ids.items():
+            text = text.replace(spelling, f"[[id:{rem_id}]]")
+    return Cell("text", text)
