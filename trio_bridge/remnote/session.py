@@ -74,6 +74,7 @@ class Write:
         """Keep other writes from these notes until the call ends. Do it before reading them.
 
         A note may be given by name. This raises `StartOverError` if another call has one.
+        Cancelling keeps the notes that were taken, until the call ends.
         """
         self._given.update(notes)
         notes = tuple(map(as_id, notes))

@@ -4,6 +4,8 @@ A call learns which notes it touches only as it reads, so it cannot lock them in
 calls could each wait for the other. So a call that is at work never waits. If a note is taken, it
 lets go of all that it has, queues for the whole set in sorted order, and starts over. That is safe,
 since a call that starts over is a repeat.
+
+Cancelling keeps the locks that were taken, until the call ends.
 """
 
 from collections.abc import Iterable
@@ -32,7 +34,7 @@ def of_notes(ids: Iterable[str]) -> list[str]:
 
 
 class Turns:
-    """The locks that one call holds, until `stack` ends. Cancelling keeps those it has taken."""
+    """The locks that one call holds, until `stack` ends."""
 
     def __init__(self, locks: Locks, stack: AsyncExitStack) -> None:
         self.held: set[str] = set()
