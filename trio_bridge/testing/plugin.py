@@ -38,8 +38,8 @@ class Request:
 class SimulatedPlugin:
     """RemNote's bridge plugin, over notes held in memory.
 
-    `note_cost` is the seconds that each note touched takes. All chance comes from `seed`.
-    `observer` hears of every `Event`.
+    `note_cost` is the seconds that each note touched takes, and `call_cost` those that each of the
+    plugin's calls to RemNote takes. All chance comes from `seed`. `observer` hears of every `Event`.
     """
 
     def __init__(
@@ -50,11 +50,13 @@ class SimulatedPlugin:
         search: SearchKind = "all-words",
         seed: int = 0,
         note_cost: float = 0.0,
+        call_cost: float = 0.0,
         origin: str | None = MARKETPLACE_ORIGIN,
         observer: Observer | None = None,
     ) -> None:
-        if not note_cost >= 0:
-            raise ValueError(f"note_cost must be 0 seconds or more, not {note_cost!r}.")
+        for name, cost in (("note_cost", note_cost), ("call_cost", call_cost)):
+            if not cost >= 0:
+                raise ValueError(f"{name} must be 0 seconds or more, not {cost!r}.")
         self.notes = KnowledgeBase.sample() if notes is None else notes
         self.model = PluginModel(self.notes, version, search=search, now=_now)
         self.version = self._own_version = version
@@ -63,6 +65,7 @@ class SimulatedPlugin:
         # Set by a `System`, which has the windows that process-level faults strike.
         self.strike: Callable[[f.ProcessFault, Frame | None], None] | None = None
         self._note_cost = note_cost
+        self._call_cost = call_cost
         self._chance = random.Random(seed)
         self._faults = Injections()
         self._own_index_lag = 0.0
@@ -70,7 +73,7 @@ class SimulatedPlugin:
             self._faults, self._chance, lambda: self.model, self._greet, self._accept
         )
         self._client.observer = observer
-        self._worker = Worker(self._client, note_cost, self._chance, self._answered)
+        self._worker = Worker(self._client, note_cost, call_cost, self._chance, self._answered)
         self._nursery: trio.Nursery | None = None
 
     @property
@@ -279,6 +282,7 @@ class SimulatedPlugin:
             self.notes,
             seed=self._chance.getrandbits(64),
             note_cost=self._note_cost,
+            call_cost=self._call_cost,
             origin=self.origin,
             observer=observe,
         )

@@ -25,12 +25,14 @@ class Worker:
         self,
         client: Client,
         note_cost: float,
+        call_cost: float,
         chance: random.Random,
         on_answered: Callable[[Frame, Injections], None],
     ) -> None:
         self._on_answered = on_answered
         self._client = client
         self._note_cost = note_cost
+        self._call_cost = call_cost
         self._chance = chance
         self._overtaken: trio.Event | None = None
         self._scopes: list[trio.CancelScope] = []
@@ -65,15 +67,15 @@ class Worker:
         due = trio.current_time()
         while count > 0:
             try:
-                next(steps)
+                calls = next(steps)
             except StopIteration as end:
                 answer: Frame = end.value
                 return answer
             count -= 1
-            if self._note_cost:
-                due += self._note_cost
+            if cost := self._note_cost + self._call_cost * (1 if calls is None else calls):
+                due += cost
                 await trio.sleep_until(due)
-            elif self.running > 1:
+            elif self.running > 1 and not self._call_cost:
                 await trio.lowlevel.checkpoint()
         return None
 

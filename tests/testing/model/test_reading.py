@@ -101,3 +101,15 @@ def test_a_chain_deeper_than_pythons_stack_can_be_read_and_removed(version):
     assert note["remId"] == last
     plugin.notes.remove("aurora")
     assert plugin.notes.titled("deeper") == []
+
+
+def test_a_read_pays_for_every_child_and_a_listing_for_its_page():
+    def calls(width):
+        plugin = Plugin()
+        for _ in range(width):
+            plugin.notes.add("Card", "aurora")
+        read = plugin.start("read_note", remId="aurora", depth=1, childLimit=10)
+        return sum(read), sum(plugin.start("list_children", parentRemId="aurora", limit=10))
+
+    (read, listed), (wider_read, wider_listed) = calls(10), calls(110)
+    assert (wider_read - read, wider_listed - listed) == (4 * 100, 0)

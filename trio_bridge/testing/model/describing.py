@@ -11,6 +11,8 @@ from .request import Request
 
 _DIRECTIONS = {"forward": "forward", "backward": "reverse", "both": "bidirectional"}
 _GROUPS = {"document": 0, "concept": 0, "dailyDocument": 1, "portal": 2, "descriptor": 3, "text": 4}
+#: Whether a note is a daily document, and whether it is a document.
+CALLS_TO_CLASSIFY = 2
 _as_markdown = attrgetter("markdown")
 
 
@@ -53,6 +55,7 @@ def card_direction(note: Note) -> str | None:
 def regrouped(request: Request, hits: list[Hit]) -> list[Hit]:
     """Documents first and plain text last. RemNote's order holds within a group."""
     request.touched.update(hit.note.id for hit in hits)
+    request.calls += CALLS_TO_CLASSIFY * len(hits)
     return sorted(hits, key=lambda hit: _GROUPS[rem_type(request, hit.note)])
 
 
@@ -64,8 +67,11 @@ def summary(request: Request, note: Note, compact: bool) -> Json:
         "headline": headline(request, note),
         "remType": rem_type(request, note),
     }
+    request.calls += CALLS_TO_CLASSIFY
     if compact:
         return members
+    # Its aliases, its tags and a card's direction.
+    request.calls += 1 + request.version.shows_tags + (note.back_text is not None)
     return members | present(
         aliases=list(note.aliases) or None,
         tags=_tags(request, note) or None,
@@ -75,6 +81,7 @@ def summary(request: Request, note: Note, compact: bool) -> Json:
 
 
 def place(request: Request, note: Note, ancestor_depth: int) -> Json:
+    request.calls += 1
     parent = request.base.find(note.parent)
     if parent is None:
         return {}
@@ -91,6 +98,7 @@ def lineage(request: Request, member: str, nearest: Note | None, depth: int) -> 
         {"remId": note.id, "title": title(request, note), "remType": rem_type(request, note)}
         for note in notes[:depth]
     ]
+    request.calls += (1 + CALLS_TO_CLASSIFY) * len(shown)
     return {member: shown} | ({f"{member}Truncated": True} if len(notes) > depth else {})
 
 

@@ -13,6 +13,8 @@ MODES = ("none", "markdown", "structured")
 VIEWS = ("compact", "standard", "full")
 #: `childrenTotal` stops counting here.
 COUNT_LIMIT = 2000
+#: To tell a metadata row, which is done for every child before `childLimit` applies.
+CALLS_TO_SIFT = 4
 
 
 @attrs.frozen
@@ -97,7 +99,9 @@ def children_of(request: Request, note: Note) -> list[Note]:
 
 def _shown(request: Request, root: Note, options: Options) -> Iterator[tuple[int, Note]]:
     def children(note: Note) -> list[Note]:
-        visible = [child for child in children_of(request, note) if not child.metadata_row]
+        every = children_of(request, note)
+        request.calls += 1 + CALLS_TO_SIFT * len(every)
+        visible = [child for child in every if not child.metadata_row]
         kept = list(sliced(visible, 0, options.child_limit)) if visible else visible
         while kept and _is_blank_leaf(request, kept[-1]):
             kept.pop()
@@ -107,6 +111,7 @@ def _shown(request: Request, root: Note, options: Options) -> Iterator[tuple[int
 
 
 def _is_blank_leaf(request: Request, note: Note) -> bool:
+    request.calls += describing.CALLS_TO_CLASSIFY
     return (
         not trim(describing.headline(request, note))
         and describing.rem_type(request, note) == "text"
@@ -119,6 +124,7 @@ def _markdown(request: Request, root: Note, options: Options) -> Json:
     size, truncated = 0, False
     for level, note in _shown(request, root, options):
         line = f"{'  ' * level}- {describing.headline(request, note)}\n"
+        request.calls += describing.CALLS_TO_CLASSIFY
         size += length(line)
         if size > options.max_length:
             truncated = True
@@ -137,9 +143,16 @@ def _markdown(request: Request, root: Note, options: Options) -> Json:
 
 def _count(request: Request, root: Note, depth: float) -> int:
     count = 0
-    for _, note in walk(root, depth, lambda parent: children_of(request, parent)):
-        request.touched.add(note.id)
-        count += 1
-        if count == COUNT_LIMIT:
+
+    def children(parent: Note) -> list[Note]:
+        nonlocal count
+        found = children_of(request, parent)
+        request.calls += 1
+        count += len(found)
+        return found
+
+    for _, note in walk(root, depth, children):
+        if count >= COUNT_LIMIT:
             break
-    return count
+        request.touched.add(note.id)
+    return min(count, COUNT_LIMIT)

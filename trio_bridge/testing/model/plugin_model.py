@@ -35,7 +35,9 @@ def _read(look: Callable[[Request], Json], first_member: str, since: int = OLDES
 
     def run(request: Request) -> Steps:
         result = look(request)
-        yield from itertools.repeat(None, len(request.touched))
+        if request.touched:
+            yield from itertools.repeat(0, len(request.touched) - 1)
+            yield request.calls
         return result
 
     return _Action(run, first_member, since, writes=False)

@@ -29,8 +29,13 @@ def early_item(request: Request, note: Note) -> Json:
 def _read_tree(request: Request) -> Json:
     root = request.note(request.payload["remId"])
     depth = request.payload.number("depth", 3)
+
+    def children_of(note: Note) -> list[Note]:
+        request.calls += 1
+        return request.base.children(note.id)
+
     children = items.nest(
-        items.walk(root, depth, lambda note: request.base.children(note.id)),
+        items.walk(root, depth, children_of),
         lambda note: {"remId": note.id, "text": describing.title(request, note), "children": []},
     )
     members = early_item(request, root)
@@ -45,6 +50,7 @@ def list_children(request: Request) -> Json:
     options = items.Options("none", 0, 0, 0, compact, payload.ancestor_depth())
     children = request.base.children(request.note(parent_id, "Parent note").id)
     request.touched.add(parent_id)
+    request.calls += 1
     start = _offset(request, parent_id)
     end = start + size
     more = end < len(children)

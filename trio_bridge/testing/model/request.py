@@ -17,7 +17,8 @@ from .versions import Version
 T = TypeVar("T")
 
 #: Work that pauses after each note it touches. Anything may happen to the notes during a pause.
-Work = Generator[None, None, T]
+#: A pause may give the number of calls to RemNote since the last. If not, it stands for one.
+Work = Generator[int | None, None, T]
 Steps = Work[Json]
 
 
@@ -34,6 +35,8 @@ class Request:
     now: Callable[[], float]
     #: The ids of the notes that a read has looked at.
     touched: set[str] = attrs.Factory(set)
+    #: The calls to RemNote that a read has made, beginning with the one that finds its subject.
+    calls: int = 1
 
     def note(self, note_id: object, role: str = "Note") -> Note:
         note = self.base.find(note_id)
