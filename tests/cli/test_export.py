@@ -1,4 +1,6 @@
+import io
 import os
+import random
 
 import click
 import pytest
@@ -7,6 +9,7 @@ from tests.remnote.jobs import trees
 from tests.support.processes import open_server, run_command
 from trio_bridge.calls import no_progress
 from trio_bridge.cli import export as command
+from trio_bridge.cli.text_file import read_text
 from trio_bridge.remnote.jobs.export import export
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import SimulatedPlugin, open_system
@@ -34,7 +37,9 @@ async def test_cards_come_out_as_they_went_in(autojump_clock):
         await system.call("remnote_import", parent=copy, content=result["markdown"])
         assert (await exported(system, copy))["markdown"] == CARDS
     assert result["markdown"] == CARDS
-    assert result["warnings"] == ["Plugin 0.17.0 cannot show: clozes, heading marks, images."]
+    unrendered, never_exported = result["warnings"]
+    assert unrendered.startswith("Plugin 0.17.0 cannot show: clozes")
+    assert "table cells" in never_exported
 
 
 async def test_what_markdown_cannot_hold_is_counted(autojump_clock):
@@ -45,8 +50,39 @@ async def test_what_markdown_cannot_hold_is_counted(autojump_clock):
     async with open_system(SimulatedPlugin(notes=notes)) as system:
         result = await exported(system, "root")
     assert result["markdown"] == "- Two lines\n- …\n  - if a == b\n"
-    losses = [warning.split(": ")[1][0] for warning in result["warnings"][1:]]
-    assert losses == ["1", "2", "1", "1"]
+    losses = [warning.split(": ")[1][0] for warning in result["warnings"][2:]]
+    assert losses == ["1", "1", "2", "1"]
+
+
+async def test_lost_cells_and_card_marks_are_counted(autojump_clock):
+    async with open_system(SimulatedPlugin()) as system:
+        cards = "\n".join(f"Q {mark}\n  A" for mark in (">>>", ">>1.", ">>A)"))
+        await system.call("remnote_update_note", remId="watched", appendContent=cards)
+        said = " ".join((await exported(system, "watched"))["warnings"])
+    assert "the row's cells: 2 of the notes" in said
+    assert "lose their mark: 3 of the notes" in said
+
+
+PIECES = [
+    *["\0", "\x07", "\x1a", "\x1f", "\ufeff", "\u200b", "\n", "\t", " ", "a", "-", "- -", "*"],
+    *["[[id:x]]", "[[id:", "]]", "[", "#[[t]]", "#", "# ", "`", "```", "<!--", "|", " >> ", "{{"],
+]
+
+
+async def test_whatever_is_exported_is_imported_and_found_to_be_there(autojump_clock):
+    chance, notes = random.Random(0), trees.empty()
+    mixed = ["".join(chance.choices(PIECES, k=chance.randint(2, 4))) for _ in range(400)]
+    for text in [*PIECES, *mixed]:
+        notes.add("child", notes.add(text, "root").id)
+        notes.add(text, "root")
+    notes.add("last", "root")
+    async with open_system(SimulatedPlugin(notes=notes)) as system:
+        result = await exported(system, "root")
+        content, _ = read_text(io.BytesIO(result["markdown"].encode()))
+        again = await system.call("remnote_import", parent="root", content=content)
+        copy = await system.call("remnote_import", parent=notes.add("Copy").id, content=content)
+    assert "respelled" in " ".join(result["warnings"])
+    assert (again["added"], copy["added"]) == (0, content.count("\n"))
 
 
 async def test_an_export_may_take_longer_than_a_call(autojump_clock):

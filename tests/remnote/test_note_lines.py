@@ -1,13 +1,10 @@
-import re
-
 from hypothesis import given
 from hypothesis import strategies as st
 
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.note_lines import NoteLine, lines_of
 
-# A note's own text may hold line breaks and dashes, but a line that is a bullet would be a note.
-HEADLINES = st.text("ab- \n").filter(lambda text: not re.search(r"\n(  )*- ", text))
+HEADLINES = st.text("ab- \n")
 
 
 def note_with(content):
@@ -16,7 +13,8 @@ def note_with(content):
 
 @given(st.lists(st.builds(NoteLine, st.integers(0, 5), HEADLINES, st.none())))
 def test_rendered_lines_are_read_back(lines):
-    assert lines_of(note_with("".join(line.markdown() for line in lines))) == lines
+    read = lines_of(note_with("".join(line.markdown() for line in lines)))
+    assert read == [NoteLine(line.level, line.headline.replace("\n", "⏎")) for line in lines]
 
 
 @given(st.text("ab- \n"))

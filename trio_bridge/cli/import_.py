@@ -66,13 +66,13 @@ def import_(
             if dry_run:
                 return await run_read(
                     bridge.link,
-                    lambda session: merge.preview(session, parent, source, timed=False),
+                    lambda session: merge.preview(session, parent, source),
                     progress,
                 )
             return await bridge.notes.write(
                 _TOOL,
                 {"parent": clean_text(parent), "content": clean_text(content)},
-                lambda write: merge.merge(write, parent, source, timed=False),
+                lambda write: merge.merge(write, parent, source),
                 progress,
                 force,
             )

@@ -76,6 +76,12 @@ def makes_card(text: str) -> bool:
     return bool(split_card(text).mark) or any(found["text"] for found in _CLOZE.finditer(text))
 
 
+def is_blank(line: str) -> bool:
+    """Whether the note that this line makes would show no text."""
+    card = split_card(without_block_marks(f"- {line}"))
+    return not (shown(card.front) or shown(card.back))
+
+
 def references(text: str) -> list[str]:
     """The titles that `[[...]]` looks up."""
     titles = (found["text"] for found in _MENTION.finditer(text))

@@ -16,6 +16,10 @@ class RequestError(CallError):
         self.cause = cause
         self.said = said
 
+    @property
+    def timed_out(self) -> bool:
+        return self.cause is Cause.DEADLINE
+
     @classmethod
     def unanswered(cls, outcome: NotSent | Unknown) -> Self:
         failure = Failure.UNKNOWN if isinstance(outcome, Unknown) else Failure.NOT_SENT

@@ -11,7 +11,9 @@ from trio_bridge.remnote.models import ContentProperties, Item
 
 # A pattern that starts with a literal is found ten times as fast as one that starts with ^.
 _BULLET = re.compile(r"\n((?:  )*)- ")
-
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+# Everything that some reader takes for the end of a line.
+LINE_BREAK = re.compile(r"\r\n|[\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
 
 # A headline's mark shows the kind of card. These show its direction too.
 _DIRECTED_MARKS = {
@@ -31,7 +33,18 @@ class NoteLine:
     note: Item | None = None
 
     def markdown(self) -> str:
-        return f"{'  ' * self.level}- {self.headline}\n"
+        return f"{'  ' * self.level}- {one_line(self.headline)}\n"
+
+
+def one_line(text: str) -> str:
+    return LINE_BREAK.sub("⏎", text)
+
+
+def has_false_bullets(item: Item) -> bool:
+    """Whether its Markdown has more bullets than notes, since a note's own text holds some."""
+    counts = item.content_properties
+    bullets = len(_BULLET.findall(f"\n{item.content or ''}"))
+    return counts is not None and 0 < counts.children_rendered < bullets
 
 
 def lines_of(item: Item) -> list[NoteLine]:
@@ -97,6 +110,16 @@ def line_of(note: Item) -> str:
     mark = note.headline[len(note.title) + 1 :][:2]
     mark = _DIRECTED_MARKS.get((mark, note.card_direction or ""), mark)
     return f"{note.title} {mark} {note.back}"
+
+
+def exported(note: Item) -> str:
+    """Its line, less whatever an import would refuse. A blank note's is empty."""
+    line = _CONTROL.sub("\ufffd", LINE_BREAK.sub(" ", line_of(note))).strip()
+    line = line.replace("[[id:", "[ [id:")
+    if not card_syntax.tidy(line):
+        return ""
+    # In backticks, marks that would leave nothing of the note stay text.
+    return f"`{line}`" if card_syntax.is_blank(line) else line
 
 
 def key_of_note(note: Item) -> tuple[str, str]:

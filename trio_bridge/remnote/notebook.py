@@ -66,7 +66,7 @@ class Notebook(StepJudge, Protocol):
         """A note with its content. One child past the view's limit shows that there are more."""
 
     async def children(self, rem_id: str, limit: int) -> tuple[Item, ...]:
-        """A note's visible children. Past `limit`, the rest may be left out."""
+        """A note's children, with hidden rows only if very many. Past `limit` they may be cut."""
 
     async def list_children(
         self, rem_id: str, limit: int, cursor: str | None, view: View | None = None
@@ -76,10 +76,18 @@ class Notebook(StepJudge, Protocol):
     async def parent(self, rem_id: str) -> Parent:
         """A note that is about to be given lines."""
 
-    def walk(self, root: Item, depth: int | None = None, *, compact: bool = False) -> Walk:
+    def walk(
+        self,
+        root: Item,
+        depth: int | None = None,
+        *,
+        compact: bool = False,
+        child_limit: int | None = None,
+    ) -> Walk:
         """Start on `depth` levels. `compact` may do without tags, aliases and card directions.
 
-        Without `Ability.CHILD_IDS`, some notes may come with empty ids.
+        Without `Ability.CHILD_IDS`, some notes may come with empty ids. A note's children past
+        `child_limit` may be left out.
         """
 
     async def advance(self, walk: Walk) -> list[Placed]:

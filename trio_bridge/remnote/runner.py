@@ -20,7 +20,9 @@ from trio_bridge.remnote.classic.client import read_permissions
 from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.classic.notebook import ClassicNotebook
 from trio_bridge.remnote.errors import RequestError
-from trio_bridge.remnote.jobs.outline_cache import Snapshots
+from trio_bridge.remnote.jobs.find import PausedFinds
+from trio_bridge.remnote.jobs.importing.family_reads import PausedReads
+from trio_bridge.remnote.jobs.outline_cache import IDLE_SECONDS, Snapshots
 from trio_bridge.remnote.journal import failure_report
 from trio_bridge.remnote.journal.database import Database, JournalError, JournalLostError
 from trio_bridge.remnote.journal.entries import Journal, Ticket
@@ -111,7 +113,9 @@ class Notes:
         self.link = link
         self.journal = Journal(database, now)
         self.new_id = new_id
-        self.outlines = Snapshots()
+        self.outlines = Snapshots(IDLE_SECONDS)
+        self.finds = PausedFinds()
+        self.imports = PausedReads()
 
     async def write(
         self,

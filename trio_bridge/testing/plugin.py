@@ -38,8 +38,8 @@ class Request:
 class SimulatedPlugin:
     """RemNote's bridge plugin, over notes held in memory.
 
-    `note_cost` is the seconds that each note touched takes, and `call_cost` those that each of the
-    plugin's calls to RemNote takes. All chance comes from `seed`. `observer` hears of every `Event`.
+    `note_cost` is the seconds that each note touched takes, and `call_cost` those of each call
+    that the plugin makes to RemNote. All chance comes from `seed`. `observer` hears every `Event`.
     """
 
     def __init__(

@@ -48,11 +48,11 @@ async def test_every_version_gives_every_note_in_order(version, autojump_clock):
     assert all(note.parent_rem_id == notes.notes[note.rem_id].parent for _, note in whole)
 
 
-async def test_an_ordinary_tree_takes_a_count_and_a_read(autojump_clock):
+async def test_an_ordinary_tree_takes_its_width_a_count_and_a_read(autojump_clock):
     async with open_system(SimulatedPlugin(notes=trees.bushy(5, 160, 1))) as system:
         before = len(system.plugin.requests)
         assert len(await read(system)) == 1605
-        assert len(system.plugin.requests) - before == 1 + 2
+        assert len(system.plugin.requests) - before == 1 + 3
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.remnote.jobs import trees
 from tests.support.notes import error_of, every_dialect
 from trio_bridge.calls import MAX_CALL_SECONDS, MAX_RESULT_BYTES, CallError
-from trio_bridge.remnote.jobs import outline_cache
+from trio_bridge.remnote.jobs import kept_work, outline_cache
 from trio_bridge.remnote.jobs.outline import Cursor
 from trio_bridge.testing import SimulatedPlugin, open_system
 
@@ -99,7 +99,7 @@ async def expire(system):
 
 
 async def crowd_out(system):
-    for _ in range(outline_cache.MAX_SNAPSHOTS):
+    for _ in range(kept_work.MAX_KEPT):
         await system.call(TOOL, remId="root")
     return system
 
@@ -213,3 +213,13 @@ def test_a_cursor_reads_back(cursor):
 def test_other_text_is_no_cursor(text):
     with pytest.raises(CallError):
         Cursor.parse(text)
+
+
+async def test_a_card_shows_its_direction(autojump_clock):
+    cards = ["a >> 1", "b << 1", "c <> 1", "d :: 1", "e :> 1", "f :< 1"]
+    async with open_system(SimulatedPlugin(notes=trees.empty())) as system:
+        await system.call("remnote_update_note", remId="root", appendContent="\n".join(cards))
+        page = await system.call("remnote_read_outline", remId="root")
+        found = await system.call("remnote_find", within="root", words="1")
+    assert [line[2:8] for line in page.splitlines() if line.startswith("- ")] == cards
+    assert [match["headline"] for match in found["results"]] == cards

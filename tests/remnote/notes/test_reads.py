@@ -80,6 +80,18 @@ async def test_a_cut_by_child_limit_is_reported(autojump_clock, version, mode, c
         assert ("more than 100 children" in warnings_of(read)) is (count > 100)
 
 
+@pytest.mark.parametrize("version", ["original", "0.6.0", "0.8.0", "0.17.0"])
+async def test_bullets_within_a_notes_text_are_not_children(autojump_clock, version):
+    async with system_on(version) as system:
+        system.notes.add("Shopping:\n- milk\n  - oat", "aurora")
+        read = await system.call("remnote_read_note", remId="aurora", childLimit=1)
+        found = await system.call("remnote_search", query="aurora", includeContent=True)
+    for item in (read, found["results"][0]):
+        assert item["content"] == "- Shopping:⏎- milk⏎  - oat\n"
+        assert item["contentProperties"]["childrenTotal"] == 1
+    assert "not shown" not in warnings_of(read)
+
+
 @every_dialect
 async def test_a_cut_by_length_is_reported(autojump_clock, version):
     async with system_on(version) as system:

@@ -6,23 +6,30 @@ that: it multiplies with the depth, and cuts silently. So a branch is counted be
 Cancelling leaves nothing behind.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
 
+import trio
 from attrs import evolve
 
 from trio_bridge.remnote import note_lines
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.replies import convert
-from trio_bridge.remnote.models import Children, Item, Page
+from trio_bridge.remnote.errors import RequestError
+from trio_bridge.remnote.models import Item, Page
+
+T = TypeVar("T")
 
 # The plugin stops counting here, and no request is meant to touch more notes than this.
 MAX_TOUCHED = 2000
 UNLIMITED = 2**31 - 1
 # For the reads that an old plugin gives no way to divide.
 LONG_READ_SECONDS = 30
+# The same in a shell command, where no client is waiting.
+UNHURRIED_READ_SECONDS = 600
 
-_PAGE_SIZE = 1000
 _SEARCH_LIMITS = (1, 4, 16)
 
 
@@ -66,6 +73,8 @@ async def read(
 async def read_without_ids(client: Client, note: Item, depth: int) -> Sequence[Item]:
     """The note's tree from Markdown, with empty ids."""
     item = await _markdown(client, note, depth, max_length=UNLIMITED, timeout=LONG_READ_SECONDS)
+    if note_lines.has_false_bullets(item):
+        warn_of_false_bullets(client, item)
     lines = [
         evolve(line, note=Item("", line.headline, line.headline, "unknown"))
         for line in note_lines.lines_of(item)
@@ -73,11 +82,39 @@ async def read_without_ids(client: Client, note: Item, depth: int) -> Sequence[I
     return note_lines.with_structure(item, lines).content_structured
 
 
-async def list_page(client: Client, note: Item, cursor: str | None, *, compact: bool) -> Children:
-    """One page of the note's children."""
-    payload = {"parentRemId": note.rem_id, "limit": _PAGE_SIZE, "cursor": cursor}
-    view = "compact" if compact else "standard"
-    return convert(await client.ask("list_children", payload | {"view": view}), Children)
+def warn_of_false_bullets(client: Client, note: Item) -> None:
+    client.warn(
+        f"Some bullets under note {note.rem_id} are lines within one note's text, and plugin "
+        f"{client.dialect.version} cannot show which. Update the plugin in RemNote."
+    )
+
+
+async def patiently(
+    client: Client,
+    rem_id: str,
+    read_children: Callable[[float | None], Awaitable[T]],
+    known_slow: bool = False,
+) -> T:
+    """Run a read of a note's children, with a longer deadline if the usual one is too short."""
+    if not known_slow:
+        try:
+            return await read_children(None)
+        except RequestError as error:
+            if not error.timed_out:
+                raise
+    hurried = trio.current_effective_deadline() < math.inf
+    try:
+        return await read_children(LONG_READ_SECONDS if hurried else UNHURRIED_READ_SECONDS)
+    except RequestError as error:
+        if not error.timed_out or client.dialect.has(Ability.LIST_CHILDREN):
+            raise
+        shell = ", or use `trio-bridge export` or `import`, which wait longer" if hurried else ""
+        raise RequestError(
+            error.failure,
+            f"{error.message.rstrip('.')}. Note {rem_id} may have too many children for one "
+            f"request. {client.dialect.caveat(Ability.LIST_CHILDREN)}: update it{shell}.",
+            error.cause,
+        ) from error
 
 
 async def _markdown(

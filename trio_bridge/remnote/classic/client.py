@@ -36,14 +36,16 @@ class Client:
         payload = {"remId": rem_id, "depth": 0, **self.dialect.content("none")}
         return self._see(convert(await self.ask("read_note", payload), Item))
 
-    async def tree(self, rem_id: str, depth: int, child_limit: int) -> Item:
+    async def tree(
+        self, rem_id: str, depth: int, child_limit: int, timeout: float | None = None
+    ) -> Item:
         """A note with its descendants' ids.
 
         The plugin cuts at `child_limit` silently; before 0.6 it does not cut at all.
         """
         self.dialect.require(Ability.CHILD_IDS)
         payload = {"remId": rem_id, "depth": depth, "childLimit": child_limit}
-        raw = await self.ask("read_note", payload | self.dialect.content("structured"))
+        raw = await self.ask("read_note", payload | self.dialect.content("structured"), timeout)
         return self._see(convert(raw, Item))
 
     async def read(self, rem_id: str, view: View) -> Item:

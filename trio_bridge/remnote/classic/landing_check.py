@@ -8,15 +8,20 @@ Cancelling leaves nothing behind.
 from collections import Counter
 from collections.abc import Sequence
 
+import trio
 from attrs import evolve
 
+from trio_bridge.calls import Failure
+from trio_bridge.link.outcomes import Cause
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.tree import walk
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.classic import dummy_note
+from trio_bridge.remnote.classic import child_listing, dummy_note
+from trio_bridge.remnote.classic.child_listing import PAGE_SIZE, Listing
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.rows import Others
 from trio_bridge.remnote.journal.steps import Attempt, Ending, Expected, State
@@ -25,17 +30,37 @@ from trio_bridge.remnote.note_lines import key_of_note
 
 # Under a wider parent the check would cost too much, and only a late reply settles a step.
 MAX_CHECKED_CHILDREN = 500
+# The time for listing a wide parent's children, before a write and after it.
+MAX_SECONDS_BEFORE = 2
+MAX_SECONDS_AFTER = 10
 
 Lines = Sequence[tuple[int, str, str]]
 
 
 async def read_before(client: Client, rem_id: str) -> Parent:
-    """The one read that checks a parent and lists its children."""
-    if not client.dialect.has(Ability.CHILD_IDS):
-        return Parent(await client.note(rem_id), None)
-    note = await client.tree(rem_id, 1, MAX_CHECKED_CHILDREN + 1)
-    children = tuple(child.rem_id for child in note.content_structured)
-    return Parent(note, children if len(children) <= MAX_CHECKED_CHILDREN else None)
+    """Check a parent, and list its children if that can be done: a write needs only the first."""
+    try:
+        if client.dialect.has(Ability.LIST_CHILDREN):
+            width = await child_listing.width(client, rem_id)
+            if width > PAGE_SIZE:
+                return await _read_wide(client, rem_id, width)
+        if client.dialect.has(Ability.CHILD_IDS):
+            note = await client.tree(rem_id, 1, MAX_CHECKED_CHILDREN + 1)
+            children = tuple(child.rem_id for child in note.content_structured)
+            return Parent(note, children if len(children) <= MAX_CHECKED_CHILDREN else None)
+    except RequestError as error:
+        if isinstance(error, NoteNotFoundError) or not (error.timed_out or error.said):
+            raise
+    return Parent(await client.note(rem_id), None)
+
+
+async def _read_wide(client: Client, rem_id: str, width: int) -> Parent:
+    note = await client.note(rem_id)
+    if width <= MAX_CHECKED_CHILDREN:
+        with trio.move_on_after(MAX_SECONDS_BEFORE):
+            children = await Listing(rem_id, compact=True).up_to(client)
+            return Parent(note, tuple(child.rem_id for child in children))
+    return Parent(note, None)
 
 
 def expect(
@@ -69,7 +94,12 @@ async def settle(client: Client, journal: Journal, attempt: Attempt) -> Attempt:
         return attempt
     if not client.dialect.has(Ability.CHILD_IDS):
         return attempt
-    new = await read_after(client, parent, expected)
+    try:
+        new = await read_after(client, parent, expected)
+    except RequestError as error:
+        if not error.timed_out:
+            raise
+        return attempt  # A late reply may settle it yet.
     untouched = False
 
     def choose(others: Others) -> Ending | None:
@@ -125,7 +155,10 @@ async def read_after(client: Client, parent_id: str, expected: Expected) -> list
     """The children that are new since `read_before`."""
     before = set(expected.before or ())
     width = len(before) + expected.unlisted + len(expected.lines) + MAX_CHECKED_CHILDREN
-    parent = await client.tree(parent_id, 1, width)
+    if len(before) + expected.unlisted > PAGE_SIZE and client.dialect.has(Ability.LIST_CHILDREN):
+        children = await _list_in_time(client, parent_id)
+    else:
+        children = (await client.tree(parent_id, 1, width)).content_structured
     nested = {branch[0][1:] for branch in _branches(expected.lines) if len(branch) > 1}
     depth = max((level for level, _, _ in expected.lines), default=0)
 
@@ -135,8 +168,20 @@ async def read_after(client: Client, parent_id: str, expected: Expected) -> list
         tree = await client.tree(child.rem_id, depth, width)
         return evolve(child, children=tree.content_structured)
 
-    new = [child for child in parent.content_structured if child.rem_id not in before]
+    new = [child for child in children if child.rem_id not in before]
     return await each(with_descendants, new)
+
+
+async def _list_in_time(client: Client, parent_id: str) -> Sequence[Item]:
+    listing = Listing(parent_id, compact=False)
+    children: list[Item] = []
+    with trio.move_on_after(MAX_SECONDS_AFTER):
+        while listing.seconds < MAX_SECONDS_AFTER:
+            children += await listing.next_page(client)
+            if listing.finished:
+                return children
+    message = f"Note {parent_id} has too many children to look through in time."
+    raise RequestError(Failure.UNKNOWN, message, Cause.DEADLINE)
 
 
 def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] | None:

@@ -26,6 +26,8 @@ from trio_bridge.remnote.changes import (
     SetProperty,
 )
 from trio_bridge.remnote.classic import (
+    child_listing,
+    content,
     dummy_note,
     landing_check,
     line_insertion,
@@ -100,14 +102,14 @@ class ClassicNotebook:
         return await self._client.note(rem_id)
 
     async def read(self, rem_id: str, view: View) -> Item:
-        item = await self._client.read(rem_id, view)
+        item = await content.unambiguous(self._client, await self._client.read(rem_id, view), view)
         if view.mode != "none" and not self.abilities.renders and item.content_structured:
             version = self.abilities.version
             self._client.warn(f"Plugin {version} does not show the backs of nested cards.")
         return item
 
     async def children(self, rem_id: str, limit: int) -> tuple[Item, ...]:
-        return (await self._client.tree(rem_id, 1, limit)).content_structured
+        return await child_listing.children(self._client, rem_id, limit)
 
     async def list_children(
         self, rem_id: str, limit: int, cursor: str | None, view: View | None = None
@@ -120,8 +122,15 @@ class ClassicNotebook:
     async def parent(self, rem_id: str) -> Parent:
         return await landing_check.read_before(self._client, rem_id)
 
-    def walk(self, root: Item, depth: int | None = None, *, compact: bool = False) -> Walk:
-        return SubtreeWalk(root, depth, compact=compact)
+    def walk(
+        self,
+        root: Item,
+        depth: int | None = None,
+        *,
+        compact: bool = False,
+        child_limit: int | None = None,
+    ) -> Walk:
+        return SubtreeWalk(root, depth, compact=compact, child_limit=child_limit)
 
     async def advance(self, walk: Walk) -> list[Placed]:
         assert isinstance(walk, SubtreeWalk)  # A walk stays on the connection that began it.

@@ -5,6 +5,7 @@ from typing import Any
 from attrs import evolve
 
 from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.classic import content
 from trio_bridge.remnote.classic.branch_reads import LONG_READ_SECONDS
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.replies import convert
@@ -30,12 +31,14 @@ async def page(
     if len(found.results) > limit:
         found = evolve(found, results=found.results[:limit], has_more=True)
         client.warn("More notes match. Raise limit, or narrow the search.")
-    if dialect.renders or view.mode == "none":
+    if view.mode == "none":
         return found
 
     async def whole(hit: Item) -> Item:
-        """The oldest plugins give only the first five children, without saying so."""
-        return hit if hit.content is None else await client.read(hit.rem_id, view)
+        if dialect.renders or hit.content is None:
+            return await content.unambiguous(client, hit, view)
+        # The oldest plugins give only the first five children, without saying so.
+        return await client.read(hit.rem_id, view)
 
     return evolve(found, results=tuple(await each(whole, found.results)))
 

@@ -1,17 +1,24 @@
 """A subtree as Markdown that can be imported again."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.card_syntax import BLANK_PARENT
-from trio_bridge.remnote.jobs.outline_cache import LINE_BREAK
-from trio_bridge.remnote.models import Item, Placed
-from trio_bridge.remnote.note_lines import line_of
+from trio_bridge.outlines.markdown import MAX_CHARACTERS, MAX_LINES
+from trio_bridge.remnote.concurrency import paced
+from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.note_lines import LINE_BREAK, exported, line_of
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip
+
+_NEVER_EXPORTED = (
+    "An export has no table cells, and no marks of multi-line, list or multiple-choice cards, "
+    "which come back as plain notes with children."
+)
 
 
 @frozen
@@ -25,25 +32,38 @@ async def export(session: Session, given: str) -> Export:
     """Read all under a note, however long it takes. Cancelling leaves nothing behind."""
     root = await names.note(session, given)
     walk = session.notebook.walk(root)
-    notes: list[Placed] = []
+    lines: list[tuple[int, str]] = []
+    counts: Counter[str] = Counter()
+    examples: dict[str, Item] = {}
     while not walk.finished:
-        notes += await session.notebook.advance(walk)
-        await session.progress(len(notes), None, f"Read {len(notes):,} notes")
+        async for level, note in paced(await session.notebook.advance(walk)):
+            lines.append((level, line := exported(note)))
+            for loss in _losses(note, line):
+                counts[loss] += 1
+                examples.setdefault(loss, note)
+        await session.progress(len(lines), None, f"Read {len(lines):,} notes")
     session.warn(session.abilities.unrendered(root))
-    for loss in _losses([note for _, note in notes]):
-        session.warn(loss)
+    session.warn(_NEVER_EXPORTED)
+    for loss, note in examples.items():
+        example = clip(note.title, 60) or note.rem_id
+        session.warn(f"{loss}: {counts[loss]:,} of the notes, such as {example!r}.")
+    markdown = "".join(reversed(list(_bullets_backwards(lines))))
+    if len(markdown) > MAX_CHARACTERS or markdown.count("\n") > MAX_LINES:
+        session.warn(
+            f"One import takes {MAX_LINES:,} lines and {MAX_CHARACTERS:,} characters, so this "
+            "would have to be imported in parts."
+        )
     chosen = session.resolved.get(given)
-    path = chosen.path if chosen else clip(root.title, 200)
-    return Export(root.rem_id, path, "".join(reversed(list(_lines_backwards(notes)))))
+    return Export(root.rem_id, chosen.path if chosen else clip(root.title, 200), markdown)
 
 
-def _lines_backwards(notes: Sequence[Placed]) -> Iterator[str]:
+def _bullets_backwards(lines: Sequence[tuple[int, str]]) -> Iterator[str]:
     """Going backwards, it is known by each note whether anything under it was written."""
     next_level = 0
-    for level, note in reversed(notes):
-        line = LINE_BREAK.sub(" ", line_of(note)).strip()
+    for level, line in reversed(lines):
         if text := line or (BLANK_PARENT if next_level > level else ""):
-            yield f"{'  ' * level}- {text}\n"
+            bullet = "-" if text.strip("- ") else "*"  # Dashes alone would be a rule.
+            yield f"{'  ' * level}{bullet} {text}\n"
             next_level = level
 
 
@@ -54,17 +74,17 @@ def _reads_as_markup(note: Item) -> bool:
     return card_syntax.makes_card(front) or card_syntax.without_block_marks(f"- {front}") != front
 
 
-def _losses(notes: Sequence[Item]) -> Iterator[str]:
-    """What this export, and not the plugin, loses."""
-    kinds = {
-        "Line breaks became spaces": [n for n in notes if LINE_BREAK.search(n.headline)],
-        f"Blank notes are left out, or if they have children written as {BLANK_PARENT}": [
-            n for n in notes if not n.headline.strip()
-        ],
-        "Tags and aliases are left out": [n for n in notes if n.tags or n.aliases],
-        "An import will read plain text as a card or heading": [*filter(_reads_as_markup, notes)],
-    }
-    for loss, affected in kinds.items():
-        if affected:
-            example = clip(affected[0].title, 60) or affected[0].rem_id
-            yield f"{loss}: {len(affected):,} of the notes, such as {example!r}."
+def _losses(note: Item, line: str) -> Iterator[str]:
+    """What the note loses on its way to this line."""
+    if LINE_BREAK.search(note.headline):
+        yield "Line breaks became spaces"
+    if not line:
+        yield f"Blank notes are left out, or if they have children written as {BLANK_PARENT}"
+    elif line != LINE_BREAK.sub(" ", line_of(note)).strip():
+        yield "Text that an import would refuse, such as a control character, was respelled"
+    if note.tags or note.aliases:
+        yield "Tags and aliases are left out, and with a table's tag the row's cells"
+    if note.card_direction and not note.back:
+        yield "Cards that have their children for an answer lose their mark"
+    if _reads_as_markup(note):
+        yield "An import will read plain text as a card or heading"

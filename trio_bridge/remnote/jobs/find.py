@@ -5,14 +5,17 @@ import unicodedata
 from collections.abc import Sequence
 
 import trio
-from attrs import evolve, frozen
+from attrs import Factory, define, evolve, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.jobs.find_filter import Wanted, fold
+from trio_bridge.remnote.jobs.kept_work import KeptWork
 from trio_bridge.remnote.models import Item, Tag
+from trio_bridge.remnote.note_lines import line_of
+from trio_bridge.remnote.notebook import Walk
 from trio_bridge.remnote.notes import names, tag_names
 from trio_bridge.remnote.notes.ancestors import MAX_ANCESTORS, Ancestry
 from trio_bridge.remnote.session import Session
@@ -54,6 +57,20 @@ class _Hit:
     trail: tuple[str, ...] = ()
 
 
+@define
+class _Progress:
+    """How far a find has come. `titles` lead to the note that its walk gave last."""
+
+    hits: list[_Hit] = Factory(list)
+    seen: set[str] = Factory(set)
+    looked: int = 0
+    walk: Walk | None = None
+    titles: list[str] = Factory(list)
+
+
+PausedFinds = KeptWork[_Progress]
+
+
 async def find(
     session: Session,
     text: str,
@@ -63,26 +80,36 @@ async def find(
     tag: str | None,
     cards_only: bool,
     offset: int,
+    paused: PausedFinds | None = None,
 ) -> Found:
-    """List the matches from `offset` on. Cancelling leaves nothing behind."""
+    """List the matches from `offset` on. Cancelling leaves nothing behind.
+
+    A find `within` a note that runs out of time is kept in `paused`, and a repeat goes on with it.
+    """
     if tag:
         session.abilities.require(Ability.VISIBLE_TAGS)
     if cards_only:
         session.warn("The plugin does not show clozes, so cloze cards do not count as cards.")
     terms = (fold(text),) if as_phrase else tuple(fold(text).split())
     wanted = Wanted(terms, await tag_names.existing(session, tag) if tag else None, cards_only)
-    finder = _Finder(session, wanted)
+    root = await names.note(session, within) if within else None
+    key = root and root.rem_id, wanted
+    finder = _Finder(session, wanted, (paused and paused.take(session, key)) or _Progress())
     with trio.move_on_at(time_budget.stopping_time(session)) as limit:
-        if within:
-            await finder.under(await names.note(session, within))
+        if root:
+            await finder.under(root)
         elif wanted.tag:
             await finder.tagged(wanted.tag)
         else:
             await finder.everywhere(text)
     if limit.cancelled_caught:
+        go_on = "Go on with"
+        if root and paused:
+            paused.keep(session, key, finder.progress)
+            go_on = "Repeat this exact call to go on, or give"
         finder.fall_short(
-            f"Time ran out after {finder.looked:,} notes. Go on with a smaller branch as within: "
-            "remnote_read_outline with depth 1 lists the branches."
+            f"Time ran out after {finder.progress.looked:,} notes. {go_on} a smaller branch as "
+            "within: remnote_read_outline with depth 1 lists the branches."
         )
     return await _present(session, finder, offset)
 
@@ -90,12 +117,10 @@ async def find(
 class _Finder:
     """Gathers hits as it goes, so that running out of time keeps them."""
 
-    def __init__(self, session: Session, wanted: Wanted) -> None:
+    def __init__(self, session: Session, wanted: Wanted, progress: _Progress) -> None:
         self._session = session
         self._wanted = wanted
-        self._seen: set[str] = set()
-        self.hits: list[_Hit] = []
-        self.looked = 0
+        self.progress = progress
         self.exhaustive = True
 
     def fall_short(self, reason: str) -> None:
@@ -105,18 +130,18 @@ class _Finder:
     async def under(self, root: Item) -> None:
         """Look at every note under one. Cancelling keeps the hits so far."""
         self._check_backs(root)
-        notebook = self._session.notebook
-        walk = notebook.walk(root, compact=not (self._wanted.tag or self._wanted.cards_only))
-        titles = [root.title]
-        while not walk.finished:
-            before = self.looked
-            for level, note in await notebook.advance(walk):
-                del titles[level + 1 :]
+        notebook, progress = self._session.notebook, self.progress
+        if progress.walk is None or progress.walk.finished:
+            progress.walk, progress.titles = notebook.walk(root), [root.title]
+        while not progress.walk.finished:
+            before = progress.looked
+            for level, note in await notebook.advance(progress.walk):
+                del progress.titles[level + 1 :]
                 if self._is_hit(note):
-                    self.hits.append(_Hit(note, root, _abridged(titles)))
-                titles.append(note.title)
-            if self.looked > before:
-                await self._session.progress(self.looked, None, f"Read {self.looked:,} notes")
+                    progress.hits.append(_Hit(note, root, _abridged(progress.titles)))
+                progress.titles.append(note.title)
+            if (looked := progress.looked) > before:
+                await self._session.progress(looked, None, f"Read {looked:,} notes")
 
     async def tagged(self, tag: Tag) -> None:
         """Look at every note with this tag. Cancelling keeps the hits so far."""
@@ -126,7 +151,7 @@ class _Finder:
             page = await self._session.notebook.tagged(tag, cursor)
             # Older plugins give only the documents that hold the tagged notes.
             for note in page.results:
-                is_new = note.rem_id not in self._seen
+                is_new = note.rem_id not in self.progress.seen
                 self._consider([note])
                 if is_new and not direct:
                     await self.under(note)
@@ -150,17 +175,17 @@ class _Finder:
                 self.fall_short("RemNote's search was cut short, for it had too many hits.")
 
     def _consider(self, notes: Sequence[Item]) -> None:
-        self.hits += [_Hit(note, note) for note in notes if self._is_hit(note)]
+        self.progress.hits += [_Hit(note, note) for note in notes if self._is_hit(note)]
 
     def _is_hit(self, note: Item) -> bool:
         if not note.rem_id:
             if self._wanted.cards_only:
                 self._session.abilities.require(Ability.CHILD_IDS, "leave out cardsOnly")
             self._session.warn(f"{self._session.abilities.caveat(Ability.CHILD_IDS)}.")
-        elif note.rem_id in self._seen:
+        elif note.rem_id in self.progress.seen:
             return False
-        self._seen.add(note.rem_id)
-        self.looked += 1
+        self.progress.seen.add(note.rem_id)
+        self.progress.looked += 1
         return self._wanted.matches(note)
 
     def _check_backs(self, note: Item) -> None:
@@ -188,9 +213,9 @@ def _abridged(titles: Sequence[str]) -> tuple[str, ...]:
 
 async def _present(session: Session, finder: _Finder, offset: int) -> Found:
     ancestry = Ancestry(session)
-    hits = finder.hits[offset : offset + MAX_RESULTS]
+    hits = finder.progress.hits[offset : offset + MAX_RESULTS]
     matches = [
-        Match(clip(h.note.headline, MAX_HEADLINE_BYTES), h.note.rem_id or None) for h in hits
+        Match(clip(line_of(h.note), MAX_HEADLINE_BYTES), h.note.rem_id or None) for h in hits
     ]
 
     async def add_path(index: int) -> None:
@@ -209,12 +234,12 @@ async def _present(session: Session, finder: _Finder, offset: int) -> Found:
     if limit.cancelled_caught:
         session.warn("Time ran out before every path was read.")
     count = most_that_fit(len(matches), lambda n: tuple(matches[:n]))
-    more = offset + count < len(finder.hits)
+    more = offset + count < len(finder.progress.hits)
     if more:
         session.warn(f"More notes match than fit one result. Go on with offset {offset + count}.")
     return Found(
         tuple(matches[:count]),
-        len(finder.hits),
+        len(finder.progress.hits),
         exhaustive=finder.exhaustive and not more,
         next_offset=offset + count if more else None,
     )

@@ -8,7 +8,8 @@ from attrs import evolve, frozen
 from trio_bridge.calls import CallError, refuse
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import NoteNotFoundError
-from trio_bridge.remnote.jobs.outline_cache import Snapshot, Snapshots, one_line
+from trio_bridge.remnote.jobs.outline_cache import Snapshot, Snapshots
+from trio_bridge.remnote.note_lines import line_of, one_line
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import RESULT_BUDGET, clip, size_of
@@ -96,7 +97,7 @@ def _page(
         remarks.append(f"{session.abilities.caveat(Ability.CHILD_IDS)}.")
     remarks += [clip(warning, 300) for warning in session.warnings[:2]]
     root = snapshot.root
-    heading = f"Outline of {clip(root.headline, _MAX_HEADING_BYTES)} [{root.rem_id}]"
+    heading = f"Outline of {clip(line_of(root), _MAX_HEADING_BYTES)} [{root.rem_id}]"
     room = RESULT_BUDGET - size_of("".join([heading, *remarks])) - _EXTENT_AND_CURSOR_BYTES
     lines = list(snapshot.lines(at.offset, room))
     end = at.offset + len(lines)

@@ -1,6 +1,5 @@
 """Keeps outlines between their pages, within fixed bounds."""
 
-import re
 import zlib
 from collections.abc import Iterator
 
@@ -8,11 +7,12 @@ import trio
 from attrs import frozen
 
 from trio_bridge.remnote import time_budget
+from trio_bridge.remnote.jobs.kept_work import KeptWork
 from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.note_lines import line_of, one_line
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import RESULT_BUDGET, clip, size_of
 
-MAX_SNAPSHOTS = 8
 MAX_SNAPSHOT_BYTES = 8_000_000
 IDLE_SECONDS = 15 * 60
 # Deeper notes give their level as a number, or a chain's indents would grow as its square.
@@ -20,16 +20,9 @@ MAX_INDENTED_LEVELS = 20
 # Any one note fits a page.
 MAX_NOTE_BYTES = 40_000
 
-# Everything that some reader takes for the end of a line.
-LINE_BREAK = re.compile(r"\r\n|[\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
-
-
-def one_line(text: str) -> str:
-    return LINE_BREAK.sub("⏎", text)
-
 
 def _render(level: int, note: Item) -> str:
-    whole = one_line(note.headline)
+    whole = one_line(line_of(note))
     text = clip(whole, MAX_NOTE_BYTES)
     if text != whole:
         text += f" (cut from {len(whole):,} characters; `trio-bridge export` gives them all)"
@@ -53,9 +46,8 @@ class Snapshot:
 
     def __init__(self, session: Session, root: Item, depth: int | None) -> None:
         self.root = root
-        self.connection_id = session.connection_id
         self.lacks_ids = False
-        self._walk = session.notebook.walk(root, depth, compact=True)
+        self._walk = session.notebook.walk(root, depth)
         self._reading = trio.Lock()
         self._forgotten = 0
         # The first entry only stands for whatever came before the lines that are kept.
@@ -123,26 +115,4 @@ class Snapshot:
         self._forgotten += index
 
 
-class Snapshots:
-    """One window's most recently used snapshots."""
-
-    def __init__(self) -> None:
-        self._kept: dict[str, tuple[float, Snapshot]] = {}
-
-    def get(self, session: Session, key: str) -> Snapshot | None:
-        self._prune(session)
-        return self._kept[key][1] if key in self._kept else None
-
-    def keep(self, session: Session, key: str, snapshot: Snapshot) -> None:
-        self._kept.pop(key, None)
-        self._kept[key] = trio.current_time(), snapshot
-        self._prune(session)
-
-    def _prune(self, session: Session) -> None:
-        # Another connection may hold another knowledge base.
-        self._kept = {
-            key: (used, snapshot)
-            for key, (used, snapshot) in list(self._kept.items())[-MAX_SNAPSHOTS:]
-            if trio.current_time() - used < IDLE_SECONDS
-            and snapshot.connection_id == session.connection_id
-        }
+Snapshots = KeptWork[Snapshot]

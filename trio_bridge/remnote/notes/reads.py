@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
+import trio
 from attrs import evolve
 
 from trio_bridge.calls import CallError
-from trio_bridge.remnote import note_lines
+from trio_bridge.remnote import note_lines, time_budget
 from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.models import Children, Detail, Item, Row, Table, View
 from trio_bridge.remnote.note_lines import NoteLine
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.notes.result_views import Viewer
 from trio_bridge.remnote.session import Session
-from trio_bridge.results import clip, most_that_fit
+from trio_bridge.results import RESULT_BUDGET, clip, most_that_fit
 
 # Looking below more notes than this could cost many times the read that was asked for.
 _MAX_PROBED_NOTES = 25
@@ -22,17 +24,54 @@ async def read_note(session: Session, given: str, view: View) -> Item:
     """Read a note, reporting whatever was left out."""
     if view.mode == "structured":
         session.abilities.require(Ability.CHILD_IDS, 'use contentMode "markdown"')
-    item = await names.locate(session, given, lambda rem_id: session.notebook.read(rem_id, view))
     viewer = Viewer(session, view)
-    lines = note_lines.lines_of(item) if view.mode != "none" else []
+
+    async def read(rem_id: str) -> tuple[Item, bool]:
+        try:
+            return await session.notebook.read(rem_id, view), True
+        except RequestError as error:
+            if not error.timed_out or view.mode == "none":
+                raise
+        return await session.notebook.read(rem_id, evolve(view, mode="none")), False
+
+    item, at_once = await names.locate(session, given, read)
+    item = await viewer.with_ancestors(item)
+    if at_once:
+        lines, whole = note_lines.lines_of(item) if view.mode != "none" else [], True
+    else:
+        lines, whole = await _read_in_parts(session, item, view)
     if deepest := viewer.at_last_level(lines):
-        deeper = await _goes_deeper(session, item, view) if deepest <= _MAX_PROBED_NOTES else None
+        cheap = at_once and deepest <= _MAX_PROBED_NOTES
+        deeper = await _goes_deeper(session, item, view) if cheap else None
         if deeper is not False:
             session.warn(
                 f"Notes at depth {view.depth} {'have' if deeper else 'may have'} children that "
                 "are not shown. Raise depth, or use remnote_read_outline."
             )
-    return viewer.show(await viewer.with_ancestors(item), lines)
+    return viewer.show(item, lines, whole)
+
+
+async def _read_in_parts(session: Session, item: Item, view: View) -> tuple[list[NoteLine], bool]:
+    """The lines that time and one result have room for, and whether those are all."""
+    compact = view.mode == "markdown" or view.detail == "compact"
+    walk = session.notebook.walk(
+        item, view.depth, compact=compact, child_limit=view.child_limit + 1
+    )
+    lines: list[NoteLine] = []
+    room = RESULT_BUDGET
+    with trio.move_on_at(time_budget.stopping_time(session)) as limit:
+        try:
+            while not walk.finished and room > 0:
+                for level, note in await session.notebook.advance(walk):
+                    lines.append(NoteLine(level, note.headline, note))
+                    room -= len(note.headline)
+        except RequestError as error:
+            if not error.timed_out:
+                raise
+            session.warn(error.message)
+    if limit.cancelled_caught and not session.abilities.has(Ability.LIST_CHILDREN):
+        session.warn(f"Time ran out. {session.abilities.caveat(Ability.LIST_CHILDREN)}.")
+    return lines, walk.finished
 
 
 async def _goes_deeper(session: Session, item: Item, view: View) -> bool | None:

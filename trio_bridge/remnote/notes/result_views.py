@@ -37,8 +37,11 @@ class Viewer:
         """How many notes lie so deep that any children of theirs were left out."""
         return sum(line.level == self._view.depth - 1 for line in lines)
 
-    def show(self, item: Item, lines: Sequence[NoteLine]) -> Item:
-        """The note with these lines as its content, within the view's limits and the client's."""
+    def show(self, item: Item, lines: Sequence[NoteLine], whole: bool = True) -> Item:
+        """The note with these lines as its content, within the view's limits and the client's.
+
+        Unless they are `whole`, more follow that were not read.
+        """
         view = self._view
         kept: Sequence[NoteLine] = note_lines.first_children(lines, view.child_limit)
         if len(kept) < len(lines):
@@ -51,9 +54,12 @@ class Viewer:
         if counts and counts.content_truncated:
             total = max(counts.children_total, total + 1)
         if view.mode == "markdown":
-            whole, kept = len(kept), note_lines.first_characters(kept, view.max_length)
-            if len(kept) < whole or total > len(lines):
+            count, kept = len(kept), note_lines.first_characters(kept, view.max_length)
+            if len(kept) < count or total > len(lines):
                 self._session.warn(f"Content was cut at maxContentLength. Raise it; {_READ_ON}.")
+        if not whole:
+            total += 1
+            self._session.warn(f"Only the first {len(kept)} notes under it were read; {_READ_ON}.")
         shown = self._render(item, kept, total)
         return shown if size_of(shown) <= RESULT_BUDGET else self._shrink(item, kept, total)
 

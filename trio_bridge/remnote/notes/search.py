@@ -8,6 +8,7 @@ from attrs import evolve
 from trio_bridge.remnote import note_lines
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.models import Item, Page, View
 from trio_bridge.remnote.notes import names, tag_names
 from trio_bridge.remnote.notes.result_views import Viewer
@@ -23,7 +24,7 @@ async def search(
         session.abilities.require(Ability.SCOPED_SEARCH, "use remnote_find with within")
         within = (await names.note(session, within)).rem_id
 
-    def fetch(size: int) -> Awaitable[Page]:
+    def fetch(size: int, view: View) -> Awaitable[Page]:
         return session.notebook.search(query, within, size, cursor, view)
 
     return await _page(session, fetch, limit, cursor, view)
@@ -45,7 +46,7 @@ async def search_by_tag(
         session.abilities.require(Ability.TAGGED_NOTES, 'use resultMode "context"')
     found = await tag_names.existing(session, tag)
 
-    def fetch(size: int) -> Awaitable[Page]:
+    def fetch(size: int, view: View) -> Awaitable[Page]:
         return session.notebook.search_by_tag(found, result_mode, size, cursor, view, timeout)
 
     return await _page(session, fetch, limit, cursor, view)
@@ -53,14 +54,21 @@ async def search_by_tag(
 
 async def _page(
     session: Session,
-    fetch: Callable[[int], Awaitable[Page]],
+    fetch: Callable[[int, View], Awaitable[Page]],
     limit: int,
     cursor: str | None,
     view: View,
 ) -> Page:
     if cursor is not None:
         session.abilities.require(Ability.PAGING, "raise limit")
-    page = await fetch(limit)
+    try:
+        page = await fetch(limit, view)
+    except RequestError as error:
+        if not error.timed_out or view.mode == "none":
+            raise
+        # One hit with very many children is enough, whatever childLimit is.
+        session.warn("Content took too long, so it is left out. remnote_read_outline gives it.")
+        return await _page(session, fetch, limit, cursor, evolve(view, mode="none"))
     bare = view.mode == "none" and view.detail != "compact" and not view.ancestor_depth
     if bare and size_of(page) <= RESULT_BUDGET:
         return page

@@ -11,9 +11,10 @@ from trio_bridge.remnote.changes import Move, Neighbours, Spot
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.time_budget import time_is_up
 
-# Among more siblings than this, an undo puts a note back last, not where it was.
+# Among more siblings than this, or than can be listed in this time, an undo puts a note back last.
 MAX_SIBLINGS = 10_000
-_PAGE = 250
+MAX_LISTING_SECONDS = 10
+_PAGE = 100
 
 TOP_LEVEL = "A move from the top level cannot be undone: the plugin cannot move a note there."
 PLACE_UNKNOWN = "It has too many siblings to list, so an undo puts it back last among them."
@@ -52,13 +53,16 @@ async def child_ids(session: Session, parent: str, until: str | None = None) -> 
     It may stop once it is past the child `until`.
     """
     ids: list[str] = []
-    cursor = None
+    cursor, started = None, trio.current_time()
     while True:
         page = await session.notebook.list_children(parent, _PAGE, cursor)
         ids += [child.rem_id for child in page.children]
         if page.next_cursor is None or not page.children or until in ids[-_PAGE - 1 : -1]:
             return list(dict.fromkeys(ids))  # A cursor repeats a child if one is added meanwhile.
         if max(page.total_children, len(ids)) > MAX_SIBLINGS or time_is_up(session):
+            return None
+        needed = len(ids) if until else page.total_children
+        if (trio.current_time() - started) * needed / len(ids) > MAX_LISTING_SECONDS:
             return None
         cursor = page.next_cursor
 

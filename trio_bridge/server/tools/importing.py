@@ -20,8 +20,8 @@ class ImportArguments(WriteArguments):
 async def _import(call: Call, args: ImportArguments) -> Any:
     source = read_outline(args.content)  # A mistake should not have to wait for a plugin.
     run = writes(
-        lambda write, _: merge.merge(write, args.parent, source),
-        lambda session, _: merge.preview(session, args.parent, source),
+        lambda write, _: merge.merge(write, args.parent, source, call.notes.imports),
+        lambda session, _: merge.preview(session, args.parent, source, call.notes.imports),
     )
     return await run(call, args)
 

@@ -9,7 +9,7 @@ from trio_bridge.remnote.jobs import find, outline
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.remnote.session import Session
 from trio_bridge.server.tool import About, Call, Tool
-from trio_bridge.server.tools.common import MAX_NAME_LENGTH, NOTE_NAME, reads, require_text
+from trio_bridge.server.tools.common import MAX_NAME_LENGTH, NOTE_NAME, require_text
 
 _MAX_COUNT = 1_000_000
 
@@ -55,16 +55,20 @@ async def _read_outline(call: Call, args: OutlineArguments) -> Any:
     return await run_read(call.notes.link, work, call.progress)
 
 
-async def _find(session: Session, args: FindArguments) -> find.Found:
-    return await find.find(
-        session,
-        args.words or args.phrase or "",
-        as_phrase=bool(args.phrase),
-        within=args.within,
-        tag=args.tag,
-        cards_only=args.cards_only,
-        offset=args.offset,
-    )
+async def _find(call: Call, args: FindArguments) -> Any:
+    async def work(session: Session) -> find.Found:
+        return await find.find(
+            session,
+            args.words or args.phrase or "",
+            as_phrase=bool(args.phrase),
+            within=args.within,
+            tag=args.tag,
+            cards_only=args.cards_only,
+            offset=args.offset,
+            paused=call.notes.finds,
+        )
+
+    return await run_read(call.notes.link, work, call.progress)
 
 
 TOOLS: tuple[Tool[Any], ...] = (
@@ -82,6 +86,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         description="Only notes that really match, with paths. With within it sees every note "
         "and card back there.",
         arguments=FindArguments,
-        run=reads(_find),
+        run=_find,
     ),
 )

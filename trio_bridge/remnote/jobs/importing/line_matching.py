@@ -10,7 +10,7 @@ from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.note_lines import key_of_note, line_of
+from trio_bridge.remnote.note_lines import exported, key_of_note
 
 Key = tuple[str, str]
 Spelling = Callable[["Text"], Hashable]
@@ -33,7 +33,7 @@ class Text:
 
     @classmethod
     def of_note(cls, note: Item, made_from: Key | None = None) -> "Text":
-        written = line_of(note).strip() or card_syntax.BLANK_PARENT
+        written = exported(note) or card_syntax.BLANK_PARENT
         key = made_from or key_of_note(note)
         return cls(written, card_syntax.shown(note.title), card_syntax.shown(note.back), key)
 

@@ -14,11 +14,13 @@ from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.importing import report, stranded_lines
 from trio_bridge.remnote.jobs.importing.chunks import Sender, made_by
+from trio_bridge.remnote.jobs.importing.family_reads import PausedReads
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
 from trio_bridge.remnote.jobs.importing.report import ImportReport, Remark
 from trio_bridge.remnote.journal.steps import Attempt, InDoubtError, State
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session, Write
+from trio_bridge.remnote.time_budget import OutOfTimeError
 
 # How long to wait for another import, with a client waiting and without.
 _TIMED_PATIENCE_SECONDS = 20
@@ -26,11 +28,11 @@ _PATIENCE_SECONDS = 600
 
 
 async def preview(
-    session: Session, parent: str, source: Outline, timed: bool = True
+    session: Session, parent: str, source: Outline, paused: PausedReads | None = None
 ) -> ImportReport:
     """Say what `merge` would do. Cancelling leaves nothing behind."""
-    comparison = await _begin(session, parent, source, timed)
-    plan = await comparison.plan()
+    comparison = await _begin(session, parent, source, paused)
+    plan = await _plan(comparison)
     await session.progress(source.count, source.count, "Compared")
     missing = plan.missing()
     check_storable(comparison, missing)
@@ -39,15 +41,17 @@ async def preview(
     return evolve(_report(comparison, plan, missing, remarks), dry_run=True, would_add=len(missing))
 
 
-async def merge(write: Write, parent: str, source: Outline, timed: bool = True) -> ImportReport:
-    """Add what is missing. If `timed`, stop in time to answer a client, and say how to go on.
+async def merge(
+    write: Write, parent: str, source: Outline, paused: PausedReads | None = None
+) -> ImportReport:
+    """Add what is missing. With `paused`, stop in time to answer a client, and say how to go on.
 
     Cancelling keeps the chunks that were sent, and the same call finishes the rest.
     """
     await write.take_turn(parent)
-    comparison = await _begin(write.session, parent, source, timed)
+    comparison = await _begin(write.session, parent, source, paused)
     # One lock for all imports: a parent may lie anywhere within another import's outline.
-    patience = _TIMED_PATIENCE_SECONDS if timed else _PATIENCE_SECONDS
+    patience = _TIMED_PATIENCE_SECONDS if paused else _PATIENCE_SECONDS
     busy = CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")
     async with write.steps.locks.hold("import", patience, if_busy=busy):
         plan = await _plan_safely(write, comparison)
@@ -73,9 +77,18 @@ async def merge(write: Write, parent: str, source: Outline, timed: bool = True) 
     )
 
 
-async def _begin(session: Session, parent: str, source: Outline, timed: bool) -> Comparison:
+async def _begin(
+    session: Session, parent: str, source: Outline, paused: PausedReads | None
+) -> Comparison:
     texts = await texts_of(session, source)
-    return Comparison(session, await names.note(session, parent), source, texts, timed)
+    return Comparison(session, await names.note(session, parent), source, texts, paused)
+
+
+async def _plan(comparison: Comparison) -> Plan:
+    try:
+        return await comparison.plan()
+    except OutOfTimeError:
+        raise await comparison.reads.pause() from None
 
 
 async def _plan_safely(write: Write, comparison: Comparison) -> Plan:
@@ -94,7 +107,7 @@ async def _plan_safely(write: Write, comparison: Comparison) -> Plan:
     for attempt in write.steps.attempts.values():
         comparison.made |= made_by(attempt)
     while True:
-        plan = await comparison.plan()
+        plan = await _plan(comparison)
         rivals = _rivals(others, comparison, plan)
         if not rivals:
             return plan
@@ -102,6 +115,7 @@ async def _plan_safely(write: Write, comparison: Comparison) -> Plan:
             await _wait_out(write, attempt)
             others.remove(attempt)
         comparison.children.clear()
+        comparison.reads.forget()
 
 
 def _rivals(attempts: Sequence[Attempt], comparison: Comparison, plan: Plan) -> list[Attempt]:

@@ -3,21 +3,18 @@
 Cancelling leaves nothing behind.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-import trio
 from attrs import Factory, define, frozen
 
-from trio_bridge.calls import refuse
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.markdown import unclear
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
-from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.errors import NoteNotFoundError
+from trio_bridge.remnote.jobs.importing.family_reads import FamilyReads, PausedReads
 from trio_bridge.remnote.jobs.importing.line_matching import Key, Text
 from trio_bridge.remnote.jobs.importing.line_placement import Placer
 from trio_bridge.remnote.models import Item
@@ -53,7 +50,7 @@ class Comparison:
         root: Item,
         source: Outline,
         texts: dict[OutlineLine, Text],
-        timed: bool,
+        paused: PausedReads | None,
     ) -> None:
         self.session = session
         self.root = root
@@ -62,10 +59,11 @@ class Comparison:
         self.children: dict[str, list[Item]] = {}
         # The line that each note was made from, should RemNote have respelled it.
         self.made: dict[str, Key] = {}
-        self.deadline = time_budget.stopping_time(session) if timed else math.inf
+        self.reads = FamilyReads(session, root.rem_id, paused)
+        self.deadline = self.reads.deadline
 
     async def plan(self) -> Plan:
-        """Read what has not been read, and compare."""
+        """Read what has not been read, and compare. Raises `OutOfTimeError`."""
         placer = Placer(self.texts, self.children, self.made)
         top = self.root.rem_id, tuple(self.source.lines)
         parents: dict[str, Item] = {}
@@ -89,21 +87,8 @@ class Comparison:
         return plan
 
     async def _read(self, parent: Item) -> None:
-        if parent.rem_id in self.children:
-            return
-        if not parent.rem_id:
-            self.session.abilities.require(Ability.CHILD_IDS, "give a flat list")
-        reading = self.session.notebook.walk(parent, depth=1)
-        children: list[Item] = []
-        with trio.move_on_at(self.deadline):
-            while not reading.finished:
-                children += [child for _, child in await self.session.notebook.advance(reading)]
-        if not reading.finished:
-            raise refuse(
-                "Time ran out while comparing this outline with the notes. Import it a heading at "
-                "a time, or with `trio-bridge import`, which has no time limit."
-            )
-        self.children[parent.rem_id] = children
+        if parent.rem_id not in self.children:
+            self.children[parent.rem_id] = await self.reads.children(parent)
 
 
 def _additions(
