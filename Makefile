@@ -48,6 +48,8 @@ test-node: setup
 bench: setup
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.jobs
+	$(BIN)/python -m benchmarks.wide_parent
+	$(BIN)/python -m benchmarks.loop_holds
 
 .PHONY: soak
 soak: setup

@@ -72,10 +72,10 @@ PIECES = [
 async def test_whatever_is_exported_is_imported_and_found_to_be_there(autojump_clock):
     chance, notes = random.Random(0), trees.empty()
     mixed = ["".join(chance.choices(PIECES, k=chance.randint(2, 4))) for _ in range(400)]
-    for text in [*PIECES, *mixed]:
-        notes.add("child", notes.add(text, "root").id)
-        notes.add(text, "root")
-    notes.add("last", "root")
+    for number, text in enumerate([*PIECES, *mixed]):
+        case = notes.add(f"Case {number}", "root").id
+        notes.add(text, case)
+        notes.add("child", notes.add(text, case).id)
     async with open_system(SimulatedPlugin(notes=notes)) as system:
         result = await exported(system, "root")
         content, _ = read_text(io.BytesIO(result["markdown"].encode()))

@@ -6,6 +6,7 @@ import trio
 from tests.remnote.jobs import trees
 from tests.support.notes import error_of, titles_under
 from trio_bridge.calls import no_progress
+from trio_bridge.remnote.change_detection import Observer, of_note
 from trio_bridge.remnote.jobs.export import export
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import CallError, ErrorReply, ReplyLost, SimulatedPlugin, open_system
@@ -129,6 +130,14 @@ async def test_notes_are_filed_under_it_and_found_by_path(autojump_clock):
         assert titles_under(system, "root")[1500:] == ["Filed"]
     async with deck(1500, 0.001) as system:
         assert (await system.call("remnote_read_note", remId="Course > Q1400"))["remId"] == "q1400"
+
+
+async def test_a_subscriber_hears_of_a_write_though_a_poll_cannot_finish(autojump_clock):
+    async with deck(1000, 0.01) as system:
+        observer = Observer(system.owner.link, of_note, "root")
+        assert not await observer.has_changed()
+        observer.hear_of(["q999"])
+        assert await observer.has_changed()
 
 
 async def test_a_search_does_without_content_that_takes_too_long(autojump_clock):

@@ -25,6 +25,7 @@ _STARS = re.compile(
 _UNDERSCORES = re.compile(
     _CODE + r"|(?<!\w)(?P<mark>_{1,3})(?![\s_])(?P<text>[^_]++)(?<!\s)(?P=mark)(?!\w)"
 )
+_MARKED = re.compile(r"[\[{*_`]")
 # A reference reads back with its target's own references inside it.
 _MAX_NESTING = 8
 
@@ -133,4 +134,4 @@ def unstyled(text: str) -> str:
 
 def bare(text: str) -> str:
     """The text less all that writing and reading back may drop or respell."""
-    return unstyled(starred(shown(text)))
+    return unstyled(starred(shown(text))) if _MARKED.search(text) else tidy(text)

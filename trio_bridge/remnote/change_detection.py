@@ -13,6 +13,7 @@ from attrs import frozen
 from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure, no_progress
 from trio_bridge.link.outcomes import NotSent
 from trio_bridge.link.protocol import Link, Plugin
+from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
 from trio_bridge.remnote.jobs.find import find
@@ -32,9 +33,9 @@ _MAX_TRACED = 20
 
 @frozen
 class Fingerprint:
-    """`digest` changes when what was seen does."""
+    """`digest` changes when what was seen does. It is None if time ran out before all was seen."""
 
-    digest: bytes
+    digest: bytes | None
     # The id that the name led to, which spares the next reading a search.
     rem_id: str | None = None
     # Whether one of the notes that were written to belongs here, shown by the plugin or not.
@@ -52,8 +53,9 @@ async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprin
     root = await names.note(session, given)
     walk = session.notebook.walk(root)
     notes: list[Placed] = [(-1, root)]
-    while not walk.finished and len(notes) <= MAX_NOTES:
-        notes += await session.notebook.advance(walk)
+    with trio.move_on_at(time_budget.stopping_time(session)) as limit:
+        while not walk.finished and len(notes) <= MAX_NOTES:
+            notes += await session.notebook.advance(walk)
     written = any(note.rem_id in touched for _, note in notes)
     if not (written or walk.finished):
         written = await _may_lie_under(session, root.rem_id, touched)
@@ -61,7 +63,7 @@ async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprin
         (level, note.rem_id, note.headline, note.rem_type, note.tags, note.card_direction)
         for level, note in notes[: MAX_NOTES + 1]
     ]
-    return Fingerprint(_digest(seen), root.rem_id, written)
+    return Fingerprint(None if limit.cancelled_caught else _digest(seen), root.rem_id, written)
 
 
 async def of_tag(session: Session, given: str, touched: Set[str]) -> Fingerprint:
@@ -125,6 +127,8 @@ class Observer:
         if fingerprint is None:
             return False
         self._touched -= touched
+        if fingerprint.digest is None:
+            return fingerprint.written
         before, self._digest = self._digest, fingerprint.digest
         changed = before not in (None, fingerprint.digest)
         # After a change the name may mean another note, so it is looked up afresh.

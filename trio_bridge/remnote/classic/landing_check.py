@@ -5,7 +5,7 @@ Finding them proves that they did. Not finding them proves nothing: the request 
 Cancelling leaves nothing behind.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import trio
@@ -28,8 +28,9 @@ from trio_bridge.remnote.journal.steps import Attempt, Ending, Expected, State
 from trio_bridge.remnote.models import Item, Parent, Reference
 from trio_bridge.remnote.note_lines import key_of_note
 
-# Under a wider parent the check would cost too much, and only a late reply settles a step.
+# Under a wider parent, or for more lines, a check would cost too much.
 MAX_CHECKED_CHILDREN = 500
+MAX_CHECKED_LINES = 10_000
 # The time for listing a wide parent's children, before a write and after it.
 MAX_SECONDS_BEFORE = 2
 MAX_SECONDS_AFTER = 10
@@ -153,6 +154,8 @@ def _with_children(notes: Sequence[Item]) -> list[Item]:
 
 async def read_after(client: Client, parent_id: str, expected: Expected) -> list[Item]:
     """The children that are new since `read_before`."""
+    if len(expected.lines) > MAX_CHECKED_LINES:
+        raise _too_many(parent_id)
     before = set(expected.before or ())
     width = len(before) + expected.unlisted + len(expected.lines) + MAX_CHECKED_CHILDREN
     if len(before) + expected.unlisted > PAGE_SIZE and client.dialect.has(Ability.LIST_CHILDREN):
@@ -163,7 +166,7 @@ async def read_after(client: Client, parent_id: str, expected: Expected) -> list
     depth = max((level for level, _, _ in expected.lines), default=0)
 
     async def with_descendants(child: Item) -> Item:
-        if key_of_note(child) not in nested:
+        if not nested or key_of_note(child) not in nested:
             return child
         tree = await client.tree(child.rem_id, depth, width)
         return evolve(child, children=tree.content_structured)
@@ -180,26 +183,35 @@ async def _list_in_time(client: Client, parent_id: str) -> Sequence[Item]:
             children += await listing.next_page(client)
             if listing.finished:
                 return children
+    raise _too_many(parent_id)
+
+
+def _too_many(parent_id: str) -> RequestError:
     message = f"Note {parent_id} has too many children to look through in time."
-    raise RequestError(Failure.UNKNOWN, message, Cause.DEADLINE)
+    return RequestError(Failure.UNKNOWN, message, Cause.DEADLINE)
 
 
 def find(new: Sequence[Item], expected: Expected, others: Others) -> list[Item] | None:
     """The notes that the expected lines became, in document order, if every one is there."""
-    free = [child for child in new if child.rem_id not in others.claimed]
-    free.sort(key=lambda child: _is_contested(child, others))
+    free: dict[tuple[str, str], list[Item]] = defaultdict(list)
+    for child in new:
+        if child.rem_id not in others.claimed:
+            free[key_of_note(child)].append(child)
     # Another step whose ids we lack may have sent the same line. It must have its copy too.
-    spare = Counter(key_of_note(child) for child in free)
+    spare = Counter({key: len(alike) for key, alike in free.items()})
     for rival in (expected, *others.unplaced):
         spare.subtract(branch[0][1:] for branch in _branches(rival.lines))
+    for key in {line[1:] for line in expected.lines}:
+        free[key].sort(key=lambda child: _is_contested(child, others))
     found: list[Item] = []
     for branch in _branches(expected.lines):
         if spare[branch[0][1:]] < 0:
             return None
-        for index, child in enumerate(free):
+        alike = free[branch[0][1:]]
+        for index, child in enumerate(alike):
             if notes := _match(child, branch, expected.tags):
                 found += notes
-                del free[index]
+                del alike[index]
                 break
         else:
             return None
@@ -228,8 +240,6 @@ def _branches(lines: Lines) -> list[Lines]:
 
 def _match(child: Item, branch: Lines, tags: Sequence[str]) -> list[Item] | None:
     """The branch's lines among a note and its descendants, which may have gained others since."""
-    if key_of_note(child) != branch[0][1:]:
-        return None
     if not {tag.name for tag in child.tags}.issuperset(tags):
         return None
     found: list[Item] = []

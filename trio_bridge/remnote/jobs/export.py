@@ -36,7 +36,8 @@ async def export(session: Session, given: str) -> Export:
     counts: Counter[str] = Counter()
     examples: dict[str, Item] = {}
     while not walk.finished:
-        async for level, note in paced(await session.notebook.advance(walk)):
+        notes = await session.notebook.advance(walk)
+        async for level, note in paced(notes, lambda placed: placed[1].headline):
             lines.append((level, line := exported(note)))
             for loss in _losses(note, line):
                 counts[loss] += 1

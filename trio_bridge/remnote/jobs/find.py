@@ -10,10 +10,10 @@ from attrs import Factory, define, evolve, frozen
 from trio_bridge.calls import refuse
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.concurrency import each, paced
 from trio_bridge.remnote.jobs.find_filter import Wanted, fold
 from trio_bridge.remnote.jobs.kept_work import KeptWork
-from trio_bridge.remnote.models import Item, Tag
+from trio_bridge.remnote.models import Item, Placed, Tag
 from trio_bridge.remnote.note_lines import line_of
 from trio_bridge.remnote.notebook import Walk
 from trio_bridge.remnote.notes import names, tag_names
@@ -59,12 +59,13 @@ class _Hit:
 
 @define
 class _Progress:
-    """How far a find has come. `titles` lead to the note that its walk gave last."""
+    """How far a find has come. `titles` lead to the note that it looked at last."""
 
     hits: list[_Hit] = Factory(list)
     seen: set[str] = Factory(set)
     looked: int = 0
     walk: Walk | None = None
+    unseen: paced[Placed] | None = None  # What the walk gave last.
     titles: list[str] = Factory(list)
 
 
@@ -131,17 +132,22 @@ class _Finder:
         """Look at every note under one. Cancelling keeps the hits so far."""
         self._check_backs(root)
         notebook, progress = self._session.notebook, self.progress
-        if progress.walk is None or progress.walk.finished:
+        if progress.walk is None:
             progress.walk, progress.titles = notebook.walk(root), [root.title]
-        while not progress.walk.finished:
+        while progress.unseen or not progress.walk.finished:
             before = progress.looked
-            for level, note in await notebook.advance(progress.walk):
+            if progress.unseen is None:
+                notes = await notebook.advance(progress.walk)
+                progress.unseen = paced(notes, lambda placed: placed[1].headline)
+            async for level, note in progress.unseen:
                 del progress.titles[level + 1 :]
                 if self._is_hit(note):
                     progress.hits.append(_Hit(note, root, _abridged(progress.titles)))
                 progress.titles.append(note.title)
+            progress.unseen = None
             if (looked := progress.looked) > before:
                 await self._session.progress(looked, None, f"Read {looked:,} notes")
+        progress.walk = None
 
     async def tagged(self, tag: Tag) -> None:
         """Look at every note with this tag. Cancelling keeps the hits so far."""
@@ -152,7 +158,7 @@ class _Finder:
             # Older plugins give only the documents that hold the tagged notes.
             for note in page.results:
                 is_new = note.rem_id not in self.progress.seen
-                self._consider([note])
+                await self._consider([note])
                 if is_new and not direct:
                     await self.under(note)
             if (cursor := page.next_cursor) is None:
@@ -170,12 +176,14 @@ class _Finder:
             hits = await self._session.notebook.all_hits(query)
             if hits.notes:
                 self._check_backs(hits.notes[0])
-            self._consider(hits.notes)
+            await self._consider(hits.notes)
             if not hits.complete:
                 self.fall_short("RemNote's search was cut short, for it had too many hits.")
 
-    def _consider(self, notes: Sequence[Item]) -> None:
-        self.progress.hits += [_Hit(note, note) for note in notes if self._is_hit(note)]
+    async def _consider(self, notes: Sequence[Item]) -> None:
+        async for note in paced(notes, lambda note: note.headline):
+            if self._is_hit(note):
+                self.progress.hits.append(_Hit(note, note))
 
     def _is_hit(self, note: Item) -> bool:
         if not note.rem_id:

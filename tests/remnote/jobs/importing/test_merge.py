@@ -205,7 +205,8 @@ async def test_large_shapes_fit_the_deadline(autojump_clock, version):
     content = "\n".join(["- branch", *wide, *deep, "- last"]) + "\n"
     async with home(version, note_cost=0.002) as system:
         result = await merge(system, content)
-        assert result.keys() == {"parentRemId", "added", "alreadyThere", "entry"}
+        assert result.keys() - {"warnings"} == {"parentRemId", "added", "alreadyThere", "entry"}
+        assert all("page by page" in warning for warning in result.get("warnings", ()))
         assert system.notes.outline("home") == content
         assert (await merge(system, content))["added"] == 0
 
@@ -215,7 +216,8 @@ async def test_only_the_branches_in_the_outline_are_read(autojump_clock):
         await merge(system, "A\n  a\n    below\nB\n  b")
         system.plugin.requests.clear()
         await merge(system, "A\n  a\nB")
-        assert {(r.payload["remId"], r.payload["depth"]) for r in system.plugin.requests} == {
+        reads = [r.payload for r in system.plugin.requests if r.action == "read_note"]
+        assert {(payload["remId"], payload["depth"]) for payload in reads} == {
             ("home", 0),
             ("home", 1),
             (system.notes.titled("A")[0].id, 1),

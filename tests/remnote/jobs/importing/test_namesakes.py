@@ -11,6 +11,7 @@ from trio.testing import MockClock
 from tests.remnote.jobs.importing.test_merge import counts, home, merge
 from tests.remnote.jobs.importing.test_reruns import outlines, written
 from trio_bridge.remnote.jobs.importing.assignment import cheapest
+from trio_bridge.remnote.jobs.importing.line_matching import Text
 
 
 def examples(*families):
@@ -70,8 +71,24 @@ def test_no_assignment_is_cheaper(costs):
     def total(columns):
         return sum(row[column] for row, column in zip(offers, columns, strict=True))
 
-    found = cheapest(range(len(offers)), offers.__getitem__, start)
+    async def offers_to(row):
+        await trio.lowlevel.checkpoint()
+        return offers[row]
+
+    found = trio.run(cheapest, range(len(offers)), offers_to, start)
     possible = [each for each in itertools.product(*offers) if len(set(each)) == len(each)]
     chosen = tuple(found[row] for row in range(len(offers)))
     assert chosen in possible
     assert total(chosen) == min(map(total, possible))
+
+
+async def test_the_work_on_namesakes_grows_with_their_number(autojump_clock, monkeypatch):
+    """Not with its square, as it would if each went through the lines under all the others."""
+    looks, names = [], Text.names
+    monkeypatch.setattr(Text, "names", lambda text: looks.append(text) or names(text))
+    content = "".join(f"- Example\n  - Case\n    - Point {number}\n" for number in range(100))
+    async with home() as system:
+        await merge(system, content)
+        looks.clear()
+        assert (await merge(system, content))["alreadyThere"] == 300
+    assert len(looks) <= 2 * 300

@@ -202,7 +202,7 @@ async def test_a_long_import_answers_in_time_and_goes_on(autojump_clock):
 
 async def test_a_failed_reading_back_does_not_fail_the_import(autojump_clock):
     async with home() as system:
-        system.fault(t.ReplyLost(action="read_note", nth=3))
+        system.fault(t.ReplyLost(action="list_children", nth=2))
         result = await merge(system, "a")
         assert result["added"] == 1
         assert "read back" in result["warnings"][0]

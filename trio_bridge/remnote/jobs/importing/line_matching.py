@@ -1,6 +1,7 @@
 """Decides which of a note's children stand for which lines. It does no I/O.
 
 Each child stands for one line at most, so a line that is written twice needs two notes.
+What is async here is so only to give other calls their turns: cancelling leaves nothing behind.
 """
 
 from collections import defaultdict, deque
@@ -9,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
+from trio_bridge.remnote.concurrency import paced
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.note_lines import exported, key_of_note
 
@@ -69,7 +71,7 @@ class Side:
     children: Sequence[tuple[Key, ...]]
 
 
-def pair(lines: Side, notes: Side, made: Sequence[int] = ()) -> dict[int, int]:
+async def pair(lines: Side, notes: Side, made: Sequence[int] = ()) -> dict[int, int]:
     """For each line that is there, its note, both by index. This import `made` some of them.
 
     Where several read the same, it goes by their children, then by their place, then in order.
@@ -83,9 +85,9 @@ def pair(lines: Side, notes: Side, made: Sequence[int] = ()) -> dict[int, int]:
     for clues in (_all_children, _any_child) if any(notes.children) else ():
         # Whether a line survives as written is chance, so that must not outweigh the order here.
         for spelling, among in [*passes[_AS_WRITTEN:], *passes[:_AS_WRITTEN]]:
-            pairing.join(pairing.alike(spelling, among), clues(lines), clues(notes))
+            pairing.join(await pairing.alike(spelling, among), clues(lines), clues(notes))
     for spelling, among in passes:
-        alike = pairing.alike(spelling, among)
+        alike = await pairing.alike(spelling, among)
         pairing.join([both for both in alike if len(both[0]) == len(both[1]) == 1], _any, _any)
         taken = {note: note for note in pairing.taken}
         pairing.join(alike, _place(lines, pairing.pairs), _place(notes, taken))
@@ -93,15 +95,15 @@ def pair(lines: Side, notes: Side, made: Sequence[int] = ()) -> dict[int, int]:
     return pairing.pairs
 
 
-def same_fronts(lines: Side, notes: Side, pairs: Mapping[int, int]) -> dict[int, int]:
+async def same_fronts(lines: Side, notes: Side, pairs: Mapping[int, int]) -> dict[int, int]:
     """Notes that no line stands for, and that differ from a missing line in the back alone."""
     taken = set(pairs.values())
     spare: dict[str, deque[int]] = defaultdict(deque)
-    for note, text in sorted(enumerate(notes.texts), key=lambda each: not each[1].back):
+    async for note, text in paced(sorted(enumerate(notes.texts), key=lambda n: not n[1].back)):
         if note not in taken:
             spare[card_syntax.unstyled(text.front)].append(note)
     found = {}
-    for line, text in enumerate(lines.texts):
+    async for line, text in paced(enumerate(lines.texts)):
         queue = None if line in pairs else spare.get(card_syntax.unstyled(text.front))
         if queue and text.shares_front(notes.texts[queue[0]], bool(lines.children[line])):
             found[line] = queue.popleft()
@@ -155,13 +157,15 @@ class _Pairing:
         self.pairs: dict[int, int] = {}
         self.taken: set[int] = set()
 
-    def alike(self, spelling: Spelling, among: Iterable[int]) -> list[tuple[list[int], list[int]]]:
+    async def alike(
+        self, spelling: Spelling, among: Iterable[int]
+    ) -> list[tuple[list[int], list[int]]]:
         """Groups of lines and notes, none paired yet, that are spelled the same."""
         groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        for note in among:
+        async for note in paced(among):
             if note not in self.taken:
                 groups[spelling(self._notes[note])][1].append(note)
-        for line, text in enumerate(self._lines if groups else ()):
+        async for line, text in paced(enumerate(self._lines if groups else ())):
             if line not in self.pairs:
                 groups[spelling(text)][0].append(line)
         return [group for group in groups.values() if all(group)]

@@ -57,7 +57,7 @@ async def merge(
         plan = await _plan_safely(write, comparison)
         await write.take_turn(*(addition.parent.rem_id for addition in plan.additions))
         while await stranded_lines.rescue(write, comparison, plan):
-            plan = await comparison.plan()
+            plan = await _plan(comparison)
         missing = plan.missing()
         check_storable(comparison, missing)
         remarks = await report.stubs(comparison, missing)

@@ -12,11 +12,11 @@ from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.markdown import unclear
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.concurrency import each, paced
 from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.importing.family_reads import FamilyReads, PausedReads
 from trio_bridge.remnote.jobs.importing.line_matching import Key, Text
-from trio_bridge.remnote.jobs.importing.line_placement import Placer
+from trio_bridge.remnote.jobs.importing.line_placement import Kin, Placer
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip
@@ -67,17 +67,14 @@ class Comparison:
         placer = Placer(self.texts, self.children, self.made)
         top = self.root.rem_id, tuple(self.source.lines)
         parents: dict[str, Item] = {}
-        families = [(self.root, top[1])]
-        while families:
-            await each(self._read, [parent for parent, _ in families])
-            parents |= {parent.rem_id: parent for parent, _ in families}
-            families = [
-                below
-                for note, lines in families
-                for below in placer.reachable((note.rem_id, lines))
-            ]
+        level: list[Kin] = [([self.root], self.source.lines)]
+        while level:
+            found_parents = [note for notes, _ in level for note in notes]
+            await each(self._read, found_parents)
+            parents |= {parent.rem_id: parent for parent in found_parents}
+            level = [below async for kin in paced(level) for below in await placer.reachable(kin)]
         plan = Plan()
-        for (parent_id, lines), placing in placer.descend(top):
+        async for (parent_id, lines), placing in paced(await placer.descend(top)):
             notes = self.children[parent_id]
             for line, note in placing.places.items():
                 found = plan.conflicts if line in placing.conflicts else plan.there
@@ -119,7 +116,7 @@ async def texts_of(session: Session, source: Outline) -> dict[OutlineLine, Text]
         card = card_syntax.split_card(card_syntax.without_block_marks(line.markdown))
         return Text.of_line(line.text, resolved(card.front), resolved(card.back))
 
-    return {line: text_of(line) for line in lines}
+    return {line: text_of(line) async for line in paced(lines, lambda line: line.text)}
 
 
 def check_storable(comparison: Comparison, missing: Sequence[OutlineLine]) -> None:

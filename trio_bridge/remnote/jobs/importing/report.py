@@ -11,7 +11,7 @@ from attrs import frozen
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.tree import OutlineLine
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.concurrency import each, paced
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan
 from trio_bridge.remnote.models import Item
@@ -113,7 +113,7 @@ async def stubs(comparison: Comparison, lines: Sequence[OutlineLine]) -> list[Re
     session = comparison.session
     if not session.abilities.has(Ability.MARKDOWN):
         return []
-    unknown = _unknown_names(comparison, lines)
+    unknown = await _unknown_names(comparison, lines)
     found: dict[str, bool] = {}
 
     async def search(name: str) -> None:
@@ -141,12 +141,14 @@ async def stubs(comparison: Comparison, lines: Sequence[OutlineLine]) -> list[Re
     ]
 
 
-def _unknown_names(comparison: Comparison, lines: Sequence[OutlineLine]) -> dict[str, OutlineLine]:
+async def _unknown_names(
+    comparison: Comparison, lines: Sequence[OutlineLine]
+) -> dict[str, OutlineLine]:
     """Each name's first use, unless a note that was read, or a line above it, has that title."""
     notes = [comparison.root, *(n for family in comparison.children.values() for n in family)]
     known = {note.title for note in notes} | {tag.name for note in notes for tag in note.tags}
     unknown: dict[str, OutlineLine] = {}
-    for line in lines:
+    async for line in paced(lines):
         for name in (*card_syntax.references(line.text), *card_syntax.tag_names(line.text)):
             if name not in known and not name.startswith("id:"):
                 unknown.setdefault(name, line)
