@@ -1,7 +1,7 @@
 """One running request: what it asks, and the plugin and notes that it runs against."""
 
 from collections.abc import Callable, Generator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import attrs
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 #: Work that pauses after each note it touches. Anything may happen to the notes during a pause.
 #: A pause may give the number of calls to RemNote since the last. If not, it stands for one.
-Work = Generator[int | None, None, T]
+Work = Generator[Any, None, T]
 Steps = Work[Json]
 
 
