@@ -1,7 +1,7 @@
 """Decides which of a note's children stand for which lines. It does no I/O.
 
 Each child stands for one line at most, so a line that is written twice needs two notes.
-What is async here is so only to give other calls their turns: cancelling leaves nothing behind.
+It is async only so that other calls get their turns. Cancelling leaves nothing behind.
 """
 
 from collections import defaultdict, deque
