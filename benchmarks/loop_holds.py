@@ -85,6 +85,15 @@ def filing():
     return notes, job
 
 
+def replacing():
+    async def job(system):
+        system.plugin.settings.accept_replace_operation = True
+        done = await system.call("remnote_replace_children", parentRemId="root", content="New")
+        await system.call("remnote_undo", entry=done["entry"])
+
+    return notes_of(lines("Topic {n}" + "\n  Point >> {m}" * 99, 100)), job
+
+
 def appending(content, version="0.17.0"):
     return notes_of(), calling("update_note", remId="root", appendContent=content), version
 
@@ -116,6 +125,7 @@ JOBS = {
     ),
     "Import 1,500 cards": lambda: importing(lines(CARDS, 1500), lines(CARDS, 300)),
     "File, tag and undo 1,000 of 9,000": filing,
+    "Replace 10,000 notes, and undo": replacing,
     # The worst shapes.
     "Import 3,000 headings of one name again": lambda: importing(
         *[lines("Example\n  Point {n}", 3000)] * 2

@@ -71,7 +71,9 @@ class Viewer:
             )
             for line in lines
         ]
-        count = most_that_fit(len(lines), lambda n: self._render(item, lines[:n], total))
+        # Each try renders its lines, so first rule out those that could never fit.
+        most = len(note_lines.first_characters(lines, RESULT_BUDGET))
+        count = most_that_fit(most, lambda n: self._render(item, lines[:n], total))
         if count < len(lines):
             self._session.warn(
                 f"Note {item.rem_id} is too long for one result, so {total - count} of its "
