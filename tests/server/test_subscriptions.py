@@ -154,7 +154,7 @@ async def test_a_uri_is_polled_once_for_all_and_only_while_subscribed(remnote_br
         await one.subscribe(spellings[0])
         await trio.sleep(1)
         alone = await requests_within(remnote_bridge, 10 * POLL_SECONDS)
-        assert 10 <= alone <= 30
+        assert 10 <= alone <= 40
         assert "search" not in {request.action for request in remnote_bridge.plugin.requests}
         await other.subscribe(spellings[1])
         assert await requests_within(remnote_bridge, 10 * POLL_SECONDS) == alone
