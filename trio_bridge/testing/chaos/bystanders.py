@@ -29,6 +29,6 @@ def _state(notes: KnowledgeBase, note_id: str) -> object:
 
 def _has_a_reason(notes: KnowledgeBase, note: Note) -> bool:
     parent = notes.find(note.parent)
-    is_tag = parent is None and (note.name in NEW_TAGS or note.name.startswith(_UNNAMED_TAG))
+    is_tag = note.name in NEW_TAGS or note.name.startswith(_UNNAMED_TAG) or notes.tagged(note.id)
     is_the_plugins = note.daily or (parent and parent.daily) or note.title == TEMPORARY
     return bool(MARK.search(note.name) or is_tag or is_the_plugins)

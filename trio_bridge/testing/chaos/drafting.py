@@ -126,6 +126,10 @@ class Draft:
                 first = evolve(first, then=self._undo("redo", self.facts, of=first.name))
         self.then = first
 
+    def undo_once_or_twice(self, *undone: Fact) -> None:
+        second = self._undo("undo2", undone) if self.sometimes(0.3) else None
+        self.then = evolve(self._undo("undo", undone), then=second)
+
     def _undo(self, name: str, facts: Iterable[Fact], of: str | None = None) -> Job:
         return Job(
             name=f"{self.name}-{name}",

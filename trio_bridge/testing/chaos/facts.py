@@ -129,6 +129,8 @@ def _miscounted(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[Findin
     for (kind, mark), its_jobs in adders.items():
         least = sum(any(call.is_done for call in calls) for calls in its_jobs)
         most = sum(map(_most_copies, its_jobs))
+        if any(f.kind == "rebuilt" for job in its_jobs[0][0].job.chain for f in job.facts):
+            least = 0
         if kind == "merged":
             forced = sum("force" in call.arguments for calls in its_jobs for call in calls)
             least, most = min(least, 1), 1 + forced
@@ -200,6 +202,10 @@ def _untrue(history: History, calls: list[Call]) -> Iterator[Finding]:
 def holds(notes: KnowledgeBase, fact: Fact) -> bool:
     if fact.kind == "gone":
         return notes.find(fact.note) is None
+    if fact.kind == "rebuilt":
+        return [note.parent for note in notes.notes.values() if fact.note in note.name] == [
+            fact.value
+        ]
     return any(_is_so(notes, note, fact) for note in _marked(notes, fact.note))
 
 
@@ -231,7 +237,7 @@ def _is_so(notes: KnowledgeBase, note: Note, fact: Fact) -> bool:
             return ids[ids.index(note.id) - 1] == value
         case "document" | "no document":
             return note.document == (fact.kind == "document")
-    return (value,) in note.values.values()
+    return ((value,) in note.values.values()) == (fact.kind == "cell")
 
 
 def _denial(fact: Fact) -> str:
@@ -248,6 +254,8 @@ def _denial(fact: Fact) -> str:
         "document": "is no document",
         "no document": "is a document",
         "cell": f"has no cell {fact.value!r}",
+        "no cell": f"has the cell {fact.value!r}",
+        "rebuilt": f"is not under {fact.value} exactly once",
         "shown": "is not in the result",
         "says": f"is not {fact.value} in the result",
     }

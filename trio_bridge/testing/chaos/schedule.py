@@ -34,13 +34,14 @@ class Fact:
     added           it exists, somewhere under `value` if that is given
     merged          so too, but once for all the jobs that bring it
     gone            it does not exist
+    rebuilt         exactly one note has its mark, under `value`; the job's own lines may be gone
     title           its title is `value`
     (no) tag        it has a tag named `value`, or has none
     parent          it is a child of `value`
     after           it comes directly after `value`
     follows         so too, by marks, unless some write was left in doubt
     (no) document   it is a document, or is none
-    cell            one of its cells holds `value`
+    (no) cell       one of its cells holds `value`, or none does
     shown           the call's result mentions it
     says            the result's member `note` is `value`, as JSON
     """
@@ -49,6 +50,7 @@ class Fact:
         "added",
         "merged",
         "gone",
+        "rebuilt",
         "title",
         "tag",
         "no tag",
@@ -58,6 +60,7 @@ class Fact:
         "document",
         "no document",
         "cell",
+        "no cell",
         "shown",
         "says",
     ]

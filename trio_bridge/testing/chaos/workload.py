@@ -48,6 +48,8 @@ def _update_note(job: Draft) -> Arguments:
     if job.sometimes() or len(arguments) == 1:
         arguments["title"] = f"{note} renamed"
         job.expect("title", note, arguments["title"])
+        if arguments.keys() == {"remId", "title"} and job.sometimes(0.7):
+            job.undo(Fact("title", note, job.given[0].title))
     return arguments
 
 
@@ -73,7 +75,10 @@ def _insert_children(job: Draft) -> Arguments:
 
 def _replace_children(job: Draft) -> Arguments:
     parent = job.note()
-    job.expect("gone", job.note(parent))
+    old = job.note(parent)
+    job.expect("gone", old)
+    if job.sometimes(since=13):
+        job.undo_once_or_twice(Fact("rebuilt", old, parent))
     return {"parentRemId": parent, "content": job.content(parent)}
 
 
@@ -111,6 +116,8 @@ def _set_document_status(job: Draft) -> Arguments:
 def _set_property(job: Draft) -> Arguments:
     note, text = job.note(), job.mark()
     job.expect("cell", note, text)
+    if job.sometimes():
+        job.undo_once_or_twice(Fact("no cell", note, text))
     cell = {"tagRemId": "films", "propertyRemId": job.chance.choice(("director", "Director"))}
     return {"remId": job.spell(note), **cell, "value": {"kind": "text", "text": text}}
 
