@@ -55,7 +55,7 @@ def test_the_dialect_changes_one_file_and_no_older_version():
         assert source.count(old) == 1, old
         source = source.replace(old, new)
     dialect = run(source)["Dialect"]
-    newer, older = (dialect.of(PluginInfo("1", v, said_hello=True)) for v in ("0.20.0", "0.17.0"))
+    newer, older = (dialect.of(PluginInfo("1", v, said_hello=True)) for v in ("0.20.0", "0.18.0"))
     assert newer.content("none") == {"content": "none"}
     assert (older.content("none"), older.cannot()) == ({"contentMode": "none"}, ())
 

@@ -58,6 +58,7 @@ async def test_commands_work_beside_a_running_window_and_leave_it_alone(cli, por
         assert ok
         assert f"process {server.pid}." in checks["port"]["detail"]
         assert "0.17.0" in checks["plugin"]["detail"]
+        assert checks["plugin"]["status"] == "ok"
         assert checks["journal"]["detail"].startswith("Format 2")
 
         plugin.settings.accept_write_operations = False

@@ -27,6 +27,7 @@ async def classic(version):
 
 # Each opens a system on the sample notes, with every kind of write allowed.
 NOTEBOOKS = {f"classic {name}": lambda v=version: classic(v) for name, version in DIALECTS.items()}
+NOTEBOOKS["classic with aliases"] = lambda: classic("0.18.0")
 
 BARE = View(mode="none", depth=0, child_limit=1, max_length=0)
 TODO = Tag(tag_rem_id="tag-todo", name="todo")
@@ -203,6 +204,11 @@ CHANGES = {
         None,
         lambda inbox: c.Retag(inbox.note, add=(TODO,), add_names=("fresh",)),
         lambda system: own_tags(system, "inbox") == ["todo", "fresh"],
+    ),
+    c.ChangeAliases: (
+        Ability.ALIASES,
+        lambda inbox: c.ChangeAliases("inbox", add=("Tray",)),
+        lambda system: system.notes.notes["inbox"].aliases == ["Tray"],
     ),
     c.MakeTag: (
         Ability.TAG_IDS,

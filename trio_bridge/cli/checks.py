@@ -10,6 +10,7 @@ from trio_bridge.kagi.token import MissingTokenError, find_token
 from trio_bridge.link.diagnosis import WAKE
 from trio_bridge.link.pairing import read_secret
 from trio_bridge.link.protocol import LinkStatus
+from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.journal.database import DiskDatabase
 from trio_bridge.remnote.models import Permissions
@@ -53,7 +54,10 @@ def check_plugin(link: LinkStatus) -> Check:
         return Check("plugin", "warning", f"{attached} {problem}", "Update trio-bridge.")
     if lacks := abilities.cannot():
         fix = "If you need any of that, update the plugin in RemNote."
-        return Check("plugin", "warning", f"{attached} It cannot: {'; '.join(lacks)}.", fix)
+        # The plugin that writes aliases is not known to be released, so there may be no update.
+        behind = not all(abilities.has(one) for one in Ability if one is not Ability.ALIASES)
+        detail = f"{attached} It cannot: {'; '.join(lacks)}."
+        return Check("plugin", "warning", detail, fix) if behind else Check("plugin", "ok", detail)
     return Check("plugin", "ok", attached)
 
 

@@ -27,6 +27,7 @@ class Ability(enum.Enum):
     SCOPED_SEARCH = "search within one note"
     PROPERTIES = "set table properties"
     ID_REFERENCES = "link by [[id:...]]"
+    ALIASES = "write aliases"
 
 
 class Abilities(Protocol):

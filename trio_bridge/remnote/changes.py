@@ -41,7 +41,7 @@ def _known(*ids: str | None) -> frozenset[str]:
 
 @frozen
 class Applied:
-    """`made` is the new notes. Unless `verified`, the tags were sent and could not be read back."""
+    """`made` is the new notes. Unless `verified`, tags or aliases could not be read back."""
 
     made: Written = _NO_NOTES
     created_tags: tuple[str, ...] = ()
@@ -91,6 +91,7 @@ class CreateNote(Change[Applied]):
     tags: tuple[Tag, ...] = ()
     tag_names: tuple[str, ...] = ()
     as_document: bool = False
+    aliases: tuple[str, ...] = ()
 
     @property
     def touches(self) -> frozenset[str]:
@@ -187,6 +188,17 @@ class Retag(Change[Applied]):
     @property
     def touches(self) -> frozenset[str]:
         return _known(self.note.rem_id)
+
+
+@frozen
+class ChangeAliases(Change[Applied]):
+    rem_id: str
+    add: tuple[str, ...] = ()
+    remove: tuple[str, ...] = ()
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.rem_id)
 
 
 @frozen

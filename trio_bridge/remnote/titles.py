@@ -37,6 +37,11 @@ def same_title(one: str, other: str) -> bool:
     return unicodedata.normalize("NFC", one.strip()) == unicodedata.normalize("NFC", other.strip())
 
 
+def alias_text(text: str) -> str:
+    """As the plugin stores and compares an alias. To it, U+FEFF is a space too."""
+    return " ".join(text.replace("\ufeff", " ").split())
+
+
 def encodings(text: str) -> list[str]:
     """Search may tell an accented letter from a letter and an accent, so each needs a query."""
     return list(dict.fromkeys([text, *(unicodedata.normalize(f, text) for f in ("NFC", "NFD"))]))
@@ -76,7 +81,7 @@ def case_warning(title: str, others: Iterable[str]) -> str | None:
 def same_tag(one: Tag, other: Tag) -> bool:
     if one.tag_rem_id and other.tag_rem_id:
         return one.tag_rem_id == other.tag_rem_id
-    return same_title(one.name, other.name)
+    return one.name == other.name  # A name as typed has been matched to a title by now.
 
 
 def carried(note: Item, tags: Sequence[Tag]) -> tuple[Tag, ...]:

@@ -45,7 +45,8 @@ async def test_another_spelling_means_the_existing_tag(autojump_clock, version):
         for rem_id in (made["remId"], "kitchen", "inbox", "trips"):
             assert own_tags(system, rem_id) == TITLES
         await organize(system, removeTags=TYPED)
-        assert own_tags(system, "inbox") == own_tags(system, "trips") == []
+        await system.call("remnote_update_note", remId="kitchen", removeTags=TYPED)
+        assert not any(own_tags(system, rem_id) for rem_id in ("inbox", "trips", "kitchen"))
 
 
 @every_dialect
@@ -96,12 +97,14 @@ async def test_the_warning_does_not_wait_for_the_search_index(autojump_clock):
 
 
 async def test_two_spellings_cannot_add_and_remove_one_tag(autojump_clock):
-    change = {"remIds": ["inbox"], "addTags": ["study"], "removeTags": ["#study"]}
+    tags = {"addTags": ["study"], "removeTags": ["#study"]}
+    change = {"remIds": ["inbox"], **tags}
     by_id = {"remId": "inbox", "addTagRemIds": ["#study"], "removeTagRemIds": ["tag-study"]}
     async with system_on() as system:
         for error in [
             await error_of(system, "remnote_organize", changes=[change], dryRun=False),
             await error_of(system, "remnote_update_tags", **by_id),
+            await error_of(system, "remnote_update_note", remId="inbox", title="x", **tags),
         ]:
             assert "both added and removed" in error.message
         assert writes_sent(system) == []
@@ -163,3 +166,41 @@ def test_what_counts_as_a_link(text, rem_id):
 @pytest.mark.parametrize("name", ["#", "##", "# hash", "#1 priority", "C#"])
 def test_a_sign_that_marks_no_tag_stays(name):
     assert tag_title(name) == name
+
+
+@every_dialect
+@pytest.mark.parametrize(("twin", "kept"), [("#work", "work"), (DECOMPOSED, COMPOSED)])
+async def test_a_twin_tag_can_be_swapped_for_the_other(autojump_clock, version, twin, kept):
+    tags = {"addTags": [kept], "removeTags": [twin]}
+    async with system_on(version) as system:
+        old, _ = system.notes.add(twin), system.notes.add(kept)
+        for rem_id in ("inbox", "kitchen"):
+            system.notes.tag(rem_id, old.id)
+        await system.call("remnote_update_note", remId="kitchen", **tags)
+        await organize(system, **tags)
+        assert own_tags(system, "inbox") == own_tags(system, "kitchen") == [kept]
+
+
+async def test_a_nested_tag_is_removed_by_another_spelling(autojump_clock):
+    async with system_on() as system:
+        system.notes.tag("inbox", system.notes.add(DECOMPOSED, "kitchen").id)
+        await system.call("remnote_update_note", remId="inbox", removeTags=[f"#{COMPOSED}"])
+        assert own_tags(system, "inbox") == []
+
+
+async def test_arguments_that_take_only_an_id_take_a_link(autojump_clock):
+    def link(rem_id):
+        return f"https://www.remnote.com/doc/{rem_id}"
+
+    place = {"position": "before", "siblingRemId": link("hottest")}
+    move = {"remId": "rest", "expectedOldParentRemId": link("pancakes"), "dryRun": False}
+    cell = {"remId": "moon", "tagRemId": "#Films", "value": {"kind": "clear"}}
+    async with system_on() as system:
+        made = await system.call(
+            "remnote_insert_children", parentRemId="planets", content="x", **place
+        )
+        await system.call("remnote_move_note", newParentRemId=link("planets"), **move, **place)
+        await system.call("remnote_set_property", propertyRemId=link("year"), **cell)
+        children = [note.id for note in system.notes.children("planets")]
+        assert children == ["largest", made["remId"], "rest", "hottest"]
+        assert "year" not in system.notes.notes["moon"].values

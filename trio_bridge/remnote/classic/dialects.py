@@ -42,6 +42,7 @@ _SINCE = {
     Ability.SCOPED_SEARCH: 17,
     Ability.PROPERTIES: 17,
     Ability.ID_REFERENCES: 17,
+    Ability.ALIASES: 18,
 }
 
 _NEVER = (
@@ -65,6 +66,7 @@ _CANNOT_DELETE = "The plugin cannot delete the notes that this entry added."
 _FOR_GOOD = {
     Kind.TITLE: "The old title was not kept.",
     Kind.PROPERTY: "The old value of the property was not kept, and the note stays in the table.",
+    Kind.ALIASES: "To take aliases back, give addAliases or removeAliases to remnote_update_note.",
     Kind.LINES: _CANNOT_DELETE,
     Kind.NOTE: _CANNOT_DELETE,
     Kind.NEW_TAG: "The plugin cannot delete the tags that this entry made.",

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.changes import AddToToday, Applied, CreateNote, Retitle
+from trio_bridge.remnote.changes import AddToToday, Applied, ChangeAliases, CreateNote, Retitle
 from trio_bridge.remnote.classic import (
+    alias_changes,
     landing_check,
     line_insertion,
     setters,
@@ -41,6 +42,7 @@ async def create_note(
             "content": change.content,
             "parentId": parent_id,
             "asDocument": change.as_document,
+            "aliases": list(change.aliases),
             **dialect.tags(tags),
         }
         shown_tags = tuple(tag.name for tag in tags if dialect.has(Ability.VISIBLE_TAGS))
@@ -49,7 +51,7 @@ async def create_note(
             kind=Kind.LINES if under else Kind.NOTE,
             request=("create_note", {member: value for member, value in payload.items() if value}),
             target=parent_id,
-            final=final and not lost_mark,
+            final=final and not (lost_mark or change.aliases),
             expected=Expected(
                 under.children if under else None,
                 lines,
@@ -63,13 +65,19 @@ async def create_note(
     if parent_id and not made.rem_ids and (sent := steps.attempts[name].expected):
         made = await line_insertion.read_back(client, parent_id, sent)
     if title and lost_mark and made.rem_ids:
-        await setters.retitle(client, steps, "title", Retitle(made.rem_ids[0], title), final)
+        retitle = Retitle(made.rem_ids[0], title)
+        await setters.retitle(client, steps, "title", retitle, final and not change.aliases)
     if len(made.rem_ids) == 1 and len(lines) > 1:
         children = Expected((), landing_check.expect(dialect, None, change.content, change.links))
         made += await line_insertion.read_back(client, made.rem_ids[0], children)
     # A landing check can settle the step before the plugin has come to tags that it does not show.
     unseen = repeated and len(shown_tags) < len(tags)
     verified = not unseen and await _verify_tags(client, made, tags)
+    if change.aliases and made.rem_ids:
+        aliases = ChangeAliases(made.rem_ids[0], change.aliases)
+        verified &= await alias_changes.finish_new(client, steps, aliases, final)
+    elif change.aliases:
+        verified = False
     return Applied(made, await named.created(), verified)
 
 

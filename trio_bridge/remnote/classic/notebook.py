@@ -15,6 +15,7 @@ from trio_bridge.remnote.changes import (
     AddLines,
     AddToToday,
     Change,
+    ChangeAliases,
     CreateNote,
     MakeTag,
     Move,
@@ -26,6 +27,7 @@ from trio_bridge.remnote.changes import (
     SetProperty,
 )
 from trio_bridge.remnote.classic import (
+    alias_changes,
     child_listing,
     content,
     dummy_note,
@@ -70,6 +72,7 @@ _APPLIERS: dict[type, Callable[[Client, StepSender, str, Any, bool], Awaitable[A
     AddChunk: line_insertion.add_chunk,
     ReplaceChildren: line_insertion.replace_children,
     Retag: tag_changes.retag,
+    ChangeAliases: alias_changes.change_aliases,
     MakeTag: tag_creation.make_tag,
     Retitle: setters.retitle,
     Move: setters.move,

@@ -17,6 +17,7 @@ class Kind(enum.StrEnum):
 
     TITLE = "title"
     TAGS = "tags"
+    ALIASES = "aliases"
     MOVE = "move"
     DOCUMENT = "document"
     PROPERTY = "property"
@@ -32,7 +33,7 @@ class Kind(enum.StrEnum):
 
 
 # Twice equals once, so a step in doubt is simply sent again.
-IDEMPOTENT = (Kind.TITLE, Kind.TAGS, Kind.MOVE, Kind.DOCUMENT, Kind.PROPERTY)
+IDEMPOTENT = (Kind.TITLE, Kind.TAGS, Kind.ALIASES, Kind.MOVE, Kind.DOCUMENT, Kind.PROPERTY)
 # A later write to the same note undoes these, so a repeat must then run them anew.
 OVERWRITING = (*IDEMPOTENT, Kind.REPLACEMENT)
 # These put notes under a parent, so no other step may take those notes for its own.

@@ -16,6 +16,7 @@ from trio_bridge.remnote.models import DocumentStatus, Item, Moved, PropertySet
 from trio_bridge.remnote.notes import cells, names, old_text, sibling_order, tag_names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import OutOfTimeError
+from trio_bridge.remnote.titles import as_id, same_title
 
 _MAX_TABLE_CHILDREN = 250
 
@@ -34,14 +35,14 @@ async def _plan(session: Session, wanted: WantedMove) -> Move:
     session.abilities.require(Ability.MOVE)
     note = await names.note(session, wanted.note)
     parent = await names.note(session, wanted.new_parent)
-    spot = Spot(parent.rem_id, wanted.position, wanted.sibling_id)
+    spot = Spot(parent.rem_id, wanted.position, wanted.sibling_id and as_id(wanted.sibling_id))
     siblings = None
     if old_parent := note.parent_rem_id:
         until = None if old_parent == spot.parent else note.rem_id
         siblings = await sibling_order.child_ids(session, old_parent, until)
     return evolve(
         sibling_order.plan_move(note.rem_id, old_parent, siblings, spot),
-        expected_parent_id=wanted.expected_parent_id,
+        expected_parent_id=wanted.expected_parent_id and as_id(wanted.expected_parent_id),
         ancestor_depth=wanted.ancestor_depth,
     )
 
@@ -127,6 +128,7 @@ async def set_property(
     table_id = (await tag_names.existing(session, table)).tag_rem_id or table
     columns = await session.notebook.children(table_id, _MAX_TABLE_CHILDREN)
     by_title = [found.rem_id for found in columns if found.title == column]
+    by_title = by_title or [found.rem_id for found in columns if same_title(found.title, column)]
     if len(by_title) > 1:
         raise refuse(f"Several columns are named {column!r}. Give an id: {', '.join(by_title)}.")
     text = value.text or ""
@@ -134,7 +136,7 @@ async def set_property(
     if value.rem_id is not None:
         target = await names.note(session, value.rem_id)
         value, becomes = evolve(value, rem_id=target.rem_id), f"[[{target.title}]]"
-    change = SetProperty(note.rem_id, table_id, by_title[0] if by_title else column, value)
+    change = SetProperty(note.rem_id, table_id, by_title[0] if by_title else as_id(column), value)
     if not write.steps.attempted("property"):  # Or else the first sending has kept it.
         change = await _with_old_value(session, note, change, becomes)
     return await write.apply("property", change, final=True)

@@ -14,7 +14,7 @@ from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.journal.entries import Journal
-from trio_bridge.remnote.models import Tag
+from trio_bridge.remnote.models import Item, Tag
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.titles import as_id, linked_id, tag_title, tags_meant
@@ -73,6 +73,18 @@ async def title_to_remove(
     match = await session.notebook.match_tag(journal, name)
     is_exact = match.note is not None and match.title == name
     return fitting[0] if fitting and not is_exact else match.title
+
+
+async def to_remove(
+    session: Session, journal: Journal, note: Item, given: Sequence[str], added: Sequence[str]
+) -> tuple[Tag, ...]:
+    """The tags that these names mean on one note. None of them may be among those `added`."""
+    own = [tag.name for tag in note.tags]
+    titles = await each(lambda name: title_to_remove(session, journal, name, own), given)
+    for name in added:
+        if tags_meant(name, titles, str):
+            check_no_overlap([(await session.notebook.match_tag(journal, name)).title], titles)
+    return tuple(Tag(name=title) for title in dict.fromkeys(titles))
 
 
 async def check_no_ids(session: Session, given: Sequence[str]) -> None:

@@ -10,15 +10,16 @@ from trio_bridge.remnote.changes import (
     AddLines,
     AddToToday,
     Applied,
+    ChangeAliases,
     CreateNote,
     OldText,
     Retag,
     Retitle,
 )
-from trio_bridge.remnote.models import Parent, Tag, Written
+from trio_bridge.remnote.models import Parent, Written
 from trio_bridge.remnote.notes import names, old_text, tag_names
 from trio_bridge.remnote.session import Session, Write
-from trio_bridge.remnote.titles import lacked
+from trio_bridge.remnote.titles import as_id, lacked
 from trio_bridge.results import clip, most_that_fit
 
 _MAX_TITLE_BYTES = 2000
@@ -67,12 +68,15 @@ async def create_note(
     named_tags: Sequence[str],
     tag_ids: Sequence[str],
     as_document: bool,
+    aliases: tuple[str, ...],
 ) -> Receipt:
     """Make a note. Cancelling leaves it in doubt once it is sent, and keeps any new tags."""
     session, text = write.session, f"{title or ''}\n{content}"
     session.notebook.check_text(text)
     if as_document:
         session.abilities.require(Ability.DOCUMENTS, "leave out asDocument")
+    if aliases:
+        session.abilities.require(Ability.ALIASES, "leave out aliases")
     # Plugins put a note with an unknown parent at the top level, and say done.
     under = await _parent(write, parent) if parent else None
     if title is None and under and not session.abilities.has(Ability.MARKDOWN):
@@ -88,6 +92,7 @@ async def create_note(
         tags=await tag_names.by_id(session, tag_ids),
         tag_names=tag_names.clean_names(named_tags),
         as_document=as_document,
+        aliases=aliases,
     )
     await tag_names.check_names(session, write.steps.journal, change.tag_names)
     return receipt(session, await write.apply("note", change, final=True))
@@ -101,10 +106,14 @@ async def update_note(
     append: str,
     add_tags: Sequence[str],
     remove_tags: Sequence[str],
+    add_aliases: tuple[str, ...],
+    remove_aliases: tuple[str, ...],
 ) -> Receipt:
-    """Retitle, append and retag, in that order. Cancelling keeps the steps already sent."""
+    """Retitle, change aliases, append and retag, in that order. Cancelling keeps what was sent."""
     session = write.session
     session.notebook.check_text(append)
+    if aliased := bool(add_aliases or remove_aliases):
+        session.abilities.require(Ability.ALIASES, "leave out addAliases and removeAliases")
     await write.take_turn(given)
     if title is not None:
         if card_syntax.ID_REFERENCE.search(title):
@@ -122,7 +131,8 @@ async def update_note(
         parent = Parent(await names.note(session, given), None)
     note = parent.note
     add_names = tag_names.clean_names(add_tags)
-    remove = tuple(Tag(name=name) for name in tag_names.clean_names(remove_tags))
+    old_names = tag_names.clean_names(remove_tags)
+    remove = await tag_names.to_remove(session, write.steps.journal, note, old_names, add_names)
     retags = bool(add_names or remove)
     await tag_names.check_names(session, write.steps.journal, add_names)
 
@@ -130,13 +140,18 @@ async def update_note(
     if title is not None:
         becomes = old_text.with_titles(title, await names.links(session, title))
         retitle = Retitle(note.rem_id, title, OldText(note.title, becomes, note.inline_refs))
-        await write.apply("title", retitle, final=not (append or retags))
+        await write.apply("title", retitle, final=not (aliased or append or retags))
+    verified = True
+    if aliased:  # After the title, so that the old one can become an alias.
+        aliases = ChangeAliases(note.rem_id, add_aliases, remove_aliases)
+        verified = (await write.apply("aliases", aliases, final=not (append or retags))).verified
     if append:
         lines = AddLines(parent, append, await names.links(session, append))
         changed += (await write.apply("append", lines, final=not retags)).made
     if not retags:
-        return receipt(session, Applied(changed))
-    return await _retag(write, Retag(note, remove=remove, add_names=add_names), changed)
+        return receipt(session, Applied(changed, verified=verified))
+    retagged = await _retag(write, Retag(note, remove=remove, add_names=add_names), changed)
+    return retagged if verified else evolve(retagged, unverified=True)
 
 
 async def update_tags(
@@ -181,5 +196,6 @@ async def insert_children(
     session = write.session
     session.notebook.check_text(content)
     under = await _parent(write, parent)
+    sibling_id = sibling_id and as_id(sibling_id)
     change = AddLines(under, content, await names.links(session, content), position, sibling_id)
     return receipt(session, await write.apply("lines", change, final=True))

@@ -7,8 +7,10 @@ from typing import Annotated, Any, TypeVar
 from attrs import frozen
 
 from trio_bridge.calls import refuse
+from trio_bridge.remnote.notes.alias_names import MAX_ALIASES
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.remnote.session import Session, Write
+from trio_bridge.remnote.titles import alias_text
 from trio_bridge.results import plain
 from trio_bridge.server.tool import About, Call
 
@@ -25,6 +27,7 @@ NoteId = Annotated[str, About("Id only.", 1, MAX_NAME_LENGTH)]
 TagNames = Annotated[tuple[str, ...], About("Tag names; new ones are made.", None, MAX_TAGS)]
 OldTagNames = Annotated[tuple[str, ...], About("Tag names.", None, MAX_TAGS)]
 TagIds = Annotated[tuple[str, ...], About("Tag ids.", None, MAX_TAGS)]
+Aliases = Annotated[tuple[str, ...], About("Other names for the note.", None, MAX_ALIASES)]
 Limit = Annotated[int, About("Page size.", 1, 150)]
 Cursor = Annotated[str | None, About("The last page's nextCursor.")]
 AncestorDepth = Annotated[int, About("Ancestors to list.", 0, 20)]
@@ -32,9 +35,8 @@ Position = About("Place among the children.")
 Sibling = Annotated[str | None, About("Id, for before and after.")]
 DryRun = Annotated[bool, About("Only preview.")]
 
-NO_ALIASES = "The bridge does not write aliases. Add them in RemNote."
-
 _TAG_LISTS = ("tags", "tagRemIds", "addTags", "removeTags", "addTagRemIds", "removeTagRemIds")
+_ALIAS_LISTS = ("aliases", "addAliases", "removeAliases")
 
 
 @frozen
@@ -82,6 +84,8 @@ def _normalise(key: str, value: Any) -> Any:
     """Make equal what an agent may vary when it means to repeat a call."""
     if key in _TAG_LISTS:
         return sorted({tag.strip() for tag in value})
+    if key in _ALIAS_LISTS:
+        return sorted(set(map(alias_text, value)))
     return clean_text(value) if isinstance(value, str) else value
 
 

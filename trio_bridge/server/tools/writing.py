@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.notes import replacement, tag_names, text_writes
+from trio_bridge.remnote.notes import alias_names, replacement, tag_names, text_writes
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.server.tool import About, Tool
 from trio_bridge.server.tools.common import (
-    NO_ALIASES,
     NOTE_NAME,
+    Aliases,
     DryRun,
     Note,
     NoteId,
@@ -44,6 +44,7 @@ class CreateNoteArguments(WriteArguments):
     tags: TagNames = ()
     tag_rem_ids: TagIds = ()
     as_document: Annotated[bool, About("Make it a document.")] = False
+    aliases: Aliases = ()
 
     def __attrs_post_init__(self) -> None:
         _check_title(self.title)
@@ -55,6 +56,8 @@ class CreateNoteArguments(WriteArguments):
             )
         if self.title is None and self.as_document:
             raise refuse("asDocument needs a title.")
+        if alias_names.clean(self.aliases) and self.title is None:
+            raise refuse("aliases needs a title.")
 
 
 async def _create_note(write: Write, args: CreateNoteArguments) -> Any:
@@ -66,6 +69,7 @@ async def _create_note(write: Write, args: CreateNoteArguments) -> Any:
         named_tags=args.tags,
         tag_ids=args.tag_rem_ids,
         as_document=args.as_document,
+        aliases=alias_names.clean(args.aliases),
     )
 
 
@@ -76,13 +80,20 @@ class UpdateNoteArguments(WriteArguments):
     append_content: Annotated[str | None, _CONTENT] = None
     add_tags: TagNames = ()
     remove_tags: OldTagNames = ()
+    add_aliases: Aliases = ()
+    remove_aliases: Aliases = ()
 
     def __attrs_post_init__(self) -> None:
         _check_title(self.title)
         add, remove = tag_names.clean_names(self.add_tags), tag_names.clean_names(self.remove_tags)
         tag_names.check_no_overlap(add, remove)
-        if not (self.title or clean_text(self.append_content) or add or remove):
-            raise refuse("Nothing to change. Give title, appendContent, addTags or removeTags.")
+        alias_names.check_no_overlap(self.add_aliases, self.remove_aliases)
+        aliases = self.add_aliases or self.remove_aliases
+        if not (self.title or clean_text(self.append_content) or add or remove or aliases):
+            raise refuse(
+                "Nothing to change. Give title, appendContent, addTags, removeTags, addAliases or "
+                "removeAliases."
+            )
 
 
 async def _update_note(write: Write, args: UpdateNoteArguments) -> Any:
@@ -93,6 +104,8 @@ async def _update_note(write: Write, args: UpdateNoteArguments) -> Any:
         append=clean_text(args.append_content),
         add_tags=args.add_tags,
         remove_tags=args.remove_tags,
+        add_aliases=alias_names.clean(args.add_aliases),
+        remove_aliases=alias_names.clean(args.remove_aliases),
     )
 
 
@@ -175,18 +188,15 @@ TOOLS: tuple[Tool[Any], ...] = (
         arguments=CreateNoteArguments,
         run=writes(_create_note),
         effect="adds",
-        unsupported={"aliases": NO_ALIASES},
     ),
     Tool(
         name="remnote_update_note",
         title="Update a note",
-        description="Retitle a note, append children, or add and remove tags by name.",
+        description="Retitle a note, append children, or add and remove aliases, or tags by name.",
         arguments=UpdateNoteArguments,
         run=writes(_update_note),
         effect="overwrites",
         unsupported={
-            "addAliases": NO_ALIASES,
-            "removeAliases": NO_ALIASES,
             # The nearest names to these would do something else, and report success.
             "replaceContent": "Use remnote_replace_children.",
             "addTagRemIds": "Use remnote_update_tags, or give names in addTags.",
