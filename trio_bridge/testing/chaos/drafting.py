@@ -53,6 +53,12 @@ class Theme:
         return cls(minor, nests, parents, new_tag, about_tags=chance.random() < 0.15)
 
 
+def _overrules(edit: Fact, fact: Fact) -> bool:
+    if edit.kind in ("parent", "gone"):
+        return edit.note in (fact.note, fact.value)
+    return edit.kind == fact.kind == "title"
+
+
 class Draft:
     """A job in the making."""
 
@@ -113,8 +119,7 @@ class Draft:
         match self.chance.choice(("once", "edited", "twice", "redone", "undone")):
             case "edited":
                 edit = self._edit(note, moved=any(fact.kind == "parent" for fact in self.facts))
-                spared = edit.kind in ("title", "tag")
-                kept = [fact for fact in undone if spared or note not in (fact.note, fact.value)]
+                kept = [fact for fact in undone if not _overrules(edit, fact)]
                 first = evolve(first, facts=tuple(kept), edits=(edit,))
             case "twice":
                 nothing = [Fact("says", count, "0") for count in _UNDO_COUNTS]

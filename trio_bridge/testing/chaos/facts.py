@@ -231,7 +231,8 @@ def _is_so(notes: KnowledgeBase, note: Note, fact: Fact) -> bool:
             return note.parent == value
         case "follows":
             titles = ["", *(sibling.name for sibling in notes.children(note.parent))]
-            return str(value) in titles[notes.children(note.parent).index(note)]
+            # Before 0.9 a journal entry is one note, whatever its lines.
+            return str(value) in titles[notes.children(note.parent).index(note)] + note.name
         case "after":
             ids = [None, *(sibling.id for sibling in notes.children(note.parent))]
             return ids[ids.index(note.id) - 1] == value

@@ -333,3 +333,16 @@ async def test_an_undo_waits_for_its_entry_to_finish(autojump_clock):
         await held.wait_fired()
         undone = await undo(system.windows[1], {"entry": 1})
         assert (undone["moved"], state(system)) == (3, before)
+
+
+async def test_a_move_that_failed_goes_back_between_those_that_did_not(remnote_bridge):
+    notes = remnote_bridge.notes
+    notes.add("Shelf", id="shelf")
+    for letter in "bcd":
+        notes.add(letter, "shelf", id=letter)
+    changes = [{"remIds": ["c", "d", "b"], "moveTo": "inbox"}]
+    entry = (await remnote_bridge.call("remnote_organize", changes=changes, dryRun=False))["entry"]
+    with remnote_bridge.fault(t.ErrorReply(action="move_note", nth=2)):
+        assert (await remnote_bridge.call("remnote_undo", entry=entry))["moved"] == 2
+    assert (await remnote_bridge.call("remnote_undo", entry=entry))["moved"] == 1
+    assert [note.id for note in notes.children("shelf")] == ["b", "c", "d"]

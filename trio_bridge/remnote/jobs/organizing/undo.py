@@ -110,7 +110,8 @@ class _Job:
         self._write = write
         self._session = write.session
         self._past = past
-        self._moves = undo_moves.MoveUndoer(write)
+        undone = [a for a in past.attempts if a.kind is Kind.MOVE and a.id in past.reversed_by]
+        self._moves = undo_moves.MoveUndoer(write, undone)
         self._tags: dict[Tag, Tag | None] = {}
         self._by_name = trio.Lock()
         self.meter = Meter(write.session, len(past.attempts))

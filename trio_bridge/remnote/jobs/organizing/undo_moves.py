@@ -1,5 +1,6 @@
 """Takes moves back newest first, so that each note finds its old neighbours in place."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from attrs import evolve
@@ -20,7 +21,10 @@ PUT_LAST = "It is back under its old parent, but last: its old neighbours are go
 
 
 class MoveUndoer:
-    def __init__(self, write: Write) -> None:
+    """`undone` are the moves that earlier calls took back, newest first."""
+
+    def __init__(self, write: Write, undone: Sequence[Attempt]) -> None:
+        self._undone = undone
         self._write = write
         self._layout = Layout(write.session)
         # Each parent's children as they would be if every move so far had been taken back. A note
@@ -48,6 +52,7 @@ class MoveUndoer:
         spot, exact = Spot(record["from"]), False
         if order is not None:
             exact = _restore(rem_id, record["was"], order)
+            self._yield_to_older_moves(attempt, order)
             before = reversed(order[: order.index(rem_id)])
             real = (other for other in before if (record["from"], other) not in self._ghosts)
             spot = Spot.after(spot.parent, next(real, None))
@@ -62,6 +67,21 @@ class MoveUndoer:
         if left and left is not order and rem_id in left:
             left.remove(rem_id)
         return None
+
+    def _yield_to_older_moves(self, attempt: Attempt, order: list[str]) -> None:
+        """A move that failed in an earlier call goes back out of turn, after older ones have.
+
+        Its old neighbours are from when those notes were away, so they decide where it belongs.
+        """
+        rem_id, source = attempt.target or "", (attempt.undo or {})["from"]
+        whole = order.copy()
+        for older in self._undone:
+            record = older.undo or {}
+            if older.id < attempt.id and record["from"] == source and older.target in whole:
+                _restore(older.target or "", record["was"], whole)
+        previous = whole[: whole.index(rem_id)][-1:]
+        order.remove(rem_id)
+        order.insert(order.index(previous[0]) + 1 if previous else 0, rem_id)
 
     async def leave(self, attempt: Attempt) -> None:
         """Keep the place of a note that stays where it is. Cancelling leaves nothing behind."""
