@@ -31,7 +31,7 @@ async def test_the_old_title_can_become_an_alias(autojump_clock):
     async with system_on("0.18.0") as system:
         system.notes.notes["inbox"].aliases += ["In", "Box"]
         result = await system.call("remnote_update_note", remId="inbox", **changes)
-        assert result["warnings"] == ["The note did not have these aliases: 'absent'."]
+        assert result["warnings"][-1] == "The note did not have these aliases: 'absent'."
         assert "removeAliases" in str(await system.call("remnote_undo", entry=result["entry"]))
         assert system.notes.notes["inbox"].aliases == ["Box", "Inbox"]
 

@@ -15,6 +15,8 @@ from trio_bridge.testing.events import Event
 SLOW_THE_WIRE = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
 # A window records late replies one at a time, and this many may come at once.
 _LATE_REPLIES_AT_ONCE = 20
+# An owner that shuts down in good order stops recording this long before it frees the port.
+_OWNER_CLOSING_SECONDS = 0.051
 _CLEAN_CLOSES = ("1000", "1001", "1011")
 
 Socket = tuple[bool, int]  # Whether it is a rival's, and its number.
@@ -106,7 +108,8 @@ def _slack(history: History) -> float:
 
 
 def _owner_changed(history: History, when: float) -> bool:
-    return any(abs(time - when) <= _slack(history) for time, _ in history.remarks("owner"))
+    near = _slack(history) + _OWNER_CLOSING_SECONDS
+    return any(abs(time - when) <= near for time, _ in history.remarks("owner"))
 
 
 def _misdelivered(request: Request, traffic: Traffic) -> Iterator[str]:
