@@ -26,7 +26,7 @@ from trio_bridge.remnote.jobs.outline_cache import IDLE_SECONDS, Snapshots
 from trio_bridge.remnote.journal import failure_report
 from trio_bridge.remnote.journal.database import Database, JournalError, JournalLostError
 from trio_bridge.remnote.journal.entries import Journal, Ticket
-from trio_bridge.remnote.journal.locks import Locks
+from trio_bridge.remnote.journal.locks import CallLocks
 from trio_bridge.remnote.journal.rows import UNFINISHED
 from trio_bridge.remnote.journal.step_sender import WRITE_ID_PREFIX, StepSender, meanings
 from trio_bridge.remnote.journal.steps import Attempt, State
@@ -193,7 +193,7 @@ class Notes:
         force: bool,
         attempts: dict[str, Attempt],
     ) -> dict[str, Any]:
-        locks = Locks(plugin, patience=2 * self.link.timeout)
+        locks = CallLocks(plugin, patience=2 * self.link.timeout)
         async with locks.of_entry(ticket.entry):
             entry = await self.journal.own_entry(ticket)
             earlier = entry.attempts.values()

@@ -26,7 +26,7 @@ NEED_A_CONNECTION = (f.CleanClose, f.Reset, f.Reload, f.HalfOpen, f.Rival, f.Ver
 
 
 @frozen
-class Request:
+class ArrivedRequest:
     """A request as it reached the plugin, on its nth connection."""
 
     id: Any
@@ -61,7 +61,7 @@ class SimulatedPlugin:
         self.model = PluginModel(self.notes, version, search=search, now=_now)
         self.version = self._own_version = version
         self.origin = origin
-        self.requests: list[Request] = []
+        self.requests: list[ArrivedRequest] = []
         # Set by a `System`, which has the windows that process-level faults strike.
         self.strike: Callable[[f.ProcessFault, Frame | None], None] | None = None
         self._note_cost = note_cost
@@ -202,7 +202,7 @@ class SimulatedPlugin:
         assert self._nursery is not None
         action = request["action"]
         self.requests.append(
-            Request(request["id"], action, request.get("payload"), self.connections)
+            ArrivedRequest(request["id"], action, request.get("payload"), self.connections)
         )
         set_off = Injections(
             each for each in self._faults if each.is_set_off_by(action, self._chance)

@@ -16,7 +16,7 @@ def entry_name(entry: int) -> str:
 
 
 @frozen
-class Locks:
+class CallLocks:
     _plugin: Plugin
     _patience: float
 

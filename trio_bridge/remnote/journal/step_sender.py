@@ -19,7 +19,7 @@ from trio_bridge.link.protocol import Link, Plugin
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.journal.database import JournalError
 from trio_bridge.remnote.journal.entries import Journal, Ticket
-from trio_bridge.remnote.journal.locks import Locks
+from trio_bridge.remnote.journal.locks import CallLocks
 from trio_bridge.remnote.journal.rows import Entry
 from trio_bridge.remnote.journal.steps import (
     IDEMPOTENT,
@@ -71,7 +71,7 @@ class StepSender:
         *,
         link: Link,
         plugin: Plugin,
-        locks: Locks,
+        locks: CallLocks,
         judge: StepJudge,
         new_id: Callable[[], uuid.UUID],
         force: bool,

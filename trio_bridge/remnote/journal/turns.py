@@ -14,7 +14,7 @@ from contextlib import AsyncExitStack
 import trio
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.remnote.journal.locks import Locks
+from trio_bridge.remnote.journal.locks import CallLocks
 
 # Two moves of different notes can still make a cycle, which the plugin checks for too early.
 MOVES = "moves"
@@ -36,7 +36,7 @@ def of_notes(ids: Iterable[str]) -> list[str]:
 class Turns:
     """The locks that one call holds, until `stack` ends."""
 
-    def __init__(self, locks: Locks, stack: AsyncExitStack) -> None:
+    def __init__(self, locks: CallLocks, stack: AsyncExitStack) -> None:
         self.held: set[str] = set()
         self._locks = locks
         self._stack = stack

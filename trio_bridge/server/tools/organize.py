@@ -22,7 +22,7 @@ _MAX_ENTRY = 2**53 - 1  # JSON carries no larger whole number safely.
 
 
 @frozen(kw_only=True)
-class Change:
+class ChangeArguments:
     rem_ids: Annotated[tuple[str, ...], About("Ids, titles or paths, in order.", 1)]
     move_to: Annotated[str | None, About("New parent.")] = None
     add_tags: TagNames = ()
@@ -46,7 +46,7 @@ class Change:
 
 @frozen(kw_only=True)
 class OrganizeArguments(WriteArguments):
-    changes: Annotated[tuple[Change, ...], About("Applied in order.", 1)]
+    changes: Annotated[tuple[ChangeArguments, ...], About("Applied in order.", 1)]
     dry_run: DryRun = True
 
 

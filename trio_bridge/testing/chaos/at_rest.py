@@ -11,7 +11,7 @@ import trio
 
 from trio_bridge.testing import link_tables
 from trio_bridge.testing.chaos.desktop import Desktop
-from trio_bridge.testing.chaos.history import Call, History, Invariant, Request, Wait
+from trio_bridge.testing.chaos.history import Call, CallRequest, History, Invariant, Wait
 from trio_bridge.testing.window import Window
 
 # Windows look for a new owner four times a second, and more often at first.
@@ -89,7 +89,7 @@ class Inspector:
 
     def _check_writers(self, connection: str | None) -> None:
         """Two calls never write to one note at once, and never move notes at once."""
-        writers: dict[object, Request] = {}
+        writers: dict[object, CallRequest] = {}
         for request in self._history.in_flight:
             call, payload = request.call, request.payload
             if request.writes and request.connection == connection:

@@ -9,7 +9,7 @@ from trio_bridge.calls import Failure
 from trio_bridge.link.outcomes import Refused
 from trio_bridge.results import to_text
 from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS, SHARED_LINE
-from trio_bridge.testing.chaos.history import Call, History, Request
+from trio_bridge.testing.chaos.history import Call, CallRequest, History
 from trio_bridge.testing.chaos.schedule import Fact
 from trio_bridge.testing.faults import VersionChange
 from trio_bridge.testing.model import KnowledgeBase, Note
@@ -73,7 +73,7 @@ def _promised(history: History, call: Call) -> list[Fact]:
     return promised
 
 
-def _went_wrong(request: Request) -> bool:
+def _went_wrong(request: CallRequest) -> bool:
     if isinstance(request.outcome, Refused):  # A title is first tried as an id, and a note may go.
         return request.writes or "not found" not in request.outcome.error.lower()
     return request.left_in_doubt

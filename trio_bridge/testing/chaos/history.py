@@ -64,7 +64,7 @@ class Call:
     result: Any = None
     interrupted: float | None = None
     killed: bool = False  # Its window was, before it ended.
-    requests: list["Request"] = Factory(list)
+    requests: list["CallRequest"] = Factory(list)
     entry: int | None = None  # In the journal.
     closing: bool = False  # It has asked the journal to record it as done,
     closed: bool = False  # and that is the last that the journal recorded.
@@ -88,7 +88,7 @@ class Call:
 
 
 @define(eq=False)
-class Request:
+class CallRequest:
     """One request, as its caller saw it. With no `outcome` at its end, it was cancelled."""
 
     call: Call
@@ -153,16 +153,16 @@ class History:
 
     schedule: Schedule
     notes: KnowledgeBase
-    log: list[tuple[float, Call | Request | Event | Remark]] = Factory(list)
+    log: list[tuple[float, Call | CallRequest | Event | Remark]] = Factory(list)
     calls: list[Call] = Factory(list)
     violations: list[Violation] = Factory(list)
     minor_after_healing: int = 0  # Of the plugin's version.
     places: dict[int, int] = Factory(dict)  # Each process's window, as the schedule counts them.
-    in_flight: list[Request] = Factory(list)
+    in_flight: list[CallRequest] = Factory(list)
     waits: list[Wait] = Factory(list)  # Those under way, and the locks that are held.
     settled: dict[str, float] = Factory(dict)  # When the journal learnt each request's outcome.
 
-    def add(self, happening: Call | Request | Event | Remark) -> None:
+    def add(self, happening: Call | CallRequest | Event | Remark) -> None:
         self.log.append((trio.current_time(), happening))
 
     def violate(self, invariant: Check, message: str, *calls: Call) -> None:
@@ -185,5 +185,5 @@ class History:
         return any(isinstance(event.fault, kinds) for event in self.events if event.kind == "fault")
 
     @property
-    def requests(self) -> Iterator[Request]:
+    def requests(self) -> Iterator[CallRequest]:
         return (request for call in self.calls for request in call.requests)

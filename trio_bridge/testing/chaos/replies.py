@@ -8,7 +8,7 @@ from attrs import Factory, define
 
 from trio_bridge.link.outcomes import Cause, Done, NotSent, Refused, Unknown
 from trio_bridge.testing import faults as f
-from trio_bridge.testing.chaos.history import History, Request
+from trio_bridge.testing.chaos.history import CallRequest, History
 from trio_bridge.testing.events import Event
 
 # While one of these lasts, the bridge may hear late what the plugin has said or done.
@@ -55,7 +55,7 @@ class Traffic:
                 traffic.spoilt.add(request_id)
         return traffic
 
-    def delivery(self, request: Request) -> float | None:
+    def delivery(self, request: CallRequest) -> float | None:
         """When the request's reply surely reached the owner, if it surely did."""
         for reply in self.replies.get(request.id, [])[:1]:
             socket = _socket_of(reply)
@@ -93,7 +93,7 @@ def check(history: History, traffic: Traffic) -> None:
     _check_disconnects(history, traffic)
 
 
-def _withdrawn(request: Request, traffic: Traffic, history: History) -> bool:
+def _withdrawn(request: CallRequest, traffic: Traffic, history: History) -> bool:
     """Whether a write was cancelled in the owner's queue, and that owner could record it."""
     cancelled = request.writes and request.queued and request.outcome is None
     if not cancelled or request.unrecorded or request.id in traffic.arrivals:
@@ -112,7 +112,7 @@ def _owner_changed(history: History, when: float) -> bool:
     return any(abs(time - when) <= near for time, _ in history.remarks("owner"))
 
 
-def _misdelivered(request: Request, traffic: Traffic) -> Iterator[str]:
+def _misdelivered(request: CallRequest, traffic: Traffic) -> Iterator[str]:
     replies = [event.frame or {} for event in traffic.replies.get(request.id, [])]
     match request.outcome:
         case NotSent() if request.id in traffic.arrivals:
@@ -123,7 +123,7 @@ def _misdelivered(request: Request, traffic: Traffic) -> Iterator[str]:
             yield f"{request} got an error that the plugin did not give it"
 
 
-def _dropped(request: Request, traffic: Traffic, history: History) -> Iterator[str]:
+def _dropped(request: CallRequest, traffic: Traffic, history: History) -> Iterator[str]:
     """A reply that reaches the owner goes to its caller, and a write's to the journal too."""
     delivered = traffic.delivery(request)
     if delivered is None or _owner_changed(history, delivered):

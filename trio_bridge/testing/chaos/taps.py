@@ -15,7 +15,7 @@ from trio_bridge.link.protocol import Link, Plugin
 from trio_bridge.remnote.journal.database import JournalError
 from trio_bridge.remnote.journal.entries import Journal, Ticket
 from trio_bridge.remnote.journal.steps import Ending
-from trio_bridge.testing.chaos.history import DONE, Call, History, Remark, Request, Wait
+from trio_bridge.testing.chaos.history import DONE, Call, CallRequest, History, Remark, Wait
 from trio_bridge.testing.window import CURRENT_CALL, Window
 
 CALLER: contextvars.ContextVar[Call] = contextvars.ContextVar("caller")
@@ -78,7 +78,7 @@ class _TappedPlugin:
         """Cancelling is passed on, and recorded."""
         call, connection = CALLER.get(), self._plugin.info.connection_id
         seconds = self._timeout if timeout is None else timeout
-        request = Request(call, connection, action, payload, trio.current_time(), seconds)
+        request = CallRequest(call, connection, action, payload, trio.current_time(), seconds)
         call.requests.append(request)
         self._history.add(request)
         self._history.in_flight.append(request)

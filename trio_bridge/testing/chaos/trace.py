@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from trio_bridge.link.outcomes import Done, NotSent, Refused, Unknown
-from trio_bridge.testing.chaos.history import DONE, Call, History, Remark, Request
+from trio_bridge.testing.chaos.history import DONE, Call, CallRequest, History, Remark
 from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.events import Event
 
@@ -23,14 +23,14 @@ def to_text(history: History, command: str | None = None) -> str:
 
 def lines(history: History) -> Iterator[Line]:
     yield {"time": 0, "event": "run", "schedule": history.schedule.to_json()}
-    begun: set[Call | Request] = set()
+    begun: set[Call | CallRequest] = set()
     time = 0.0
     for time, happening in history.log:
         match happening:
             case Call():
                 line = _answer(happening) if happening in begun else _call(happening)
                 begun.add(happening)
-            case Request():
+            case CallRequest():
                 line = _outcome(happening) if happening in begun else _request(happening)
                 begun.add(happening)
             case Event():
@@ -54,7 +54,7 @@ def _answer(call: Call) -> Line:
     return {"event": "answer", "call": call.name, "outcome": call.outcome, **said}
 
 
-def _request(request: Request) -> Line:
+def _request(request: CallRequest) -> Line:
     return {
         "event": "request",
         "call": request.call.name,
@@ -63,7 +63,7 @@ def _request(request: Request) -> Line:
     }
 
 
-def _outcome(request: Request) -> Line:
+def _outcome(request: CallRequest) -> Line:
     outcome = request.outcome
     return {
         "event": "outcome",

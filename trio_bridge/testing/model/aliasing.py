@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from . import updating
 from .javascript import Thrown, trim
 from .note import Note
-from .request import Request, Steps, Work
+from .request import RunningRequest, Steps, Work
 
 
-def read_aliases(request: Request, member: str) -> list[str]:
+def read_aliases(request: RunningRequest, member: str) -> list[str]:
     """Earlier versions ignore the member."""
     given = request.payload.strings(member) if request.version.writes_aliases else []
     aliases = list(dict.fromkeys(map(_collapsed, given)))
@@ -26,7 +26,7 @@ def add_aliases(note: Note, aliases: Sequence[str]) -> Work[None]:
             yield
 
 
-def update_note(request: Request) -> Steps:
+def update_note(request: RunningRequest) -> Steps:
     """The earlier action, and then the aliases. With any of those, it needs no title."""
     added, removed = read_aliases(request, "addAliases"), read_aliases(request, "removeAliases")
     if not (added or removed):

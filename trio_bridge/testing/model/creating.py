@@ -4,15 +4,15 @@ from .aliasing import add_aliases, read_aliases
 from .importing import Written, add_literal_lines, import_lines, import_title, prepare
 from .javascript import UNDEFINED, Thrown, iterated, nullish, string_for, trim, truthy
 from .note import Note
-from .request import Request, Steps
+from .request import RunningRequest, Steps
 from .tagging import add_tags
 
 
-def create_note(request: Request) -> Steps:
+def create_note(request: RunningRequest) -> Steps:
     return _imported(request) if request.version.imports_markdown else _literal(request)
 
 
-def _literal(request: Request) -> Steps:
+def _literal(request: RunningRequest) -> Steps:
     title, content = request.payload["title"], request.payload["content"]
     note = request.create(title if isinstance(title, str) else "")
     yield
@@ -26,7 +26,7 @@ def _literal(request: Request) -> Steps:
     return {"remId": note.id} | ({} if title is UNDEFINED else {"title": title})
 
 
-def _imported(request: Request) -> Steps:
+def _imported(request: RunningRequest) -> Steps:
     title, content = _text(request, "title"), _text(request, "content")
     parent, tags = _parent(request), _tags(request)
     as_document = _as_document(request, title)
@@ -54,14 +54,14 @@ def _imported(request: Request) -> Steps:
     return written.result()
 
 
-def _text(request: Request, member: str) -> str | None:
+def _text(request: RunningRequest, member: str) -> str | None:
     if request.version.checks_types:
         return request.payload.optional_string(member)
     value = request.payload[member]
     return None if nullish(value) else string_for("split", value, member)
 
 
-def _as_document(request: Request, title: str | None) -> bool:
+def _as_document(request: RunningRequest, title: str | None) -> bool:
     if not request.version.sets_documents or "asDocument" not in request.payload:
         return False
     wanted = request.payload.boolean("asDocument")
@@ -70,7 +70,7 @@ def _as_document(request: Request, title: str | None) -> bool:
     return wanted
 
 
-def _parent(request: Request) -> Note | None:
+def _parent(request: RunningRequest) -> Note | None:
     """An id that no note has means top level."""
     default = request.settings.default_parent_id
     if request.version.checks_types:
@@ -80,7 +80,7 @@ def _parent(request: Request) -> Note | None:
     return request.base.find(given if truthy(given) else default)
 
 
-def _tags(request: Request) -> list[object]:
+def _tags(request: RunningRequest) -> list[object]:
     settings = request.settings
     tags: list[object]
     if request.version.tags_by_id:

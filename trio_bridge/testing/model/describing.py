@@ -7,7 +7,7 @@ from operator import attrgetter
 from .cursors import Hit
 from .javascript import Json, present
 from .note import CARD_MARKS, Note, Reference, RichText, flatten, without_references
-from .request import Request
+from .request import RunningRequest
 
 _DIRECTIONS = {"forward": "forward", "backward": "reverse", "both": "bidirectional"}
 _GROUPS = {"document": 0, "concept": 0, "dailyDocument": 1, "portal": 2, "descriptor": 3, "text": 4}
@@ -16,7 +16,7 @@ CALLS_TO_CLASSIFY = 2
 _as_markdown = attrgetter("markdown")
 
 
-def render(request: Request, text: RichText) -> str:
+def render(request: RunningRequest, text: RichText) -> str:
     if len(text) == 1 and isinstance(text[0], str):
         return text[0]
     if not request.version.classifies:
@@ -25,21 +25,21 @@ def render(request: Request, text: RichText) -> str:
     return flatten(text, request.base.notes, _as_markdown, brackets)
 
 
-def title(request: Request, note: Note) -> str:
+def title(request: RunningRequest, note: Note) -> str:
     request.touched.add(note.id)
     return render(request, note.front_text)
 
 
-def detail(request: Request, note: Note) -> str | None:
+def detail(request: RunningRequest, note: Note) -> str | None:
     return (render(request, note.back_text) or None) if note.back_text else None
 
 
-def headline(request: Request, note: Note) -> str:
+def headline(request: RunningRequest, note: Note) -> str:
     front, back = title(request, note), detail(request, note)
     return f"{front} {CARD_MARKS.get(rem_type(request, note), '>>')} {back}" if back else front
 
 
-def rem_type(request: Request, note: Note) -> str:
+def rem_type(request: RunningRequest, note: Note) -> str:
     if note.daily:
         return "dailyDocument"
     kind = note.type or "text"
@@ -52,14 +52,14 @@ def card_direction(note: Note) -> str | None:
     return None if note.back_text is None else _DIRECTIONS.get(note.direction or "forward")
 
 
-def regrouped(request: Request, hits: list[Hit]) -> list[Hit]:
+def regrouped(request: RunningRequest, hits: list[Hit]) -> list[Hit]:
     """Documents first and plain text last. RemNote's order holds within a group."""
     request.touched.update(hit.note.id for hit in hits)
     request.calls += CALLS_TO_CLASSIFY * len(hits)
     return sorted(hits, key=lambda hit: _GROUPS[rem_type(request, hit.note)])
 
 
-def summary(request: Request, note: Note, compact: bool) -> Json:
+def summary(request: RunningRequest, note: Note, compact: bool) -> Json:
     """What every item and every structured node says of its note."""
     members: Json = {
         "remId": note.id,
@@ -80,7 +80,7 @@ def summary(request: Request, note: Note, compact: bool) -> Json:
     )
 
 
-def place(request: Request, note: Note, ancestor_depth: int) -> Json:
+def place(request: RunningRequest, note: Note, ancestor_depth: int) -> Json:
     request.calls += 1
     parent = request.base.find(note.parent)
     if parent is None:
@@ -89,7 +89,7 @@ def place(request: Request, note: Note, ancestor_depth: int) -> Json:
     return members | lineage(request, "ancestors", parent, ancestor_depth)
 
 
-def lineage(request: Request, member: str, nearest: Note | None, depth: int) -> Json:
+def lineage(request: RunningRequest, member: str, nearest: Note | None, depth: int) -> Json:
     """Up to `depth` notes from `nearest` upwards, and a flag if there are more."""
     if nearest is None or depth == 0:
         return {}
@@ -102,7 +102,7 @@ def lineage(request: Request, member: str, nearest: Note | None, depth: int) -> 
     return {member: shown} | ({f"{member}Truncated": True} if len(notes) > depth else {})
 
 
-def _tags(request: Request, note: Note) -> list[Json] | list[str]:
+def _tags(request: RunningRequest, note: Note) -> list[Json] | list[str]:
     if not note.tags or not request.version.shows_tags:
         return []
     names = {tag.id: title(request, tag) for tag in _found(request, note.tags)}
@@ -111,7 +111,7 @@ def _tags(request: Request, note: Note) -> list[Json] | list[str]:
     return list(names.values())
 
 
-def _inline_refs(request: Request, note: Note) -> list[Json]:
+def _inline_refs(request: RunningRequest, note: Note) -> list[Json]:
     pieces = note.front_text + (note.back_text or ())
     targets = [piece.target for piece in pieces if isinstance(piece, Reference)]
     if not targets or not request.version.marks_references:
@@ -122,5 +122,5 @@ def _inline_refs(request: Request, note: Note) -> list[Json]:
     ]
 
 
-def _found(request: Request, ids: Iterable[str]) -> list[Note]:
+def _found(request: RunningRequest, ids: Iterable[str]) -> list[Note]:
     return [note for note in map(request.base.find, ids) if note]

@@ -8,7 +8,7 @@ from . import describing, markdown
 from .javascript import Json, trim
 from .markdown import Inline, Mention
 from .note import Note, Piece, Reference, RichText, Styled
-from .request import Request, Work
+from .request import RunningRequest, Work
 
 # The importer knows nothing of ids, so the plugin sends a word through it in their place.
 _PLACEHOLDER_WORD = "rnbridgeidrefplaceholder"
@@ -41,7 +41,7 @@ class Written:
         return {"remIds": self.ids, "titles": self.titles}
 
 
-def prepare(request: Request, text: str) -> Source:
+def prepare(request: RunningRequest, text: str) -> Source:
     """Check every `[[id:...]]`, so that a bad one fails the write before it has begun."""
     placeholders: dict[str, Reference] = {}
 
@@ -55,20 +55,20 @@ def prepare(request: Request, text: str) -> Source:
     return Source(text, placeholders)
 
 
-def add_literal_lines(request: Request, text: str, parent: Note) -> Work[None]:
+def add_literal_lines(request: RunningRequest, text: str, parent: Note) -> Work[None]:
     for line in markdown.non_blank_lines(text):
         request.create(line, parent)
         yield
 
 
-def import_title(request: Request, source: Source, parent: Note | None) -> Note:
+def import_title(request: RunningRequest, source: Source, parent: Note | None) -> Note:
     note = request.create("", parent)
     _fill(request, note, markdown.parse_line(source.text), source)
     return note
 
 
 def import_lines(
-    request: Request,
+    request: RunningRequest,
     source: Source,
     parent: Note | None,
     written: Written,
@@ -101,7 +101,7 @@ def import_lines(
     request.base.remove(request.existing(holder))
 
 
-def inline_text(request: Request, source: Source) -> RichText:
+def inline_text(request: RunningRequest, source: Source) -> RichText:
     """Text with inline marks only: no bullet is stripped, no card is made, no tag is applied."""
     pieces: Inline = []
     for piece in markdown.parse_inline(source.text):
@@ -111,7 +111,7 @@ def inline_text(request: Request, source: Source) -> RichText:
     return _with_references(_resolved(request, pieces), source)
 
 
-def clear_children(request: Request, parent: Note) -> Work[None]:
+def clear_children(request: RunningRequest, parent: Note) -> Work[None]:
     """Up to 0.17 this takes the parent's aliases and cells too, which are hidden children."""
     children = request.base.children(request.existing(parent))
     spares = request.version.writes_aliases
@@ -126,7 +126,7 @@ def clear_children(request: Request, parent: Note) -> Work[None]:
         yield
 
 
-def _fill(request: Request, note: Note, line: markdown.Line, source: Source) -> str:
+def _fill(request: RunningRequest, note: Note, line: markdown.Line, source: Source) -> str:
     """Give a new note its line. Returns the title that is reported, placeholders and all."""
     front = _resolved(request, _apply_tags(request, note, line.front))
     request.base.retitle(note.id, _with_references(front, source))
@@ -137,7 +137,7 @@ def _fill(request: Request, note: Note, line: markdown.Line, source: Source) -> 
     return describing.render(request, front)
 
 
-def _apply_tags(request: Request, note: Note, pieces: Inline) -> Inline:
+def _apply_tags(request: RunningRequest, note: Note, pieces: Inline) -> Inline:
     """Tag the note as its text asks, and return the text without the tags and their spacing."""
     kept: Inline = []
     for piece in pieces:
@@ -152,12 +152,12 @@ def _apply_tags(request: Request, note: Note, pieces: Inline) -> Inline:
     return kept
 
 
-def _mentioned(request: Request, mention: Mention) -> Note:
+def _mentioned(request: RunningRequest, mention: Mention) -> Note:
     notes = request.base.named(mention.name)
     return notes[0] if notes else request.create(mention.name)
 
 
-def _resolved(request: Request, pieces: Inline) -> RichText:
+def _resolved(request: RunningRequest, pieces: Inline) -> RichText:
     return tuple(
         Reference(_mentioned(request, piece).id) if isinstance(piece, Mention) else piece
         for piece in pieces

@@ -7,7 +7,7 @@ import attrs
 from . import describing
 from .javascript import Json, length, sliced, trim
 from .note import Note
-from .request import Request
+from .request import RunningRequest
 
 MODES = ("none", "markdown", "structured")
 VIEWS = ("compact", "standard", "full")
@@ -33,7 +33,7 @@ READ = Options("markdown", depth=5, child_limit=100, max_length=100_000)
 SEARCH = Options("none", depth=1, child_limit=20, max_length=3000)
 
 
-def read_options(request: Request, defaults: Options) -> Options:
+def read_options(request: RunningRequest, defaults: Options) -> Options:
     payload, version = request.payload, request.version
     reading = request.action == "read_note"
     modes = MODES[:2] if reading and not version.reads_structured else MODES
@@ -49,7 +49,7 @@ def read_options(request: Request, defaults: Options) -> Options:
     )
 
 
-def item(request: Request, note: Note, options: Options) -> Json:
+def item(request: RunningRequest, note: Note, options: Options) -> Json:
     members = describing.summary(request, note, options.compact)
     members |= describing.place(request, note, options.ancestor_depth)
     if options.mode == "markdown":
@@ -92,12 +92,12 @@ def nest(notes: Iterator[tuple[int, Note]], describe: Callable[[Note], Json]) ->
     return roots
 
 
-def children_of(request: Request, note: Note) -> list[Note]:
+def children_of(request: RunningRequest, note: Note) -> list[Note]:
     """A kept search can hold a note that has since been deleted, which has none."""
     return request.base.children(note.id) if request.base.find(note.id) else []
 
 
-def _shown(request: Request, root: Note, options: Options) -> Iterator[tuple[int, Note]]:
+def _shown(request: RunningRequest, root: Note, options: Options) -> Iterator[tuple[int, Note]]:
     def children(note: Note) -> list[Note]:
         every = children_of(request, note)
         request.calls += 1 + CALLS_TO_SIFT * len(every)
@@ -110,7 +110,7 @@ def _shown(request: Request, root: Note, options: Options) -> Iterator[tuple[int
     return walk(root, options.depth, children)
 
 
-def _is_blank_leaf(request: Request, note: Note) -> bool:
+def _is_blank_leaf(request: RunningRequest, note: Note) -> bool:
     request.calls += describing.CALLS_TO_CLASSIFY
     return (
         not trim(describing.headline(request, note))
@@ -119,7 +119,7 @@ def _is_blank_leaf(request: Request, note: Note) -> bool:
     )
 
 
-def _markdown(request: Request, root: Note, options: Options) -> Json:
+def _markdown(request: RunningRequest, root: Note, options: Options) -> Json:
     lines = []
     size, truncated = 0, False
     for level, note in _shown(request, root, options):
@@ -141,7 +141,7 @@ def _markdown(request: Request, root: Note, options: Options) -> Json:
     return content
 
 
-def _count(request: Request, root: Note, depth: float) -> int:
+def _count(request: RunningRequest, root: Note, depth: float) -> int:
     count = 0
 
     def children(parent: Note) -> list[Note]:

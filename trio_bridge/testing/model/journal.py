@@ -6,7 +6,7 @@ from .importing import Written, import_lines, prepare
 from .javascript import Thrown, string_for, to_string, truthy
 from .markdown import non_blank_lines
 from .note import Note
-from .request import Request, Steps
+from .request import RunningRequest, Steps
 from .tagging import add_tags
 
 #: An entry of more lines than this goes under a note that holds only the stamp.
@@ -20,18 +20,18 @@ _MONTHS = (
 _ORDINALS = {1: "st", 21: "st", 31: "st", 2: "nd", 22: "nd", 3: "rd", 23: "rd"}
 
 
-def append_journal(request: Request) -> Steps:
+def append_journal(request: RunningRequest) -> Steps:
     return _imported(request) if request.version.imports_markdown else _literal(request)
 
 
-def _literal(request: Request) -> Steps:
+def _literal(request: RunningRequest) -> Steps:
     text = _stamp(request) + to_string(request.payload["content"])
     note = request.create(text, _daily_document(request))
     yield
     return {"remId": note.id, "content": text}
 
 
-def _imported(request: Request) -> Steps:
+def _imported(request: RunningRequest) -> Steps:
     payload = request.payload
     if request.version.checks_types:
         content, tags = payload.string("content"), payload.strings("tagRemIds")
@@ -58,7 +58,7 @@ def _imported(request: Request) -> Steps:
     return written.result()
 
 
-def _stamp(request: Request) -> str:
+def _stamp(request: RunningRequest) -> str:
     settings, clock = request.settings, request.base.clock
     stamp = f"{settings.journal_prefix} " if settings.journal_prefix else ""
     if truthy(request.payload.get("timestamp", settings.journal_timestamp)):
@@ -66,7 +66,7 @@ def _stamp(request: Request) -> str:
     return stamp
 
 
-def _daily_document(request: Request) -> Note:
+def _daily_document(request: RunningRequest) -> Note:
     base, date = request.base, request.base.clock.date()
     day = date.isoformat()
     note_id = "day" + day.replace("-", "")

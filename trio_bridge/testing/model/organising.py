@@ -6,14 +6,14 @@ from . import describing
 from .javascript import Thrown, present
 from .note import Note
 from .placing import Placement
-from .request import Request, Steps
+from .request import RunningRequest, Steps
 
 _CARD_WARNING = (
     "Document status is independent of concept/card status; existing card metadata is preserved."
 )
 
 
-def move_note(request: Request) -> Steps:
+def move_note(request: RunningRequest) -> Steps:
     payload = request.payload
     note_id, parent_id = payload.string("remId"), payload.string("newParentRemId")
     placement = Placement.read(payload, default="last")
@@ -42,7 +42,7 @@ def move_note(request: Request) -> Steps:
     return result
 
 
-def _check_move(request: Request, note: Note, parent: Note, expected: str | None) -> None:
+def _check_move(request: RunningRequest, note: Note, parent: Note, expected: str | None) -> None:
     if parent is note:
         raise Thrown("Cannot move a note under itself")
     if request.base.is_within(parent.id, note.id):
@@ -54,7 +54,7 @@ def _check_move(request: Request, note: Note, parent: Note, expected: str | None
         )
 
 
-def set_document_status(request: Request) -> Steps:
+def set_document_status(request: RunningRequest) -> Steps:
     payload = request.payload
     note_id, wanted = payload.string("remId"), payload.boolean("isDocument")
     expected = payload.optional_string("expectedOldRemType")

@@ -5,7 +5,7 @@ import attrs
 from .javascript import Thrown
 from .note import Note
 from .payload import Payload
-from .request import Request
+from .request import RunningRequest
 
 POSITIONS = ("first", "last", "before", "after")
 
@@ -28,7 +28,7 @@ class Placement:
             raise Thrown(f"siblingRemId must not be provided when position is {position}")
         return cls(position, sibling_id)
 
-    def index(self, request: Request, parent: Note, moving: Note | None = None) -> int:
+    def index(self, request: RunningRequest, parent: Note, moving: Note | None = None) -> int:
         if self.sibling_id is None:
             return 0 if self.position == "first" else request.base.child_count(parent.id)
         ids = [note.id for note in request.base.children(parent.id) if note is not moving]

@@ -12,7 +12,7 @@ from .cursors import Snapshots
 from .javascript import UNDEFINED, Json, Thrown, cannot_read, nullish, to_string
 from .knowledge_base import KnowledgeBase
 from .payload import Payload
-from .request import Request, Steps
+from .request import RunningRequest, Steps
 from .search_index import SearchKind
 from .settings import PluginSettings
 from .versions import OLDEST, Version
@@ -23,17 +23,19 @@ LIVE_INDEX_LAG = 2.0
 
 @attrs.frozen
 class _Action:
-    run: Callable[[Request], Steps]
+    run: Callable[[RunningRequest], Steps]
     #: The member that the plugin reads first, which its error names when there is no payload.
     first_member: str
     since: int = OLDEST
     writes: bool = True
 
 
-def _read(look: Callable[[Request], Json], first_member: str, since: int = OLDEST) -> _Action:
+def _read(
+    look: Callable[[RunningRequest], Json], first_member: str, since: int = OLDEST
+) -> _Action:
     """A read sees the notes as they are when it starts, and then pays for each that it saw."""
 
-    def run(request: Request) -> Steps:
+    def run(request: RunningRequest) -> Steps:
         result = look(request)
         if request.touched:
             yield from itertools.repeat(0, len(request.touched) - 1)
@@ -134,7 +136,7 @@ class PluginModel:
             and not self.settings.accept_write_operations
         ):
             raise Thrown("Write operations are disabled in Automation Bridge settings")
-        request = Request(
+        request = RunningRequest(
             name,
             Payload(payload if isinstance(payload, dict) else {}),
             self.knowledge_base,

@@ -4,17 +4,17 @@ from . import describing, items
 from .cursors import Cursor, fingerprint
 from .javascript import Json, Thrown, present, truthy
 from .note import Note
-from .request import Request
+from .request import RunningRequest
 
 
-def read_note(request: Request) -> Json:
+def read_note(request: RunningRequest) -> Json:
     if not request.version.renders_content:
         return _read_tree(request)
     options = items.read_options(request, items.READ)
     return items.item(request, request.note(request.payload["remId"]), options)
 
 
-def early_item(request: Request, note: Note) -> Json:
+def early_item(request: RunningRequest, note: Note) -> Json:
     """What versions before 0.6 say of a note that was read or found."""
     members: Json = {"remId": note.id, "title": describing.title(request, note)}
     if request.version.classifies:
@@ -26,7 +26,7 @@ def early_item(request: Request, note: Note) -> Json:
     return members
 
 
-def _read_tree(request: Request) -> Json:
+def _read_tree(request: RunningRequest) -> Json:
     root = request.note(request.payload["remId"])
     depth = request.payload.number("depth", 3)
 
@@ -42,7 +42,7 @@ def _read_tree(request: Request) -> Json:
     return members | {"content": members["title"], "children": children}
 
 
-def list_children(request: Request) -> Json:
+def list_children(request: RunningRequest) -> Json:
     payload = request.payload
     parent_id = payload.string("parentRemId")
     size = payload.page_size()
@@ -67,7 +67,7 @@ def list_children(request: Request) -> Json:
     )
 
 
-def _offset(request: Request, parent_id: str) -> int:
+def _offset(request: RunningRequest, parent_id: str) -> int:
     """The cursor is a bare position, so it skips or repeats children that have changed since."""
     if not truthy(request.payload["cursor"]):
         return 0

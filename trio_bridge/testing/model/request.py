@@ -23,7 +23,7 @@ Steps = Work[Json]
 
 
 @attrs.define
-class Request:
+class RunningRequest:
     action: str
     payload: Payload
     base: KnowledgeBase

@@ -8,7 +8,7 @@ from .javascript import Json, Thrown, sliced, string_for, substring, to_string, 
 from .note import Note
 from .payload import DEFAULT_LIMIT
 from .reading import early_item
-from .request import Request
+from .request import RunningRequest
 from .tagging import top_level_named
 
 #: A paged search keeps this many hits, whatever its `limit`.
@@ -17,7 +17,7 @@ PREVIEW_LENGTH = 100
 PREVIEW_CHILDREN = 5
 
 
-def search(request: Request) -> Json:
+def search(request: RunningRequest) -> Json:
     if request.version.pages:
         return _paged_search(request)
     if not request.version.renders_content:
@@ -27,7 +27,7 @@ def search(request: Request) -> Json:
     return _unpaged(request, _hits(sliced(_found(request), 0, 2 * limit)), limit, options)
 
 
-def search_by_tag(request: Request) -> Json:
+def search_by_tag(request: RunningRequest) -> Json:
     if request.version.pages:
         return _paged_search_by_tag(request)
     if request.version.tags_by_id:
@@ -39,7 +39,7 @@ def search_by_tag(request: Request) -> Json:
     return _unpaged(request, _contexts(request, tag) if tag else [], limit, options)
 
 
-def _found(request: Request, scope: str | None = None) -> list[Note]:
+def _found(request: RunningRequest, scope: str | None = None) -> list[Note]:
     base, query = request.base, request.payload["query"]
     if not isinstance(query, str):
         return []
@@ -55,7 +55,7 @@ def _hits(notes: Iterable[Note]) -> list[Hit]:
     return [Hit(note) for note in notes]
 
 
-def _early_search(request: Request) -> Json:
+def _early_search(request: RunningRequest) -> Json:
     classifies = request.version.classifies
     limit = request.payload.number("limit", DEFAULT_LIMIT if classifies else 20)
     hits = _hits(sliced(_found(request), 0, limit))
@@ -71,12 +71,14 @@ def _early_search(request: Request) -> Json:
     return {"results": results}
 
 
-def _unpaged(request: Request, hits: list[Hit], limit: float, options: items.Options) -> Json:
+def _unpaged(
+    request: RunningRequest, hits: list[Hit], limit: float, options: items.Options
+) -> Json:
     kept = sliced(describing.regrouped(request, hits), 0, limit)
     return {"results": [items.item(request, hit.note, options) for hit in kept]}
 
 
-def _paged_search(request: Request) -> Json:
+def _paged_search(request: RunningRequest) -> Json:
     payload, scoped = request.payload, request.version.scopes_search
     size = payload.page_size()
     options = items.read_options(request, items.SEARCH)
@@ -91,7 +93,7 @@ def _paged_search(request: Request) -> Json:
     return _page(request, snapshot, start, size, options, lambda hit: {})
 
 
-def _paged_search_by_tag(request: Request) -> Json:
+def _paged_search_by_tag(request: RunningRequest) -> Json:
     payload = request.payload
     tag_id = payload.string("tagRemId")
     mode = payload.choice("resultMode", ("context", "tagged"), "context", request.action)
@@ -116,12 +118,12 @@ def _paged_search_by_tag(request: Request) -> Json:
     return _page(request, snapshot, start, size, options, extras)
 
 
-def _keep(request: Request, asked: str, hits: list[Hit], cut: bool) -> Snapshot:
+def _keep(request: RunningRequest, asked: str, hits: list[Hit], cut: bool) -> Snapshot:
     kept = describing.regrouped(request, hits)[:SNAPSHOT_SIZE]
     return request.snapshots.keep(request.action, asked, kept, cut, request.now())
 
 
-def _resume(request: Request, asked: str, members: str) -> tuple[Snapshot, int]:
+def _resume(request: RunningRequest, asked: str, members: str) -> tuple[Snapshot, int]:
     cursor = Cursor.parse(request.action, request.payload["cursor"])
     name = request.action.replace("_", " ").capitalize()
     snapshot = request.snapshots.resume(cursor, request.now())
@@ -133,7 +135,7 @@ def _resume(request: Request, asked: str, members: str) -> tuple[Snapshot, int]:
 
 
 def _page(
-    request: Request,
+    request: RunningRequest,
     snapshot: Snapshot,
     start: int,
     size: int,
@@ -154,7 +156,7 @@ def _page(
     return page
 
 
-def _tag_by_name(request: Request) -> Note | None:
+def _tag_by_name(request: RunningRequest) -> Note | None:
     name = trim(string_for("trim", request.payload["tag"], "tag"))
     if not name:
         raise Thrown("Tag cannot be empty")
@@ -165,7 +167,7 @@ def _tag_by_name(request: Request) -> Note | None:
     return None
 
 
-def _contexts(request: Request, tag: Note) -> list[Hit]:
+def _contexts(request: RunningRequest, tag: Note) -> list[Hit]:
     matches: dict[Note, list[Note]] = {}
     for note in request.base.tagged(tag.id):
         request.touched.add(note.id)
@@ -173,7 +175,7 @@ def _contexts(request: Request, tag: Note) -> list[Hit]:
     return [Hit(context, tuple(notes)) for context, notes in matches.items()]
 
 
-def _context(request: Request, note: Note) -> tuple[Note, str]:
+def _context(request: RunningRequest, note: Note) -> tuple[Note, str]:
     """The nearest document, or failing that the parent, and the plugin's word for which it is."""
     current: Note | None = note
     while current is not None:
@@ -187,7 +189,7 @@ def _context(request: Request, note: Note) -> tuple[Note, str]:
     return parent, "ancestor-concept" if parent.type == "concept" else "ancestor-context"
 
 
-def _match(request: Request, note: Note, options: items.Options) -> Json:
+def _match(request: RunningRequest, note: Note, options: items.Options) -> Json:
     members = describing.summary(request, note, options.compact)
     members.pop("aliases", None)
     members.pop("cardDirection", None)

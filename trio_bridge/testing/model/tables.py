@@ -5,12 +5,12 @@ from .importing import inline_text, prepare
 from .javascript import Json, Thrown, iterated, nullish, sliced, string_for, trim
 from .note import Note, Reference, RichText
 from .payload import DEFAULT_LIMIT
-from .request import Request, Steps
+from .request import RunningRequest, Steps
 
 VALUE_KINDS = ("text", "rem_reference", "clear")
 
 
-def read_table(request: Request) -> Json:
+def read_table(request: RunningRequest) -> Json:
     table = _table(request)
     wanted = {
         string_for("toLowerCase", name, "name").lower()
@@ -35,22 +35,22 @@ def read_table(request: Request) -> Json:
     }
 
 
-def _row(request: Request, row: Note, columns: list[Json]) -> Json:
+def _row(request: RunningRequest, row: Note, columns: list[Json]) -> Json:
     ids = [column["propertyId"] for column in columns]
     values = {column: describing.render(request, row.values.get(column, ())) for column in ids}
     return {"remId": row.id, "name": describing.title(request, row), "values": values}
 
 
-def _columns(request: Request, table: Note) -> list[Note]:
+def _columns(request: RunningRequest, table: Note) -> list[Note]:
     return [child for child in request.base.children(table.id) if child.property_type]
 
 
-def _identifier(request: Request, member: str) -> str:
+def _identifier(request: RunningRequest, member: str) -> str:
     value = request.payload[member]
     return "" if nullish(value) else trim(string_for("trim", value, member))
 
 
-def _table(request: Request) -> Note:
+def _table(request: RunningRequest) -> Note:
     table_id, title = _identifier(request, "tableRemId"), _identifier(request, "tableTitle")
     if bool(table_id) == bool(title):
         raise Thrown("Provide exactly one of tableRemId or tableTitle")
@@ -64,7 +64,7 @@ def _table(request: Request) -> Note:
     return table
 
 
-def _table_titled(request: Request, title: str) -> Note:
+def _table_titled(request: RunningRequest, title: str) -> Note:
     wanted = title.lower()
     notes = [note for note in request.base.notes.values() if trim(note.name).lower() == wanted]
     if not notes:
@@ -77,7 +77,7 @@ def _table_titled(request: Request, title: str) -> Note:
     return tables[0]
 
 
-def set_property(request: Request) -> Steps:
+def set_property(request: RunningRequest) -> Steps:
     ids = {name: request.payload.string(name) for name in ("remId", "tagRemId", "propertyRemId")}
     value = _checked_value(request.payload["value"])
     note = request.note(ids["remId"])
@@ -107,7 +107,7 @@ def _checked_value(value: object) -> Json:
     return value
 
 
-def _cell_text(request: Request, value: Json) -> RichText | None:
+def _cell_text(request: RunningRequest, value: Json) -> RichText | None:
     if value["kind"] == "text":
         return inline_text(request, prepare(request, value["text"]))
     if value["kind"] == "rem_reference":

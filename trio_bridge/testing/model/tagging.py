@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from .javascript import Thrown, to_string
 from .note import Note
-from .request import Request, Steps, Work
+from .request import RunningRequest, Steps, Work
 
 
-def top_level_named(request: Request, name: str) -> Note | None:
+def top_level_named(request: RunningRequest, name: str) -> Note | None:
     return next((note for note in request.base.named(name) if note.parent is None), None)
 
 
-def add_tags(request: Request, note: Note, tags: Sequence[object]) -> Work[None]:
+def add_tags(request: RunningRequest, note: Note, tags: Sequence[object]) -> Work[None]:
     for given in tags:
         tag = _look_up(request, given)
         if tag is None and not request.version.tags_by_id:
@@ -23,7 +23,7 @@ def add_tags(request: Request, note: Note, tags: Sequence[object]) -> Work[None]
         yield
 
 
-def remove_tags(request: Request, note: Note, tags: Sequence[object]) -> Work[None]:
+def remove_tags(request: RunningRequest, note: Note, tags: Sequence[object]) -> Work[None]:
     for given in tags:
         tag = _look_up(request, given)
         if tag and request.base.find(note.id):
@@ -31,7 +31,7 @@ def remove_tags(request: Request, note: Note, tags: Sequence[object]) -> Work[No
         yield
 
 
-def update_tags(request: Request) -> Steps:
+def update_tags(request: RunningRequest) -> Steps:
     payload = request.payload
     note_id = payload.string("remId")
     added, removed = payload.strings("addTagRemIds"), payload.strings("removeTagRemIds")
@@ -43,7 +43,7 @@ def update_tags(request: Request) -> Steps:
     return {"remIds": [note.id], "titles": []}
 
 
-def _look_up(request: Request, tag: object) -> Note | None:
+def _look_up(request: RunningRequest, tag: object) -> Note | None:
     if request.version.tags_by_id:
         return request.base.find(tag)
     return top_level_named(request, to_string(tag))

@@ -11,15 +11,15 @@ from .importing import (
 from .javascript import Thrown, iterated, string_for, truthy
 from .note import Note
 from .placing import Placement
-from .request import Request, Steps, Work
+from .request import RunningRequest, Steps, Work
 from .tagging import add_tags, remove_tags
 
 
-def update_note(request: Request) -> Steps:
+def update_note(request: RunningRequest) -> Steps:
     return _title_only(request) if request.version.tags_by_id else _full_update(request)
 
 
-def insert_children(request: Request) -> Steps:
+def insert_children(request: RunningRequest) -> Steps:
     payload = request.payload
     parent_id, content = payload.string("parentRemId"), payload.string("content")
     placement = Placement.read(payload, default=None)
@@ -31,7 +31,7 @@ def insert_children(request: Request) -> Steps:
     return written.result()
 
 
-def replace_children(request: Request) -> Steps:
+def replace_children(request: RunningRequest) -> Steps:
     _check_replace_is_accepted(request)
     parent_id, content = request.payload.string("parentRemId"), request.payload.string("content")
     parent = request.note(parent_id, "Parent note")
@@ -41,12 +41,12 @@ def replace_children(request: Request) -> Steps:
     return written.result()
 
 
-def _check_replace_is_accepted(request: Request) -> None:
+def _check_replace_is_accepted(request: RunningRequest) -> None:
     if not request.settings.accept_replace_operation:
         raise Thrown("Replace operation is disabled in Automation Bridge settings")
 
 
-def _title_only(request: Request) -> Steps:
+def _title_only(request: RunningRequest) -> Steps:
     note_id, title = request.payload.string("remId"), request.payload.string("title")
     note = request.note(note_id)
     request.base.retitle(note.id, inline_text(request, prepare(request, title)))
@@ -54,7 +54,7 @@ def _title_only(request: Request) -> Steps:
     return {"remIds": [note.id], "titles": [title]}
 
 
-def _full_update(request: Request) -> Steps:
+def _full_update(request: RunningRequest) -> Steps:
     payload, written = request.payload, Written()
     replacing = request.version.gates_writes and "replaceContent" in payload
     if replacing:
@@ -73,7 +73,7 @@ def _full_update(request: Request) -> Steps:
     return {"success": True, "remId": note.id}
 
 
-def _retitle(request: Request, note: Note, written: Written) -> Work[None]:
+def _retitle(request: RunningRequest, note: Note, written: Written) -> Work[None]:
     title = request.payload["title"]
     if request.version.imports_markdown and "title" in request.payload:
         text = string_for("split", title, "title")
@@ -85,7 +85,7 @@ def _retitle(request: Request, note: Note, written: Written) -> Work[None]:
         yield
 
 
-def _append(request: Request, note: Note, member: str, written: Written) -> Work[None]:
+def _append(request: RunningRequest, note: Note, member: str, written: Written) -> Work[None]:
     if not truthy(request.payload[member]):
         return
     content = string_for("split", request.payload[member], "content")

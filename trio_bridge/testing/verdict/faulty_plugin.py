@@ -13,7 +13,7 @@ import trio
 from attrs import Factory, define, evolve
 
 from trio_bridge.testing.aim import Fault
-from trio_bridge.testing.chaos.history import Call, History, Request
+from trio_bridge.testing.chaos.history import Call, CallRequest, History
 from trio_bridge.testing.chaos.schedule import Job, Strike
 from trio_bridge.testing.events import Event
 from trio_bridge.testing.faults import Malformed
@@ -101,7 +101,7 @@ class FaultyPlugin:
             history.violate("ids", message, *self._ids[request_id], *calls)
         self._ids.setdefault(request_id, calls)
         for call in calls:
-            history.add(Request(call, "", action, {}, event.time, 0, str(frame["id"])))
+            history.add(CallRequest(call, "", action, {}, event.time, 0, str(frame["id"])))
             trap = self._traps.get(call.job.name)
             is_target = action in _WRITES if call.job.writes else action in ("search", "read_note")
             if trap and is_target and not trap.injection and not event.rival:

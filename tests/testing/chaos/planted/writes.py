@@ -12,7 +12,7 @@ from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.jobs.organizing import organize, undo, undo_moves
 from trio_bridge.remnote.journal import entries, turns
 from trio_bridge.remnote.journal.entries import Journal
-from trio_bridge.remnote.journal.locks import Locks
+from trio_bridge.remnote.journal.locks import CallLocks
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.notes import moves
 from trio_bridge.remnote.runner import Notes
@@ -107,7 +107,7 @@ def a_cancellation_stops_the_recording_of_a_reply(patch):
 
 @caught_by("locks", "both at work on entry")
 def an_entrys_calls_take_no_turns(patch):
-    patch(Locks, "of_entry", lambda self, entry: contextlib.nullcontext())
+    patch(CallLocks, "of_entry", lambda self, entry: contextlib.nullcontext())
 
 
 @caught_by("notes", "was taken for a repeat")
