@@ -34,6 +34,11 @@ class Change(abc.ABC, Generic[Result]):
     def touches(self) -> frozenset[str]:
         """The ids of the notes whose text, tags, cells, place or children it changes."""
 
+    @property
+    def in_daily_document(self) -> bool:
+        """Whether it adds to a daily document, which may be today's."""
+        return False
+
 
 def _known(*ids: str | None) -> frozenset[str]:
     return frozenset(filter(None, ids))
@@ -94,6 +99,10 @@ class CreateNote(Change[Applied]):
     aliases: tuple[str, ...] = ()
 
     @property
+    def in_daily_document(self) -> bool:
+        return self.parent is not None and self.parent.note.is_daily
+
+    @property
     def touches(self) -> frozenset[str]:
         return _known(self.parent.note.rem_id if self.parent else None)
 
@@ -106,6 +115,10 @@ class AddLines(Change[Applied]):
     position: str = "last"
     sibling_id: str | None = None
     reverses: int | None = None
+
+    @property
+    def in_daily_document(self) -> bool:
+        return self.parent.note.is_daily
 
     @property
     def touches(self) -> frozenset[str]:
@@ -135,6 +148,10 @@ class AddToToday(Change[Applied]):
     tags: tuple[Tag, ...] = ()
 
     @property
+    def in_daily_document(self) -> bool:
+        return True
+
+    @property
     def touches(self) -> frozenset[str]:
         return _known()
 
@@ -146,6 +163,10 @@ class ReplaceChildren(Change[Applied]):
     links: tuple[Reference, ...] = ()
     saved_copy: dict[str, Any] | None = None
     reverses: int | None = None
+
+    @property
+    def in_daily_document(self) -> bool:
+        return self.parent.is_daily
 
     @property
     def touches(self) -> frozenset[str]:

@@ -77,6 +77,10 @@ class Item:
     context_reason: str | None = None
 
     @property
+    def is_daily(self) -> bool:
+        return self.rem_type == "dailyDocument"
+
+    @property
     def back(self) -> str:
         """A card's back, which the headline gives after the title and a mark such as ` >> `."""
         return self.headline[len(self.title) + 4 :]

@@ -8,7 +8,7 @@ from attrs import Factory, define, field
 
 from trio_bridge.calls import Progress
 from trio_bridge.remnote.abilities import Abilities
-from trio_bridge.remnote.changes import AddToToday, Change, Move, Result
+from trio_bridge.remnote.changes import Change, Move, Result
 from trio_bridge.remnote.journal import turns
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.turns import Turns
@@ -96,7 +96,7 @@ class Write:
         Cancelling leaves the change in doubt once it is sent, until a late reply or a repeat.
         """
         await self.take_turn(*change.touches)
-        if isinstance(change, AddToToday):
+        if change.in_daily_document:
             await self.turns.take([turns.TODAY])
         # Nothing waits while it holds this, so it is safe to wait for, and a job holds up nobody.
         async with (

@@ -83,12 +83,37 @@ async def test_an_import_names_it_where_the_plugin_cannot_move(autojump_clock, d
         assert questions(system) == 60
 
 
-async def test_where_no_read_can_find_it_the_advice_names_it(autojump_clock):
+@pytest.mark.parametrize(
+    ("action", "more"), [("append_journal", {}), ("create_note", {"title": "Deck"})]
+)
+async def test_with_no_known_parent_a_search_finds_it(autojump_clock, action, more):
     async with system_on() as system:
+        with system.fault(t.Reload(9, action=action)):
+            await error_of(system, f"remnote_{action}", content=CARDS, **more)
+        error = await error_of(system, f"remnote_{action}", content=CARDS, **more, force=True)
+        assert system.notes.titled("dummy")[0].id in error.message
+        assert system.notes.outline().count("Question") == 60
+
+
+async def test_a_forced_replacement_keeps_it_out_of_the_copy(autojump_clock):
+    async with system_on() as system:
+        system.plugin.settings.accept_replace_operation = True
+        before, replace = system.notes.outline("planets"), {"parentRemId": "planets"}
+        with system.fault(t.Reload(3, action="replace_children")):
+            await error_of(system, "remnote_replace_children", **replace, content=CARDS)
+        result = await system.call("remnote_replace_children", **replace, content=CARDS, force=True)
+        assert result["deleted"] == 2
+        await system.call("remnote_undo", entry=result["entry"])
+        assert system.notes.outline("planets") == before
+
+
+async def test_where_search_misses_it_the_advice_names_it(autojump_clock):
+    async with system_on() as system:
+        system.fault(t.IndexLag(60))
         with system.fault(t.Reload(9, action="append_journal")):
             await error_of(system, "remnote_append_journal", content=CARDS)
         error = await error_of(system, "remnote_append_journal", content=CARDS)
-        assert "temporary note 'dummy'" in error.message
+        assert "If the plugin's temporary note 'dummy'" in error.message
 
 
 async def test_the_users_own_dummy_holds_nothing_up(autojump_clock):

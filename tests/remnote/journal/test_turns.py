@@ -5,6 +5,7 @@ import trio
 
 from tests.support.notes import error_of, every_dialect, system_on, titles_under
 from trio_bridge import testing as t
+from trio_bridge.remnote.journal import turns
 
 in_one_window_or_two = pytest.mark.parametrize("second", [0, 1], ids=["one window", "two"])
 
@@ -165,8 +166,58 @@ async def test_a_write_waits_for_one_whose_caller_has_gone(autojump_clock):
 async def test_a_write_that_never_gets_its_turn_is_not_sent(autojump_clock):
     async with system_on() as system:
         plugin = await system.windows[0].link.attach()
-        async with plugin.hold("note inbox", 1):
+        async with plugin.hold(*turns.of_notes(["inbox"]), 1):
             tool, arguments = append("a", "inbox")
             error = await error_of(system, f"remnote_{tool}", **arguments)
         assert (error.failure, len(titles_under(system, "inbox"))) == (t.Failure.NOT_SENT, 1)
         assert "still writing to the same notes" in error.message
+
+
+@pytest.mark.parametrize("delay", [0, 0.02, 0.04, 0.06, 0.08, 0.1])
+async def test_a_replacement_deletes_nothing_that_is_not_in_its_copy(autojump_clock, delay):
+    async with slow_system() as system, trio.open_nursery() as nursery:
+        first, second = system.windows
+        replace = {"parentRemId": "astronomy", "content": "new"}
+        nursery.start_soon(together, (first, "replace_children", replace))
+        await trio.sleep(delay + 0.001)
+        move = {"remId": "telescope", "newParentRemId": "largest", "dryRun": False}
+        await together((second, "move_note", move))
+        await trio.sleep(10)
+        await system.call("remnote_undo", entry=1)
+        assert len(system.notes.titled("Return the borrowed telescope")) == 1
+
+
+@pytest.mark.parametrize("delay", [0, 0.02, 0.04])
+async def test_the_journal_and_a_write_to_the_daily_document_take_turns(autojump_clock, delay):
+    async with slow_system() as system, trio.open_nursery() as nursery:
+        day = system.notes.find((await system.call("remnote_append_journal", content="x"))["remId"])
+        nursery.start_soon(together, (system, *append("a", day.parent)))
+        await trio.sleep(delay)
+        await system.call("remnote_append_journal", content="\n".join(lines("b")), timestamp=False)
+        await trio.sleep(10)
+        added = titles_under(system, day.parent)[1:]
+        assert added in (lines("a") + lines("b"), lines("b") + lines("a"))
+
+
+async def test_a_write_is_warned_of_a_replacement_that_may_still_run(autojump_clock):
+    async with slow_system() as system:
+        system.fault(t.AppliedLate(30, action="replace_children"))
+        await error_of(system, "remnote_replace_children", parentRemId="inbox", content="a")
+        await trio.sleep(15)
+        [result] = await together((system, *append("b", "inbox")))
+        assert "If it still runs, it deletes" in str(result["warnings"])
+
+
+async def test_notes_that_a_late_clearing_deletes_can_be_rebuilt_again(autojump_clock):
+    async with slow_system() as system:
+        before = system.notes.outline("planets")
+        await system.call("remnote_replace_children", parentRemId="planets", content="a")
+        system.fault(t.AppliedLate(12, action="replace_children", nth=1))
+        await error_of(system, "remnote_undo", entry=1)
+        forced = await system.call("remnote_undo", entry=1, force=True)
+        assert "undo the replacement once more" in str(forced["warnings"])
+        await trio.sleep(60)
+        assert system.notes.outline("planets") == ""
+        for _ in range(2):
+            await system.call("remnote_undo", entry=1)
+            assert system.notes.outline("planets") == before

@@ -6,9 +6,12 @@ deletes it. So while that note exists, every line exists too, and sending them a
 Cancelling leaves nothing behind.
 """
 
+import contextlib
 from collections.abc import Collection, Sequence
 
+from trio_bridge.calls import CallError
 from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.classic import title_search
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.models import Item, Stranded
 from trio_bridge.remnote.note_lines import key_of_note
@@ -39,6 +42,17 @@ async def find(
                 f"{parent_id}, {how}by hand, and delete {TITLE!r} in RemNote."
             )
             return Stranded(note, lines, advice)
+    return None
+
+
+async def search(client: Client, keys: Keys) -> Stranded | None:
+    """The same, where the parent cannot be read. Search is late to show a note, and may fail."""
+    with contextlib.suppress(CallError):
+        for note in candidates((await title_search.all_hits(client, TITLE)).notes, keys):
+            if note.parent_rem_id and (
+                found := await find(client, note.parent_rem_id, [note], keys)
+            ):
+                return found
     return None
 
 

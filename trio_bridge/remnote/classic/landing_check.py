@@ -132,10 +132,11 @@ async def settle(client: Client, journal: Journal, attempt: Attempt) -> Attempt:
 async def stranded(client: Client, attempt: Attempt) -> str | None:
     """What to do, if some of an attempt's lines are in the plugin's temporary note."""
     expected, parent = attempt.expected, attempt.target
-    if not (parent and expected and expected.before is not None):
+    if not (expected and client.dialect.has(Ability.MARKDOWN)):
         return None
-    if not client.dialect.has(Ability.MARKDOWN):
-        return None
+    if not (parent and expected.before is not None):
+        found = await dummy_note.search(client, _keys(expected))
+        return found.advice if found else None
     new = await read_after(client, parent, expected)
     # Under a new note with a title, it is one level down.
     for under, notes in [(parent, new), *((note.rem_id, note.children) for note in new)]:

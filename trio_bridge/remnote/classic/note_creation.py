@@ -87,7 +87,9 @@ async def add_to_today(
     """Cancelling leaves the entry in doubt once it is sent."""
     payload = {"content": change.content, "timestamp": change.timestamp}
     request = "append_journal", payload | client.dialect.tags(change.tags)
-    made = written(await steps.send(Step(name=name, kind=Kind.NOTE, request=request, final=final)))
+    expected = Expected(None, landing_check.expect(client.dialect, None, change.content, ()))
+    step = Step(name=name, kind=Kind.NOTE, request=request, final=final, expected=expected)
+    made = written(await steps.send(step))
     return Applied(made, verified=await _verify_tags(client, made, change.tags))
 
 

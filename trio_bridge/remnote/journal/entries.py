@@ -20,6 +20,7 @@ from trio_bridge.results import clip, to_text
 
 _MAX_SUMMARY_BYTES = 240
 _NEWEST_ATTEMPTS = 1000
+_LATE_SECONDS = 60  # A replacement that runs late does more harm than any other step.
 
 
 @frozen
@@ -244,11 +245,20 @@ class Journal:
         return await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
 
     async def just_unanswered(self, seconds: float) -> list[Attempt]:
-        """Any window's steps of the last `seconds` that have no outcome."""
+        """Any window's steps of the last `seconds` that have no outcome, and older replacements."""
         # The newest few are enough, and spare each write a scan of the whole table.
-        where = "id > (SELECT max(id) FROM attempts) - ? AND state = ? AND sent > ?"
-        values = (_NEWEST_ATTEMPTS, State.UNKNOWN, self._now() - seconds)
+        where = (
+            "id > (SELECT max(id) FROM attempts) - ? AND state = ? "
+            "AND (sent > ? OR kind = ? AND sent > ?)"
+        )
+        since = self._now() - seconds
+        values = (_NEWEST_ATTEMPTS, State.UNKNOWN, since, Kind.REPLACEMENT, since - _LATE_SECONDS)
         return await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
+
+    async def just_sent(self, seconds: float) -> list[Attempt]:
+        """Any window's steps of the last `seconds`."""
+        since = self._now() - seconds
+        return await self._database.transact(lambda db: rows.read_attempts(db, "sent > ?", since))
 
     async def made_tags(self, name: str) -> list[str]:
         """The ids of the tags that we made with this name."""

@@ -155,10 +155,26 @@ class StepSender:
     async def wait_for_others(self, rem_ids: Collection[str]) -> None:
         """Give one deadline to other calls' requests that may still be at work on these notes."""
         running = await self.journal.just_unanswered(2 * self._link.timeout)
+        running = [a for a in running if a.entry != self.entry_id and a.target in rem_ids]
         with trio.move_on_after(self._link.timeout):
             for attempt in running:
-                if attempt.entry != self.entry_id and attempt.target in rem_ids:
-                    await self.wait_for(attempt)
+                await self.wait_for(attempt)
+        for attempt in (attempt for attempt in running if attempt.kind is Kind.REPLACEMENT):
+            if (await self.journal.refresh(attempt)).state is State.UNKNOWN:
+                self._warn(
+                    f"A replacement of the children of {attempt.target} (history entry "
+                    f"{attempt.entry}) was never answered. If it still runs, it deletes what is "
+                    "added there now, with no copy. Read that note again in a while."
+                )
+
+    async def written_by_others(self, rem_ids: Collection[str], since: float) -> bool:
+        """Whether another call may have changed these notes after `since`, by trio's clock."""
+        seconds = trio.current_time() - since + 2 * self._link.timeout
+        return any(
+            attempt.target in rem_ids or (attempt.undo or {}).get("to") in rem_ids
+            for attempt in await self.journal.just_sent(seconds)
+            if attempt.entry != self.entry_id
+        )
 
     async def save_facts(self) -> None:
         """Save the facts now, since no step follows. Cancelling leaves the earlier ones."""

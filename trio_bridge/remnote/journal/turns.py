@@ -8,6 +8,7 @@ since a call that starts over is a repeat.
 Cancelling keeps the locks that were taken, until the call ends.
 """
 
+import zlib
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
 
@@ -19,6 +20,7 @@ from trio_bridge.remnote.journal.locks import CallLocks
 # Two moves of different notes can still make a cycle, which the plugin checks for too early.
 MOVES = "moves"
 TODAY = "today's daily document"
+_NOTE_LOCKS = 4096
 
 
 class StartOverError(CallError):
@@ -30,7 +32,8 @@ class StartOverError(CallError):
 
 
 def of_notes(ids: Iterable[str]) -> list[str]:
-    return [f"note {rem_id}" for rem_id in ids]
+    """Notes share a fixed number of locks, which bounds what a huge job holds."""
+    return [f"notes {zlib.crc32(ascii(rem_id).encode()) % _NOTE_LOCKS}" for rem_id in ids]
 
 
 class Turns:

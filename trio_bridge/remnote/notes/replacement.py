@@ -6,6 +6,7 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 from collections.abc import Sequence
 
 import attrs
+import trio
 from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
@@ -65,8 +66,8 @@ async def replace_children(write: Write, parent_id: str, content: str) -> Replac
         copy = Copy.from_json(stored) if stored else None
         needs_sending = earlier.state is not State.DONE
     if needs_sending:
-        now = await _read_copy(session, change)
-        copy = _merged(copy, now) if copy else now
+        now = await _read_settled_copy(write, change)
+        copy = _merged(copy, await _without_leftover(session, now)) if copy else now
         change = evolve(change, saved_copy=copy.to_json())
     applied = await write.apply(_STEP, change, final=True)
     if copy:
@@ -82,13 +83,40 @@ async def _plan(session: Session, parent_id: str, content: str) -> ReplaceChildr
     return ReplaceChildren(await names.note_by_id(session, parent_id), content, links)
 
 
+async def _read_settled_copy(write: Write, change: ReplaceChildren) -> Copy:
+    """A copy that no other write can outdate: one under a grandchild would be deleted too."""
+    taken: set[str] = set()
+    while True:
+        began = trio.current_time()
+        copy = await _read_copy(write.session, change)
+        new = {note.rem_id for _, note in copy.notes} - taken
+        await write.take_turn(*new)
+        if not (new and await write.steps.written_by_others(new, began)):
+            return copy
+        taken |= new
+
+
+async def _without_leftover(session: Session, copy: Copy) -> Copy:
+    """Lines that the first sending left in the plugin's temporary note count as in their place."""
+    cards = (card_syntax.split_card(text) for _, text in copy.new_lines)
+    keys = {(card_syntax.bare(card.front), card_syntax.bare(card.back)) for card in cards}
+    children = [note for level, note in copy.notes if level == 0]
+    stranded = await session.notebook.stranded_among(copy.parent.rem_id, children, keys)
+    if stranded is None:
+        return copy
+    branches = _branches(copy.notes)
+    inside = branches.pop(stranded.holder.rem_id)[1:]
+    rest = [placed for branch in branches.values() for placed in branch]
+    return evolve(copy, notes=[*rest, *((level - 1, note) for level, note in inside)])
+
+
 async def _read_copy(session: Session, change: ReplaceChildren) -> Copy:
     copy = await saved_copy.read(session, change.parent)
     if copy is None:
         raise refuse(
             f"There is too much under {change.parent.rem_id} to save a copy of it in one call, "
-            "and nothing is deleted without one. Replace its branches one by one, or delete "
-            "them in RemNote."
+            "and nothing is deleted without one. Replace a smaller part, or delete the children "
+            "in RemNote and then add the new lines."
         )
     content = old_text.with_titles(change.content, change.links)
     if session.abilities.has(Ability.MARKDOWN):
@@ -115,8 +143,9 @@ def beyond_undo(session: Session, parent: Item) -> str:
     """Says what no rebuilt note has."""
     tags = "" if session.abilities.has(Ability.VISIBLE_TAGS) else "tags, table cells, "
     return (
-        f"These cannot come back: their ids and links to them, review history, {tags}aliases, "
-        f"and what no read shows. {session.abilities.unrendered(parent)}"
+        "These cannot come back: their ids and links to them, their use as tags or as a table's "
+        f"columns with all its cells, review history, {tags}aliases, and what no read shows. "
+        f"{session.abilities.unrendered(parent)}"
     )
 
 

@@ -225,6 +225,6 @@ async def test_nothing_is_deleted_without_a_copy(autojump_clock, monkeypatch):
         with system.fault(t.ReplyLost(action="read_table")), pytest.raises(t.CallError):
             await replace(system, "watched")
         monkeypatch.setattr(saved_copy, "MAX_COPIED_NOTES", 1)
-        with pytest.raises(t.CallError, match="branches one by one"):
+        with pytest.raises(t.CallError, match="Replace a smaller part"):
             await replace(system, "planets")
         assert writes_sent(system) == []

@@ -17,6 +17,7 @@ from trio_bridge.remnote.jobs.importing.chunks import Sender, made_by
 from trio_bridge.remnote.jobs.importing.family_reads import PausedReads
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
 from trio_bridge.remnote.jobs.importing.report import ImportReport, Remark
+from trio_bridge.remnote.journal import turns
 from trio_bridge.remnote.journal.steps import Attempt, InDoubtError, State
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session, Write
@@ -50,6 +51,8 @@ async def merge(
     """
     await write.take_turn(parent)
     comparison = await _begin(write.session, parent, source, paused)
+    if comparison.root.is_daily:
+        await write.turns.take([turns.TODAY])
     # One lock for all imports: a parent may lie anywhere within another import's outline.
     patience = _TIMED_PATIENCE_SECONDS if paused else _PATIENCE_SECONDS
     busy = CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")

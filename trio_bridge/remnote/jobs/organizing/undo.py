@@ -169,11 +169,15 @@ class _Job:
         reversal = self._past.reversed_by.get(attempt.id)
         if reversal is None:
             return False
+        if attempt.kind is Kind.REPLACEMENT:
+            return (
+                False  # More steps may follow the one that reverses it, or it may be needed anew.
+            )
         if reversal.entry != self._write.steps.entry_id:
             self._leave(attempt, _UNDONE)
             return True
-        if attempt.kind in (Kind.REPLACEMENT, Kind.PROPERTY):
-            return False  # More steps may follow the one that reverses these.
+        if attempt.kind is Kind.PROPERTY:
+            return False  # More steps may follow the one that reverses it.
         self.undone[attempt.kind].add(attempt.target)
         if _tag_count(reversal) < _tag_count(attempt):
             self._leave(attempt, _TAG_CHANGED)
@@ -212,6 +216,12 @@ class _Job:
         return reason
 
     async def _take_back_replacement(self, attempt: Attempt, name: str) -> str | None:
+        reversal, steps = self._past.reversed_by.get(attempt.id), self._write.steps
+        # A deletion that ran late can have emptied the note after an undo had rebuilt it.
+        if reversal and reversal.entry != steps.entry_id and name not in steps.facts:
+            is_empty = not await self._session.notebook.children(attempt.target or "", 1)
+            if not (is_empty and reversal.kind is Kind.LINES):
+                return _UNDONE
         rebuilder = undo_replacement.Rebuilder(
             self._write, attempt, name, self.left, self.meter, self._existing
         )

@@ -37,6 +37,11 @@ _UNCHECKED = (
     "The lines that replaced its children were kept, since this plugin shows too little to tell "
     "that they are unchanged. The old notes were added after them."
 )
+_MAY_CLEAR_AGAIN = (
+    "An earlier request to delete the new lines was never answered. If it still runs, it deletes "
+    "the rebuilt notes too. Should you find the note empty, undo the replacement once more."
+)
+_OUT_OF_ORDER = "Some old children had survived, and the rebuilt ones were added after them."
 _MISPLACED = "Some notes were put under this one, as their own parent's new id is not known."
 
 
@@ -86,6 +91,8 @@ class Rebuilder:
         if plan["kept"]:
             self._left.add(plan["kept"], parent.rem_id)
         await self._add_missing(copy, ids)
+        if self.rebuilt and plan["there"] and not plan["kept"]:
+            self._left.add(_OUT_OF_ORDER, parent.rem_id)
         if self.rebuilt:
             beyond = replacement.beyond_undo(self._session, parent)
             self._left.add(f"Its children were rebuilt as new notes. {beyond}", parent.rem_id)
@@ -102,6 +109,8 @@ class Rebuilder:
         # Were it still to run, it would delete the rebuilt notes too.
         if sent and (await steps.resolve(sent)).state is State.DONE:
             return _CHANGED if await saved_copy.read_notes(self._session, parent) else None
+        if sent and sent.state is State.UNKNOWN:
+            self._session.warn(_MAY_CLEAR_AGAIN)
         if not self._session.abilities.has(Ability.VISIBLE_TAGS):
             return _UNCHECKED
         if not self._is_as_written(copy, now) or await self._parent_has_more(parent, now):
