@@ -102,6 +102,9 @@ def _a_look_settles(call: Call, history: History) -> bool:
         return False
     if any(isinstance(strike.fault, f.VersionChange) for strike in schedule.strikes):
         return False
+    senders = (c for c in history.calls if c.job is job and any(r.writes for r in c.requests))
+    if any(sender.missed_a_read for sender in senders):  # It wrote with no look beforehand.
+        return False
     if any(retry.force for retry in job.retries):  # The lines may be an earlier sending's.
         return False
     return call.outcome == Failure.UNKNOWN and all(

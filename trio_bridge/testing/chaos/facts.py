@@ -25,13 +25,18 @@ def check_answer(history: History, call: Call) -> None:
         history.violate("notes", f"{call.name} was a new call, yet was taken for a repeat", call)
     for fact in _promised(history, call):
         if fact.kind == "shown":
-            is_so = fact.note in to_text(call.result)
+            is_so = fact.note in to_text(call.result) or _says_it_is_partial(call)
         elif fact.kind == "says":
             is_so = to_text(_member(call, fact.note)) == fact.value
         else:
             is_so = holds(history.notes, fact)
         if not is_so and not _overtaken(history, call):
             history.violate("notes", f"{call.name} was done, yet {_denial(fact)}", call)
+
+
+def _says_it_is_partial(call: Call) -> bool:
+    """A read gives what it has, with a warning, when one of its requests goes unanswered."""
+    return call.missed_a_read and bool(_member(call, "warnings"))
 
 
 def _member(call: Call, name: str) -> Any:

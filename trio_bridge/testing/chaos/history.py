@@ -82,6 +82,15 @@ class Call:
         return self.closing and self.unrecorded
 
     @property
+    def missed_a_read(self) -> bool:
+        """Whether a read failed, other than by finding no note: a title is first tried as an id."""
+        outcomes = (request.outcome for request in self.requests if not request.writes)
+        return any(
+            not isinstance(outcome, Done) and "not found" not in getattr(outcome, "error", "")
+            for outcome in outcomes
+        )
+
+    @property
     def fell_in_the_gap(self) -> bool:
         """Whether it ended between `done` and its answer, and could not reopen its entry."""
         return self.closed and (self.killed or self.unrecorded)
