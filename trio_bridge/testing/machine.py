@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import trio
 
 from trio_bridge.link.host import IPV4, IPV6, OwnerRecord
-from trio_bridge.testing.loopback import BUFFER_BYTES, Activity, LoopbackListener, LoopbackStream
+from trio_bridge.testing.loopback import Activity, LoopbackListener, LoopbackStream
 
 
 class Machine:
@@ -32,7 +32,7 @@ class Machine:
         self._bound: dict[tuple[str, int], tuple[Process, LoopbackListener]] = {}
         self._processes: list[Process] = []
         self._remnote = self.host()
-        self._plugin_buffer = BUFFER_BYTES
+        self._plugin_buffer: int | None = None
 
     def host(self) -> "Process":
         """Start a process."""
@@ -43,7 +43,8 @@ class Machine:
     async def dial(self) -> LoopbackStream:
         """Connect as the plugin does, or raise OSError. Cancelling leaves nothing open."""
         stream = await self._remnote.dial(self.port)
-        stream.limit_receiving(self._plugin_buffer)
+        if self._plugin_buffer:
+            stream.limit_receiving(self._plugin_buffer)
         return stream
 
     def limit_plugin_buffer(self, size: int) -> None:
