@@ -62,12 +62,14 @@ def private_names_in(source):
 
 def test_only_the_seeding_of_trios_scheduler_uses_a_private_name():
     """It has no public way. The tests that a seed gives one trace fail if trio changes."""
-    users = {
-        file.relative_to(ROOT).as_posix()
+    used = {
+        file.relative_to(ROOT).as_posix(): set(private_names_in(file.read_bytes()))
         for file in (ROOT / "trio_bridge").rglob("*.py")
-        if any(private_names_in(file.read_bytes()))
     }
-    assert users == {"trio_bridge/testing/chaos/seeding.py"}
+    # The harness reads the tables of our own link.
+    link = "".join(f.read_text(encoding="utf-8") for f in ROOT.glob("trio_bridge/link/**/*.py"))
+    assert all(f"self.{name}" in link for name in used.pop("trio_bridge/testing/link_tables.py"))
+    assert {path for path in used if used[path]} == {"trio_bridge/testing/chaos/seeding.py"}
 
 
 def test_hypercorns_undocumented_modules_have_one_user_and_a_capped_version():

@@ -29,7 +29,7 @@ async def test_a_level_lets_through_itself_and_above(remnote_bridge, era, level,
     everything = [
         ("info", "remnote_read_note: done after 0 ms"),
         ("warning", "remnote_read_note: refused after 0 ms"),
-        ("error", "remnote_read_note: unknown after 5000 ms"),
+        ("error", "remnote_read_note: unknown after 10000 ms"),  # It asks once more, for less.
     ]
     assert client.logs == everything[3 - heard :]
 

@@ -33,7 +33,9 @@ class NoteLine:
     note: Item | None = None
 
     def markdown(self) -> str:
-        return f"{'  ' * self.level}- {one_line(self.headline)}\n"
+        # Only these end a line of Markdown.
+        text = self.headline.replace("\r\n", "⏎").replace("\n", "⏎").replace("\r", "⏎")
+        return f"{'  ' * self.level}- {text}\n"
 
 
 def one_line(text: str) -> str:

@@ -11,14 +11,17 @@ _UNNAMED_TAG = "New tag "  # A tag's title until a second step gives it its own.
 def check(history: History) -> None:
     before, after = starting_notes(history.schedule), history.notes
     jobs = [job for first in history.schedule.jobs for job in first.chain]
-    # A schedule that was written by hand may name a note in its arguments alone.
+    # A job that was written by hand may have no facts, and name its notes in its arguments alone.
+    by_hand = [job for job in jobs if job.writes and not (job.facts or job.edits)]
     named = {fact.note for job in jobs for fact in (*job.facts, *job.edits)}
-    named |= {job.arguments.get("remId") or "" for job in jobs if job.writes and not job.facts}
+    named |= {job.arguments.get("remId") or "" for job in by_hand}
     for note in before.notes.values():
         if note.id not in named and _state(after, note.id) != _state(before, note.id):
             history.violate("notes", f"{note.id} was changed or deleted, which no job asked for")
+    unmarked = [text for job in by_hand for text in map(str, job.arguments.values())]
     for note in after.notes.values():
-        if note.id not in before.notes and not _has_a_reason(after, note):
+        is_asked_for = any(note.title in text for text in unmarked)
+        if note.id not in before.notes and not (is_asked_for or _has_a_reason(after, note)):
             history.violate("notes", f"{note.title!r} was made, which no job asked for")
 
 
