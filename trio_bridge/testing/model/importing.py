@@ -114,7 +114,7 @@ def inline_text(request: RunningRequest, source: Source) -> RichText:
 def clear_children(request: RunningRequest, parent: Note) -> Work[None]:
     """Up to 0.17 this takes the parent's aliases and cells too, which are hidden children."""
     children = request.base.children(request.existing(parent))
-    spares = request.version.writes_aliases
+    spares = request.version.spares_metadata
     if not spares:
         parent.aliases.clear()
         parent.values.clear()

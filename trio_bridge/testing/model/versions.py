@@ -117,5 +117,10 @@ class Version:
         return self.minor >= 17
 
     @property
+    def spares_metadata(self) -> bool:
+        """Whether replacing a note's children leaves its aliases and cells."""
+        return self.minor >= 18
+
+    @property
     def writes_aliases(self) -> bool:
         return self.minor >= 18
