@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 
 from trio_bridge.calls import MAX_CALL_SECONDS, Failure
-from trio_bridge.link.outcomes import Refused
+from trio_bridge.link.outcomes import Done, Refused
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.chaos import bystanders, facts, liveness, replies
 from trio_bridge.testing.chaos.history import DONE, Call, History
@@ -27,6 +27,8 @@ def check(history: History) -> None:
             history.violate("calls", message, call)
         for message in _misreported(call, traffic):
             history.violate("notes", message, call)
+        if _reordered_its_hits(call):
+            history.violate("replies", f"{call.name} changed the order of RemNote's hits", call)
         if call.after_healing and call.outcome and not _may_end_so(call, history):
             history.violate("healing", f"{call.name} ended as {call.outcome}: {call.result}", call)
     replies.check(history, traffic)
@@ -66,6 +68,14 @@ def _misreported(call: Call, traffic: replies.Traffic) -> Iterator[str]:
             turned_down = not denies and isinstance(request.outcome, Refused)
             if request.writes and request.id in traffic.arrivals and not turned_down:
                 yield f"{call.name} ended as {call.outcome}, yet {request} reached RemNote"
+
+
+def _reordered_its_hits(call: Call) -> bool:
+    pages = [request.outcome for request in call.requests if request.action == "search"]
+    if (call.job.tool, call.outcome) != ("remnote_search", DONE) or not isinstance(pages[-1], Done):
+        return False
+    given, got = ([hit["remId"] for hit in r["results"]] for r in (call.result, pages[-1].result))
+    return given != got[: len(given)]
 
 
 def _may_end_so(call: Call, history: History) -> bool:

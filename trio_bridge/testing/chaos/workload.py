@@ -195,6 +195,9 @@ def _preview(job: Draft) -> Arguments:
 
 
 def _search(job: Draft) -> Arguments:
+    if 6 <= job.theme.minor < 16:  # Here the bridge itself reads each hit's ancestors.
+        job.note(job.note())
+        return {"query": "given", "limit": 8, "ancestorDepth": 3}
     _shown(job)
     return {"query": job.given[-1].id}
 

@@ -120,7 +120,7 @@ def a_step_in_doubt_that_overwrites_counts_as_done(patch):
     rewrite(patch, StepSender.send, "earlier.state is State.DONE and", "True and")
 
 
-@caught_by("notes", "newTags is not")
+@caught_by("replies", "changed the order")
 def results_come_in_the_order_of_finishing(patch):
     in_order = "[results[index] for index in range(len(items))]"
     rewrite(patch, concurrency.each, in_order, "[*results.values()]")
