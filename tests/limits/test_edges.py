@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.notes import error_of, writes_sent
-from trio_bridge.outlines import markdown
+from trio_bridge.outlines import reading
 from trio_bridge.remnote.jobs.organizing import organize
 from trio_bridge.remnote.notes import tag_names
 from trio_bridge.server import arguments
@@ -36,7 +36,7 @@ CALLS = {
         lambda n: ("create_note", {"title": "x", "tags": ["x" * n]}),
     ),
     "imported lines": (
-        markdown.MAX_LINES,
+        reading.MAX_LINES,
         lambda n: ("import", {"parent": "inbox", "content": "\n".join(names(n)), "dryRun": True}),
     ),
     "organized notes": (

@@ -21,7 +21,7 @@ from trio_bridge.cli.shell import (
 )
 from trio_bridge.cli.terminal import say
 from trio_bridge.cli.text_file import LEGACY_ENCODING, read_text
-from trio_bridge.outlines.markdown import read_outline
+from trio_bridge.outlines.outline import read_outline
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.server.tools.common import clean_text

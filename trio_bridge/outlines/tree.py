@@ -1,9 +1,10 @@
 """An outline as a tree of lines, and the way through any such tree."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Protocol, Self, TypeVar
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field, frozen
 
 
 @define(eq=False)
@@ -14,6 +15,12 @@ class OutlineLine:
     text: str
     heading: int = 0
     children: "list[OutlineLine]" = Factory(list)
+    last: int = 0  # Its last line in the text, if it runs over several.
+    file: str = ""  # In a folder, the path of the file that `number` counts in.
+    guid: str | None = None  # Anki's, which stays the same from one export to the next.
+    is_document: bool = False
+    # For each `[[title]]` in the text that means a document of this same import, that document.
+    links: "dict[str, OutlineLine]" = field(factory=dict, repr=False)
 
     @property
     def markdown(self) -> str:
@@ -24,8 +31,13 @@ class OutlineLine:
 @frozen
 class Outline:
     lines: list[OutlineLine]
-    count: int
-    front_matter: int  # How many lines of it were passed over.
+    front_matter: int = 0  # How many lines of it were passed over.
+    remarks: tuple[str, ...] = ()  # Sentences for the user, such as on what was left out.
+    format: str = "outline"
+
+    @cached_property
+    def count(self) -> int:
+        return sum(1 for _ in walk(self.lines))
 
 
 class _Branching(Protocol):

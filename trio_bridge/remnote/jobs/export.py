@@ -7,7 +7,7 @@ from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.card_syntax import BLANK_PARENT
-from trio_bridge.outlines.markdown import MAX_CHARACTERS, MAX_LINES
+from trio_bridge.outlines.reading import MAX_CHARACTERS, MAX_LINES
 from trio_bridge.remnote.concurrency import paced
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.note_lines import LINE_BREAK, exported, line_of

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from trio_bridge.outlines.markdown import read_outline
+from trio_bridge.outlines.outline import read_outline
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.common import DryRun, Note, WriteArguments, writes

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from attrs import Factory, define, frozen
 
 from trio_bridge.outlines import card_syntax
-from trio_bridge.outlines.markdown import unclear
+from trio_bridge.outlines.reading import unclear
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each, paced

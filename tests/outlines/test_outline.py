@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trio_bridge.calls import CallError
-from trio_bridge.outlines.markdown import MAX_CHARACTERS, MAX_LINES, read_outline
+from trio_bridge.outlines.outline import read_outline
+from trio_bridge.outlines.reading import MAX_CHARACTERS, MAX_LINES
 from trio_bridge.outlines.tree import walk
 
 

@@ -1,4 +1,4 @@
-"""Reads an outline as people write it. Where its meaning is in doubt, it names the line and stops.
+"""The `outline` format: a note a line. Where the meaning is in doubt, it names the line and stops.
 
 A Markdown parser would not do: it joins neighbouring lines into paragraphs and takes a deep indent
 for code, whereas in an outline every line is a note, and it never finds anything ambiguous.
@@ -9,12 +9,10 @@ from collections import deque
 
 from attrs import frozen
 
-from trio_bridge.calls import CallError, refuse
+from trio_bridge.calls import refuse
 from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.reading import MAX_CHARACTERS, MAX_LINES, Source, too_long, unclear
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
-
-MAX_CHARACTERS = 2_000_000
-MAX_LINES = 20_000
 
 _INVISIBLE = "\ufeff\u200b\f\v"
 _DOT = "[-*+•◦▪‣●○■\uf0b7\uf0a7]"  # The last two are Word's, from its symbol fonts.
@@ -39,10 +37,14 @@ class _Row:
     text: str
 
 
+def read(source: Source) -> Outline:
+    return read_outline(source.text)
+
+
 def read_outline(content: str) -> Outline:
     """Raises `CallError` for text that is empty, too long or ambiguous."""
     if len(content) > MAX_CHARACTERS:
-        raise _too_long(f"{MAX_CHARACTERS:,} characters")
+        raise too_long(f"{MAX_CHARACTERS:,} characters")
     rows = _rows(content)
     front_matter = _skip_front_matter(rows)
     tree = _Tree(rows[0].indent if rows else "")
@@ -51,15 +53,7 @@ def read_outline(content: str) -> Outline:
     lines = tree.without_blanks()
     if not lines:
         raise refuse("There is nothing to import. Give an outline, with one note a line.")
-    return Outline(lines, sum(1 for _ in walk(lines)), front_matter)
-
-
-def unclear(number: int, problem: str) -> CallError:
-    return refuse(f"Line {number} {problem}")
-
-
-def _too_long(limit: str) -> CallError:
-    return refuse(f"The outline has more than {limit}. Import it in parts.")
+    return Outline(lines, front_matter)
 
 
 def _rows(content: str) -> deque[_Row]:
@@ -72,7 +66,7 @@ def _rows(content: str) -> deque[_Row]:
         if "\0" in line:
             raise unclear(number, "holds a NUL character, so this is not plain text. Remove it.")
         if len(rows) == MAX_LINES:
-            raise _too_long(f"{MAX_LINES:,} lines")
+            raise too_long(f"{MAX_LINES:,} lines")
         indent = re.sub(r"[^\t]", " ", line[: len(line) - len(line.lstrip())])
         rows.append(_Row(number, indent, text))
     return rows

@@ -1,0 +1,27 @@
+"""The formats that can be imported, and the reader of each."""
+
+import pkgutil
+
+from attrs import evolve
+
+from trio_bridge.calls import refuse
+from trio_bridge.outlines.reading import MAX_LINES, Source, too_long
+from trio_bridge.outlines.tree import Outline
+
+# Named and not imported, so that a server does not load every parser as it starts.
+_READERS = {
+    # Notes.
+    "outline": "outline:read",
+    # Decks.
+}
+
+
+def read(source: Source, format: str) -> Outline:
+    """Raises `CallError` for a source that is empty, too long, or unclear in this format."""
+    reader = pkgutil.resolve_name(f"trio_bridge.outlines.{_READERS[format]}")
+    outline: Outline = reader(source)
+    if not outline.lines:
+        raise refuse(f"There is nothing to import: read as {format}, the text holds no notes.")
+    if outline.count > MAX_LINES:
+        raise too_long(f"{MAX_LINES:,} lines")
+    return evolve(outline, format=format)

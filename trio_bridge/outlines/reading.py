@@ -1,0 +1,30 @@
+"""What all readers share: their input, their limits and their errors.
+
+A reader is a function from a `Source` to an `Outline`. It does no I/O on the user's files, and
+raises nothing but `CallError`.
+"""
+
+from attrs import frozen
+
+from trio_bridge.calls import CallError, refuse
+
+MAX_CHARACTERS = 2_000_000
+MAX_LINES = 20_000
+
+
+@frozen
+class Source:
+    """What there is to read. A binary format has `data`, and any other has `text`."""
+
+    text: str = ""
+    name: str = ""  # The file's name, or its path within the folder that is being imported.
+    columns: str | None = None  # As the user gave them: the front's, a comma, and the back's.
+    data: bytes = b""
+
+
+def unclear(number: int, problem: str) -> CallError:
+    return refuse(f"Line {number} {problem}")
+
+
+def too_long(limit: str) -> CallError:
+    return refuse(f"The outline has more than {limit}. Import it in parts.")
