@@ -11,6 +11,7 @@ from tests.support.project import ROOT
 
 PACKAGE = ROOT / "trio_bridge"
 CLASSIC = PACKAGE / "remnote/classic"
+BUNDLED = PACKAGE / "remnote/bundled"
 
 SENT = [
     request
@@ -58,7 +59,7 @@ def test_no_other_file_knows_an_action_a_payload_a_version_or_the_plugins_wordin
     found = {
         file.relative_to(PACKAGE).as_posix(): classic_knowledge(source)
         for file, source in sources("remnote", "outlines").items()
-        if not file.is_relative_to(CLASSIC)
+        if file.parent not in (CLASSIC, BUNDLED)
     }
     assert found.pop("remnote/errors.py") == [".said"]  # It only carries the words.
     assert {file: knowledge for file, knowledge in found.items() if knowledge} == {}
@@ -77,10 +78,13 @@ def test_each_kind_of_knowledge_would_be_found(source):
     [
         (r"notebook\.apply\(", {"remnote/session.py"}),
         (r"steps\.send\(", {"remnote/classic"}),
-        (r"plugin\.request\(", {"remnote/classic", "remnote/journal/step_sender.py"}),
+        (
+            r"plugin\.request\(",
+            {"remnote/classic", "remnote/bundled", "remnote/journal/step_sender.py"},
+        ),
     ],
 )
 def test_there_is_one_way_to_the_plugin(call, callers):
     files = [f for f, text in sources("remnote", "server", "cli").items() if re.search(call, text)]
-    places = {CLASSIC if file.is_relative_to(CLASSIC) else file for file in files}
+    places = {file.parent if file.parent in (CLASSIC, BUNDLED) else file for file in files}
     assert {place.relative_to(PACKAGE).as_posix() for place in places} == callers
