@@ -9,7 +9,7 @@ from tests.remnote.jobs import trees
 from tests.support.processes import open_server, run_command
 from trio_bridge.calls import no_progress
 from trio_bridge.cli import export as command
-from trio_bridge.cli.text_file import read_text
+from trio_bridge.outlines.text_file import read_text
 from trio_bridge.remnote.jobs.export import export
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import SimulatedPlugin, open_system

@@ -20,8 +20,8 @@ from trio_bridge.cli.shell import (
     wait_option,
 )
 from trio_bridge.cli.terminal import say
-from trio_bridge.cli.text_file import LEGACY_ENCODING, read_text
 from trio_bridge.outlines.outline import read_outline
+from trio_bridge.outlines.text_file import LEGACY_ENCODING, read_text
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.server.tools.common import clean_text
