@@ -35,6 +35,7 @@ class _Incumbent:
 class Acceptor:
     def __init__(self, window: Window, on_plugin: Callable[[Connection | None], None]) -> None:
         self.refusals = admission.Refusals()
+        self.rivalry: str | None = None  # The other kind of plugin has dialled since this one did.
         self._arrivals, self.connections = trio.open_memory_channel[Connection](1)
         self._window = window
         self._on_plugin = on_plugin
@@ -104,7 +105,11 @@ class Acceptor:
 
     async def _turn_away_rival(self, request: WebSocketRequest) -> None:
         """Only a close frame shows in the plugin's panel, but each upgrade resets its backoff."""
-        self.refusals.add(admission.SECOND_PLUGIN)
+        bundled = self._incumbent is not None and self._incumbent.connection.info.bundled
+        refusal = admission.second_plugin(request.path, bundled)
+        self.refusals.add(refusal)
+        if refusal is not admission.SECOND_WINDOW:
+            self.rivalry = f"{refusal.reason} {refusal.fix}"
         if trio.current_time() - self._rival_told_at < RIVAL_QUIET_TIME:
             await request.reject(409, body=b"Only one client allowed\n")
         else:
@@ -115,11 +120,12 @@ class Acceptor:
     def _changed(self, connection: Connection) -> None:
         if ended := connection.pending.ended:
             logger.info("%s", ended.reason)
-            self._incumbent = None
-            self._absence = diagnosis.gone(ended.reason)
+            self._incumbent = self.rivalry = None
+            self._absence = diagnosis.gone(ended.reason, connection.info.bundled)
             self._on_plugin(None)
         else:
-            logger.info("RemNote plugin %s connected", connection.info.version)
+            kind = "The bundled" if connection.info.bundled else "RemNote"
+            logger.info("%s plugin %s connected", kind, connection.info.version)
             self._on_plugin(connection)
 
 

@@ -18,9 +18,17 @@ _REMNOTE_ORIGINS = ("null", "https://www.remnoteplugins.com", "https://www.remno
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]{1,5})?")
 _PLAIN_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]{0,30}://[a-z0-9.:\[\]_-]{0,100}")
 
-SECOND_PLUGIN = Refusal(
+SECOND_WINDOW = Refusal(
     "A second plugin was refused while the first was still answering.",
     "Close the other RemNote window or tab, or turn the plugin off there.",
+)
+_BUNDLED_KEPT_OUT = Refusal(
+    "The bundled plugin was refused because the classic one (Automation Bridge) was attached.",
+    "To use the bundled plugin, switch off Automation Bridge in RemNote's Settings > Plugins.",
+)
+_CLASSIC_KEPT_OUT = Refusal(
+    "The classic plugin (Automation Bridge) was refused because the bundled one was attached.",
+    "Switch off Automation Bridge in RemNote's Settings > Plugins, so that it cannot get in first.",
 )
 _UNPAIRED = Refusal(
     "A connection was refused because it did not use the paired URL.",
@@ -52,6 +60,14 @@ def check_pairing(path: str, host: Host) -> Refusal | None:
             "Run `trio-bridge pair` for a new URL, or `trio-bridge pair --off`.",
         )
     return None if secret is None or path_has_secret(path, secret) else _UNPAIRED
+
+
+def second_plugin(path: str, bundled_is_attached: bool) -> Refusal:
+    """It is refused before its hello, so the bundled plugin names itself in its URL too."""
+    bundled_is_refused = "plugin=bundled" in path.partition("?")[2].split("&")
+    if bundled_is_refused == bundled_is_attached:
+        return SECOND_WINDOW
+    return _BUNDLED_KEPT_OUT if bundled_is_refused else _CLASSIC_KEPT_OUT
 
 
 class Refusals:

@@ -6,6 +6,10 @@ WAKE = (
     "To wake it, open RemNote, open the Automation Bridge plugin's panel and press Reconnect. "
     "Left alone, it dials only every ten minutes, and versions before 0.10 not at all."
 )
+WAKE_BUNDLED = (
+    "The bundled plugin dials every few seconds while it runs, so open RemNote, or reload the "
+    "plugin under Settings > Plugins."
+)
 
 LOOKING = "This window is looking for the one that holds the plugin's port. Try again in a moment."
 NO_RECORD = (
@@ -26,6 +30,14 @@ REPLACED = "The RemNote plugin's connection was dead, and a new one took its pla
 UNPAIRED = (
     "The RemNote plugin was disconnected because it did not use the paired URL. "
     "Run `trio-bridge pair` and paste the URL into the plugin's settings."
+)
+OTHER_PROTOCOL = (
+    "The bundled plugin was disconnected because it belongs to another release of trio-bridge. "
+    "Restart every window on one release, and reload the plugin in RemNote."
+)
+TOO_OLD_FOR_BUNDLED = (
+    "RemNote is attached through trio-bridge's bundled plugin, which this window's release cannot "
+    "use. Restart this window, so that it runs the newer release."
 )
 
 
@@ -52,8 +64,8 @@ def never_seen(port: int) -> str:
     )
 
 
-def gone(reason: str) -> str:
-    return f"{reason} It has not come back. {WAKE}"
+def gone(reason: str, bundled: bool) -> str:
+    return f"{reason} It has not come back. {WAKE_BUNDLED if bundled else WAKE}"
 
 
 def cannot_bind(address: str, port: int, error: OSError) -> str:

@@ -12,6 +12,7 @@ from trio_bridge.link.outcomes import Cause, Done, NotSent, Refused
 
 MAX_FRAME = 64 * 1024 * 1024
 MAX_ID_LENGTH = 200
+BUNDLED_PROTOCOL = 1
 
 TOO_LARGE = NotSent(
     Cause.LIMIT, f"The request is over the limit of {MAX_FRAME >> 20} MiB. Send it in parts."
@@ -25,6 +26,7 @@ _decode = json.JSONDecoder(parse_constant=lambda _: None).decode
 PING = _encode({"type": "ping"})
 PONG = _encode({"type": "pong"})
 COMPANION_INFO = _encode({"type": "companion_info", "kind": "mcp-server", "version": __version__})
+WELCOME = _encode({"type": "welcome", "protocol": BUNDLED_PROTOCOL})
 
 
 @frozen
@@ -36,6 +38,15 @@ class Reply:
 @frozen
 class Hello:
     version: str | None
+
+
+@frozen
+class BundledHello:
+    """Not a `Hello`, whose version an owner of an earlier release would take for a dialect."""
+
+    understood: bool  # It speaks this release's protocol.
+    release: str | None
+    knowledge_base: str | None
 
 
 @frozen
@@ -52,7 +63,11 @@ def encode_request(request_id: str, action: str, payload: Mapping[str, Any]) -> 
     return _encode({"id": request_id, "action": action, "payload": dict(payload)})
 
 
-def parse(message: str | bytes) -> Reply | Hello | Ping | Pong | None:
+def encode_cancel(request_id: str) -> str:
+    return _encode({"type": "cancel", "id": request_id})
+
+
+def parse(message: str | bytes) -> Reply | Hello | BundledHello | Ping | Pong | None:
     """Read one message. Whatever is not a frame of the plugin's gives None, never an error."""
     if not isinstance(message, str):
         return None
@@ -67,6 +82,12 @@ def parse(message: str | bytes) -> Reply | Hello | Ping | Pong | None:
             return Reply(request_id, outcome)
         case {"type": "hello"}:
             return Hello(plain_version(members.get("version")))
+        case {"type": "bundled_hello"}:
+            return BundledHello(
+                understood=members.get("protocol") == BUNDLED_PROTOCOL,
+                release=plain_version(members.get("release")),
+                knowledge_base=_id_of(members.get("knowledgeBase")),
+            )
         case {"type": "ping"}:
             return Ping()
         case {"type": "pong"}:
@@ -82,6 +103,13 @@ def _outcome(members: dict[str, Any], message: str) -> Done | Refused | None:
             return Refused("The plugin reported an error that is not text.")
         case {"result": result}:
             return Done(result, frame=message)
+    return None
+
+
+def _id_of(record: object) -> str | None:
+    match record:
+        case {"_id": str(found)} if 0 < len(found) <= MAX_ID_LENGTH and found.isprintable():
+            return found
     return None
 
 

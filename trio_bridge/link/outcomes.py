@@ -1,7 +1,7 @@
 """The four ways in which a request can end.
 
-The plugin can neither cancel nor de-duplicate, so giving up on a request does not undo it. What a
-caller may do next depends on whether any byte left the bridge, and these types carry that fact.
+No plugin de-duplicates, and giving up on a request does not undo it. What a caller may do next
+depends on whether any byte left the bridge, and these types carry that fact.
 """
 
 import enum

@@ -127,6 +127,7 @@ class Owner:
         plugin = self._window.plugin
         bound = IPV4 not in self._problems
         causes = [self._acceptor.problem if bound else None, *self._problems.values()]
+        warnings = [text for subject, text in self._problems.items() if subject != IPV4]
         return View(
             role="owner" if bound else "waiting",
             owner_pid=self._window.host.pid if bound else None,
@@ -134,7 +135,7 @@ class Owner:
             windows=1 + len(self._relay.guests),
             plugin=plugin.info if plugin else None,
             refusals=self._acceptor.refusals.all(),
-            warnings=tuple(text for subject, text in self._problems.items() if subject != IPV4),
+            warnings=tuple(filter(None, [*warnings, self._acceptor.rivalry])),
         )
 
     async def view(self, patience: float) -> View:

@@ -17,6 +17,8 @@ class PluginInfo:
     connection_id: str
     version: str
     said_hello: bool
+    bundled: bool = False  # It is our own plugin, and not the classic one.
+    knowledge_base: str | None = None  # Its id. Switching to another reloads the plugin.
 
 
 class Plugin(Protocol):
@@ -36,7 +38,8 @@ class Plugin(Protocol):
         """Send one request and wait one deadline for its reply.
 
         Cancelling withdraws the request if it is still queued, and `Link.late_outcomes` then
-        reports it as not sent. Otherwise the plugin runs it, and its reply is reported there.
+        reports it as not sent. Otherwise its reply is reported there: the classic plugin runs it
+        to its end, and the bundled one is told to stop, as it is when the deadline passes.
         """
 
     def hold(self, name: str, patience: float) -> AbstractAsyncContextManager[NotSent | None]:

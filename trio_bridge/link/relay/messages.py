@@ -1,19 +1,23 @@
 """What a guest and the owner say to each other, and its form on the wire.
 
 A message is two lengths, a JSON header and a body. The body is a frame of the plugin's, passed on
-as it stands. Any change here needs a new RELAY_VERSION.
+as it stands. A guest ignores members that it does not know. Any other change here needs a new
+RELAY_VERSION.
+
+The bundled plugin travels in members of its own. So a guest from before that plugin, which would
+speak to it as to the classic one, sees no plugin and is told to restart.
 """
 
 import json
 import struct
 import typing
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import cattrs
-from attrs import frozen
+from attrs import evolve, frozen
 
-from trio_bridge.link import frames
+from trio_bridge.link import diagnosis, frames
 from trio_bridge.link.outcomes import Cause, Done, LateOutcome, NotSent, Outcome, Refused, Unknown
 from trio_bridge.link.protocol import Announcement, PluginInfo
 from trio_bridge.link.window import View
@@ -102,6 +106,18 @@ class AskStatus:
 class Status:
     id: str
     view: View
+    bundled: PluginInfo | None = None
+
+    @classmethod
+    def of(cls, question: str, view: View) -> Self:
+        if view.plugin and view.plugin.bundled:
+            without = evolve(view, plugin=None, problem=diagnosis.TOO_OLD_FOR_BUNDLED)
+            return cls(question, without, view.plugin)
+        return cls(question, view)
+
+    @property
+    def whole_view(self) -> View:
+        return evolve(self.view, plugin=self.bundled, problem=None) if self.bundled else self.view
 
 
 @frozen
@@ -109,6 +125,11 @@ class Attached:
     """Owner: the plugin as of now. This is the first message, and it follows every change."""
 
     plugin: PluginInfo | None
+    bundled: PluginInfo | None = None
+
+    @classmethod
+    def of(cls, plugin: PluginInfo | None) -> Self:
+        return cls(None, plugin) if plugin and plugin.bundled else cls(plugin)
 
 
 @frozen
