@@ -8,7 +8,7 @@ from attrs import Factory, define
 
 from trio_bridge.link.outcomes import Cause, Done, NotSent, Refused, Unknown
 from trio_bridge.testing import faults as f
-from trio_bridge.testing.chaos.history import CallRequest, History
+from trio_bridge.testing.chaos.history import CallRequest, History, Remark
 from trio_bridge.testing.events import Event
 
 # While one of these lasts, the bridge may hear late what the plugin has said or done.
@@ -135,10 +135,19 @@ def _dropped(request: CallRequest, traffic: Traffic, history: History) -> Iterat
         )
         if on_its_own_socket and request.end == delivered:
             yield f"{request} ended as unknown, yet its reply came before the close"
-    died_with_it = request.call.killed and isinstance(outcome, Done | Refused)
     missed = history.settled.get(request.id, math.inf) > delivered + _slack(history)
-    if request.writes and missed and not (request.unrecorded or died_with_it):
+    if request.writes and missed and not (request.unrecorded or _died_with_it(request, history)):
         yield f"the reply to {request} came at {delivered:.3f} s, and the journal missed it"
+
+
+def _died_with_it(request: CallRequest, history: History) -> bool:
+    """Whether a window was killed with a reply in hand, which no other can then record."""
+    call = request.call
+    if call.killed:
+        return isinstance(request.outcome, Done | Refused)
+    # A reply may also reach a caller just as it is cancelled, which has yet to pass it on.
+    killed = (request.end, Remark("window", call.window, "killed")) in history.remarks("window")
+    return killed and request.outcome is None and request.end == call.interrupted
 
 
 def _check_disconnects(history: History, traffic: Traffic) -> None:
