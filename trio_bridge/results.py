@@ -21,9 +21,15 @@ def wire_name(field: "attrs.Attribute[Any]") -> str:
     return str(field.metadata.get("name", first + "".join(word.capitalize() for word in rest)))
 
 
+def _member(field: "attrs.Attribute[Any]", omit_if_default: bool | None = None) -> Any:
+    """A field whose metadata says `private` is no part of the JSON."""
+    omit = field.metadata.get("private")
+    return override(rename=wire_name(field), omit_if_default=omit_if_default, omit=omit)
+
+
 def from_wire_names(cls: type[Any], converter: cattrs.Converter) -> Callable[[Any, Any], Any]:
     """A structure hook that builds an attrs class from JSON with those names."""
-    names: dict[str, Any] = {f.name: override(rename=wire_name(f)) for f in attrs.fields(cls)}
+    names: dict[str, Any] = {field.name: _member(field) for field in attrs.fields(cls)}
     return make_dict_structure_fn(cls, converter, **names)
 
 
@@ -34,7 +40,7 @@ _converter.register_unstructure_hook(tuple, lambda values: [plain(value) for val
 @_converter.register_unstructure_hook_factory(attrs.has)
 def _unstructure_attrs(cls: type[Any]) -> Callable[[Any], dict[str, Any]]:
     members: dict[str, Any] = {
-        field.name: override(rename=wire_name(field), omit_if_default=field.default in (None, ()))
+        field.name: _member(field, omit_if_default=field.default in (None, ()))
         for field in attrs.fields(cls)
     }
     return make_dict_unstructure_fn(cls, _converter, **members)

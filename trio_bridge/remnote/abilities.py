@@ -4,7 +4,7 @@ import enum
 from typing import Protocol
 
 from trio_bridge.remnote.journal.steps import Attempt
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.models import Extra, Item
 
 
 class Ability(enum.Enum):
@@ -30,8 +30,18 @@ class Ability(enum.Enum):
     ALIASES = "write aliases"
 
 
+class Feature(enum.Enum):
+    """What no update brings: a plugin has it in all its versions, or in none."""
+
+    ALL_MARKS = enum.auto()  # It shows clozes, headings, images and every kind of card.
+    TRASH = enum.auto()  # It can take a note away, and bring it back.
+    TOP_LEVEL = enum.auto()  # It can move a note there, and look one up there without a search.
+
+
 class Abilities(Protocol):
     def has(self, ability: Ability) -> bool: ...
+
+    def offers(self, feature: Feature) -> bool: ...
 
     def require(self, ability: Ability, instead: str = "") -> None:
         """Raise `UnsupportedError` if it is lacking. `instead` is what else the user could do."""
@@ -51,8 +61,8 @@ class Abilities(Protocol):
     def hides_backs(self, any_note: Item) -> str | None:
         """If card backs are never shown, a sentence that says so, less the full stop."""
 
-    def unrendered(self, any_note: Item) -> str:
-        """Says what notes may hold that their text, as this plugin gives it, does not show."""
+    def unrendered(self, any_note: Item, extras: Extra) -> str | None:
+        """Says what notes may hold that their lines, read with these extras, do not show."""
 
     def tag_name_problem(self, name: str) -> str | None:
         """Why a missing tag could not be made with this name, if it could not."""

@@ -17,7 +17,7 @@ from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
 from trio_bridge.remnote.jobs.find import find
-from trio_bridge.remnote.models import Placed, View
+from trio_bridge.remnote.models import Extra, Placed, View
 from trio_bridge.remnote.notes import names, reads, search, tag_names
 from trio_bridge.remnote.notes.ancestors import Ancestry
 from trio_bridge.remnote.runner import open_session
@@ -51,7 +51,7 @@ _NOTHING_THERE = Fingerprint(b"")
 async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprint:
     """A note and its descendants."""
     root = await names.note(session, given)
-    walk = session.notebook.walk(root)
+    walk = session.notebook.walk(root, extras=Extra.CARD | Extra.DOCUMENT | Extra.TAGS)
     notes: list[Placed] = [(-1, root)]
     with trio.move_on_at(time_budget.stopping_time(session)) as limit:
         while not walk.finished and len(notes) <= MAX_NOTES:
@@ -60,8 +60,8 @@ async def of_note(session: Session, given: str, touched: Set[str]) -> Fingerprin
     if not (written or walk.finished):
         written = await _may_lie_under(session, root.rem_id, touched)
     seen = [
-        (level, note.rem_id, note.headline, note.rem_type, note.tags, note.card_direction)
-        for level, note in notes[: MAX_NOTES + 1]
+        (level, n.rem_id, n.headline, n.rem_type, n.tags, n.card_direction, n.line)
+        for level, n in notes[: MAX_NOTES + 1]
     ]
     return Fingerprint(None if limit.cancelled_caught else _digest(seen), root.rem_id, written)
 
@@ -138,7 +138,7 @@ class Observer:
     async def _try(self, plugin: Plugin, given: str, touched: Set[str]) -> Fingerprint | None:
         with trio.move_on_after(MAX_CALL_SECONDS):
             try:
-                session = open_session(plugin, no_progress, trio.current_time())
+                session = open_session(plugin, no_progress, trio.current_time(), self._link.timeout)
                 fingerprint = await self._fingerprinter(session, given, touched)
                 self.requests = session.notebook.requests
                 return fingerprint

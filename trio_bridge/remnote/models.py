@@ -1,9 +1,10 @@
 """What reads and writes give, whatever the plugin. These fields are the tools' JSON."""
 
+import enum
 from typing import Literal
 
 import attrs
-from attrs import frozen
+from attrs import field, frozen
 
 ContentMode = Literal["none", "markdown", "structured"]
 Detail = Literal["standard", "compact", "full"]
@@ -51,6 +52,32 @@ class ContentProperties:
     content_truncated: bool = False
 
 
+class Extra(enum.Flag):
+    """What a note shows besides its text. Each may cost RemNote a call for every note."""
+
+    NONE = 0
+    DIRECTION = enum.auto()
+    ANSWERS = enum.auto()  # Whether its children are its answer, going by the first few.
+    LATE_ANSWERS = enum.auto()  # The same, going by them all.
+    HEADING = enum.auto()
+    DOCUMENT = enum.auto()
+    TAGS = enum.auto()
+    ALIASES = enum.auto()
+
+    CARD = DIRECTION | ANSWERS
+    FIELDS = DIRECTION | DOCUMENT | TAGS | ALIASES  # All that the tools' JSON shows.
+    ALL = FIELDS | ANSWERS | LATE_ANSWERS | HEADING
+
+
+@frozen
+class Line:
+    """A note in the syntax that an import reads, with the marks of the extras that were read."""
+
+    text: str
+    is_card: bool
+    heading: int = 0
+
+
 @frozen
 class Item:
     """One note. Its children are in `content_structured` at the top, and `children` below."""
@@ -75,6 +102,8 @@ class Item:
     context_rem_id: str | None = None
     context_title: str | None = None
     context_reason: str | None = None
+    # Only a plugin with `Feature.ALL_MARKS` gives this.
+    line: Line | None = field(default=None, metadata={"private": True})
 
     @property
     def is_daily(self) -> bool:

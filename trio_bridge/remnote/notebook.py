@@ -13,6 +13,7 @@ from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_sender import StepJudge, StepSender
 from trio_bridge.remnote.models import (
     Children,
+    Extra,
     Hits,
     Item,
     Page,
@@ -71,7 +72,7 @@ class Notebook(StepJudge, Protocol):
     async def list_children(
         self, rem_id: str, limit: int, cursor: str | None, view: View | None = None
     ) -> Children:
-        """One page of a note's children, hidden rows included."""
+        """One page of a note's children. A plugin that cannot tell hidden rows includes them."""
 
     async def parent(self, rem_id: str) -> Parent:
         """A note that is about to be given lines."""
@@ -83,11 +84,14 @@ class Notebook(StepJudge, Protocol):
         *,
         compact: bool = False,
         child_limit: int | None = None,
+        extras: Extra = Extra.FIELDS,
+        tag: Tag | None = None,
     ) -> Walk:
         """Start on `depth` levels. `compact` may do without tags, aliases and card directions.
 
         Without `Ability.CHILD_IDS`, some notes may come with empty ids. A note's children past
-        `child_limit` may be left out.
+        `child_limit` may be left out, and so may all that is not among the `extras`, except that
+        a note which carries `tag` shows it.
         """
 
     async def advance(self, walk: Walk) -> list[Placed]:
@@ -96,16 +100,19 @@ class Notebook(StepJudge, Protocol):
         Cancelling or failing loses nothing: the next call goes on from what was answered.
         """
 
+    async def with_extras(self, notes: Sequence[Item], extras: Extra) -> Sequence[Item]:
+        """These notes with these extras, where a walk or a search did without them."""
+
     async def search(
         self, query: str, within: str | None, limit: int, cursor: str | None, view: View
     ) -> Page:
         """One page of RemNote's own search, which is loose, and late to show new notes."""
 
     async def first_hits(self, query: str, limit: int) -> tuple[Item, ...]:
-        """The best hits of that search, without content."""
+        """The best hits of that search, without content, and perhaps without extras."""
 
     async def all_hits(self, query: str) -> Hits:
-        """Every hit that the plugin will give, in its order, without content."""
+        """Every hit that the plugin will give, in its order, and as bare as those."""
 
     async def search_by_tag(
         self,

@@ -36,6 +36,7 @@ from trio_bridge.remnote.notes import remembered_names
 from trio_bridge.remnote.notes.remembered_names import StaleEntryError
 from trio_bridge.remnote.session import Session, Warnings, Write
 from trio_bridge.remnote.time_budget import stopping_time
+from trio_bridge.settings import Settings
 
 T = TypeVar("T")
 
@@ -46,7 +47,9 @@ logger = logging.getLogger(__name__)
 TAKEOVERS = 2
 
 
-def open_session(plugin: Plugin, progress: Progress, started: float) -> Session:
+def open_session(
+    plugin: Plugin, progress: Progress, started: float, deadline: float = Settings().timeout
+) -> Session:
     """Pin a call to one connection. Raises `CallError` for a plugin that we cannot speak to."""
     warnings = Warnings()
     notebook = ClassicNotebook(plugin, warnings.add)
@@ -76,7 +79,7 @@ async def _run_attached(
             plugin = await link.attach()
             if isinstance(plugin, NotSent):
                 raise RequestError.unanswered(plugin)
-            return await run(plugin, open_session(plugin, progress, started))
+            return await run(plugin, open_session(plugin, progress, started, link.timeout))
         except RequestError as error:
             takeovers += 1
             if error.cause is not Cause.OWNER_LOST or takeovers > TAKEOVERS or not may_start_over():

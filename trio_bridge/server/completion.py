@@ -24,6 +24,6 @@ async def complete(link: Link, suggest: Suggest, typed: str) -> list[str]:
     plugin = await link.attach(0)
     if len(typed) <= MAX_TYPED_LENGTH and not isinstance(plugin, NotSent):
         with trio.move_on_after(COMPLETION_SECONDS), suppress(CallError):
-            session = open_session(plugin, no_progress, trio.current_time())
+            session = open_session(plugin, no_progress, trio.current_time(), link.timeout)
             return list(map(scrub, await suggest(session, typed)))
     return []

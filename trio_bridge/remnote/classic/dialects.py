@@ -12,10 +12,10 @@ from attrs import frozen
 
 from trio_bridge.calls import Failure, UnsupportedError, refuse
 from trio_bridge.link.protocol import PluginInfo
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import Spot
 from trio_bridge.remnote.journal.steps import Attempt, Kind
-from trio_bridge.remnote.models import Item, Tag, View
+from trio_bridge.remnote.models import Extra, Item, Tag, View
 
 PluginRequest = tuple[str, dict[str, Any]]
 """An action and its payload."""
@@ -117,6 +117,9 @@ class Dialect:
             return True  # The oldest plugins always send the tree. Only 0.6 has no way to.
         return self.release >= (0, _SINCE[ability])
 
+    def offers(self, feature: Feature) -> bool:
+        return False
+
     def require(self, ability: Ability, instead: str = "") -> None:
         if not self.has(ability):
             fix = "Update the plugin in RemNote" + (f", or {instead}" if instead else "")
@@ -145,7 +148,7 @@ class Dialect:
             return None
         return f"Plugin {self.version} cannot show card backs (needs plugin 0.5)"
 
-    def unrendered(self, any_note: Item) -> str:
+    def unrendered(self, any_note: Item, extras: Extra) -> str:
         hidden = ["clozes", "heading marks", "images"]
         if self.hides_backs(any_note):
             hidden += ["card backs, formatting or references (needs plugin 0.5)"]

@@ -7,6 +7,8 @@ import contextlib
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
+import trio
+
 from trio_bridge.link.outcomes import Done, NotSent, Refused
 from trio_bridge.link.protocol import Plugin
 from trio_bridge.remnote.abilities import Ability
@@ -51,6 +53,7 @@ from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.steps import Attempt, Ending, Kind
 from trio_bridge.remnote.models import (
     Children,
+    Extra,
     Hits,
     Item,
     Page,
@@ -132,12 +135,18 @@ class ClassicNotebook:
         *,
         compact: bool = False,
         child_limit: int | None = None,
+        extras: Extra = Extra.FIELDS,
+        tag: Tag | None = None,
     ) -> Walk:
         return SubtreeWalk(root, depth, compact=compact, child_limit=child_limit)
 
     async def advance(self, walk: Walk) -> list[Placed]:
         assert isinstance(walk, SubtreeWalk)  # A walk stays on the connection that began it.
         return await walk.advance(self._client)
+
+    async def with_extras(self, notes: Sequence[Item], extras: Extra) -> Sequence[Item]:
+        await trio.lowlevel.checkpoint()
+        return notes  # The plugin gives all that it can show, asked or not.
 
     async def search(
         self, query: str, within: str | None, limit: int, cursor: str | None, view: View

@@ -9,7 +9,7 @@ from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.card_syntax import BLANK_PARENT
 from trio_bridge.outlines.reading import MAX_CHARACTERS, MAX_LINES
 from trio_bridge.remnote.concurrency import paced
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.models import Extra, Item
 from trio_bridge.remnote.note_lines import LINE_BREAK, exported, line_of
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
@@ -31,7 +31,7 @@ class Export:
 async def export(session: Session, given: str) -> Export:
     """Read all under a note, however long it takes. Cancelling leaves nothing behind."""
     root = await names.note(session, given)
-    walk = session.notebook.walk(root)
+    walk = session.notebook.walk(root, extras=Extra.ALL)
     lines: list[tuple[int, str]] = []
     counts: Counter[str] = Counter()
     examples: dict[str, Item] = {}
@@ -43,7 +43,8 @@ async def export(session: Session, given: str) -> Export:
                 counts[loss] += 1
                 examples.setdefault(loss, note)
         await session.progress(len(lines), None, f"Read {len(lines):,} notes")
-    session.warn(session.abilities.unrendered(root))
+    if unrendered := session.abilities.unrendered(root, Extra.ALL):
+        session.warn(unrendered)
     session.warn(_NEVER_EXPORTED)
     for loss, note in examples.items():
         example = clip(note.title, 60) or note.rem_id

@@ -9,7 +9,7 @@ from attrs import Factory, define, evolve, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote import time_budget
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.concurrency import each, paced
 from trio_bridge.remnote.jobs.find_filter import Wanted, fold
 from trio_bridge.remnote.jobs.kept_work import KeptWork
@@ -89,7 +89,7 @@ async def find(
     """
     if tag:
         session.abilities.require(Ability.VISIBLE_TAGS)
-    if cards_only:
+    if cards_only and not session.abilities.offers(Feature.ALL_MARKS):
         session.warn("The plugin does not show clozes, so cloze cards do not count as cards.")
     terms = (fold(text),) if as_phrase else tuple(fold(text).split())
     wanted = Wanted(terms, await tag_names.existing(session, tag) if tag else None, cards_only)
@@ -133,7 +133,8 @@ class _Finder:
         self._check_backs(root)
         notebook, progress = self._session.notebook, self.progress
         if progress.walk is None:
-            progress.walk, progress.titles = notebook.walk(root), [root.title]
+            progress.walk = notebook.walk(root, extras=self._wanted.extras, tag=self._wanted.tag)
+            progress.titles = [root.title]
         while progress.unseen or not progress.walk.finished:
             before = progress.looked
             if progress.unseen is None:
@@ -156,7 +157,7 @@ class _Finder:
         for _ in range(_MAX_TAGGED_PAGES):
             page = await self._session.notebook.tagged(tag, cursor)
             # Older plugins give only the documents that hold the tagged notes.
-            for note in page.results:
+            for note in await self._with_extras(page.results):
                 is_new = note.rem_id not in self.progress.seen
                 await self._consider([note])
                 if is_new and not direct:
@@ -176,9 +177,12 @@ class _Finder:
             hits = await self._session.notebook.all_hits(query)
             if hits.notes:
                 self._check_backs(hits.notes[0])
-            await self._consider(hits.notes)
+            await self._consider(await self._with_extras(hits.notes))
             if not hits.complete:
                 self.fall_short("RemNote's search was cut short, for it had too many hits.")
+
+    async def _with_extras(self, notes: Sequence[Item]) -> Sequence[Item]:
+        return await self._session.notebook.with_extras(notes, self._wanted.extras)
 
     async def _consider(self, notes: Sequence[Item]) -> None:
         async for note in paced(notes, lambda note: note.headline):

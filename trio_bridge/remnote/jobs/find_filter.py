@@ -5,7 +5,7 @@ import unicodedata
 from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.models import Item, Tag
+from trio_bridge.remnote.models import Extra, Item, Tag
 from trio_bridge.remnote.titles import carried
 
 
@@ -26,8 +26,14 @@ class Wanted:
     tag: Tag | None
     cards_only: bool
 
+    @property
+    def extras(self) -> Extra:
+        """What `matches` must be shown of a note, besides its text and `tag`."""
+        return Extra.ANSWERS if self.cards_only else Extra.NONE
+
     def matches(self, note: Item) -> bool:
-        if self.cards_only and not (note.back or note.card_direction):
+        is_card = note.line.is_card if note.line else note.back or note.card_direction
+        if self.cards_only and not is_card:
             return False
         if self.tag and not carried(note, [self.tag]):
             return False

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from trio_bridge.calls import CallError, refuse
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import NoteNotFoundError
-from trio_bridge.remnote.jobs.outline_cache import Snapshot, Snapshots
+from trio_bridge.remnote.jobs.outline_cache import EXTRAS, Snapshot, Snapshots
 from trio_bridge.remnote.note_lines import line_of, one_line
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session
@@ -54,7 +54,8 @@ async def first_page(
         remarks.append(f"Path: {clip(chosen.path, _MAX_HEADING_BYTES)}")
     if depth is not None:
         remarks.append(f"Any notes deeper than depth {depth} are not shown.")
-    remarks.append(session.abilities.unrendered(root))
+    if unrendered := session.abilities.unrendered(root, EXTRAS):
+        remarks.append(unrendered)
     return _page(session, snapshots, snapshot, Cursor(key, 0, 0, depth, root.rem_id), remarks)
 
 

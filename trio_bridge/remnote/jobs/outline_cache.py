@@ -8,7 +8,7 @@ from attrs import frozen
 
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.jobs.kept_work import KeptWork
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.models import Extra, Item
 from trio_bridge.remnote.note_lines import line_of, one_line
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import RESULT_BUDGET, clip, size_of
@@ -19,6 +19,8 @@ IDLE_SECONDS = 15 * 60
 MAX_INDENTED_LEVELS = 20
 # Any one note fits a page.
 MAX_NOTE_BYTES = 40_000
+# The others would each cost a call for every note.
+EXTRAS = Extra.CARD
 
 
 def _render(level: int, note: Item) -> str:
@@ -47,7 +49,7 @@ class Snapshot:
     def __init__(self, session: Session, root: Item, depth: int | None) -> None:
         self.root = root
         self.lacks_ids = False
-        self._walk = session.notebook.walk(root, depth)
+        self._walk = session.notebook.walk(root, depth, extras=EXTRAS)
         self._reading = trio.Lock()
         self._forgotten = 0
         # The first entry only stands for whatever came before the lines that are kept.

@@ -14,7 +14,7 @@ from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.changes import ReplaceChildren
 from trio_bridge.remnote.journal.steps import State
-from trio_bridge.remnote.models import Item, Placed
+from trio_bridge.remnote.models import Extra, Item, Placed
 from trio_bridge.remnote.note_lines import line_of
 from trio_bridge.remnote.notes import names, old_text, saved_copy
 from trio_bridge.remnote.notes.saved_copy import Copy
@@ -145,7 +145,7 @@ def beyond_undo(session: Session, parent: Item) -> str:
     return (
         "These cannot come back: their ids and links to them, their use as tags or as a table's "
         f"columns with all its cells, review history, {tags}aliases, and what no read shows. "
-        f"{session.abilities.unrendered(parent)}"
+        f"{session.abilities.unrendered(parent, Extra.FIELDS)}"
     )
 
 
