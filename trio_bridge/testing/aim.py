@@ -11,6 +11,9 @@ from typing import Any, ClassVar
 from attrs import Attribute, field, fields, frozen
 from attrs.validators import optional
 
+from trio_bridge.testing.model.remnote.reads import READS
+from trio_bridge.testing.model.remnote.writes import WRITES
+
 ACTIONS = (
     "get_status",
     "search",
@@ -28,8 +31,15 @@ ACTIONS = (
     "set_document_status",
     "set_property",
 )
+#: On the bundled plugin: any list of calls, one that writes, or one that has this RemNote method.
+BUNDLED_AIMS = ("relay.run", "write", *READS, *WRITES)
 
 Validator = Callable[[Any, "Attribute[Any]", Any], None]
+
+
+def aims_at(methods: Collection[str]) -> list[str]:
+    """Each `action` that aims a fault at these RemNote calls."""
+    return ["relay.run", *methods, *["write"] * any(method in WRITES for method in methods)]
 
 
 def suggest(word: str, known: Collection[str]) -> str:
@@ -72,14 +82,15 @@ class Fault:
     A fault fires on requests as they reach the plugin: those for `action`, only the `nth` of
     these (counted from when it was injected), each with `probability`. With no aim, a fault that
     changes a request fires on every request, and any other fires once, as soon as it can.
-    It heals by itself `heal_after` seconds after it first fires.
+    On the bundled plugin, `action` is a RemNote method that the request has, or "write" for any
+    that writes. It heals by itself `heal_after` seconds after it first fires.
     """
 
     level: ClassVar[str]
     # Whether it changes the request that sets it off, and not the world around that request.
     per_request: ClassVar[bool] = False
 
-    action: str | None = field(default=None, validator=optional(one_of(ACTIONS)))
+    action: str | None = field(default=None, validator=optional(one_of(ACTIONS + BUNDLED_AIMS)))
     nth: int | None = field(default=None, validator=optional(number(1, whole=True)))
     probability: float | None = field(default=None, validator=optional(number(0, 1)))
     heal_after: float | None = field(default=None, validator=optional(number(0)))

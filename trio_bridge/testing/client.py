@@ -12,10 +12,12 @@ from trio_bridge.testing.events import Event, Kind, Observer
 from trio_bridge.testing.frames import Frame, read_frame, why_ignored, write_frame
 from trio_bridge.testing.injection import Injections
 from trio_bridge.testing.model import PluginModel
+from trio_bridge.testing.relay import ACTION, PROTOCOL, Relay
 from trio_bridge.testing.wire import Close, Wire, open_wire
 
 WAKE_INTERVAL_SECONDS = 15
 FIRST_MINOR_WITH_STANDBY = 10
+WELCOME_SECONDS = 2
 
 
 class Client:
@@ -39,6 +41,9 @@ class Client:
         self._is_waiting = False
         self._last_wake = -math.inf
         self.observer: Observer | None = None
+        #: Set while the plugin is the bundled one.
+        self.relay: Relay | None = None
+        self._welcomed = False
         self.wire: Wire | None = None
         self.connections = 0
         self.last_close: Close | None = None
@@ -110,7 +115,10 @@ class Client:
         return self._model().version.minor >= FIRST_MINOR_WITH_STANDBY
 
     async def _back_off(self) -> None:
-        delay = self._backoff.next_delay(standby=self._has_standby)
+        if self.relay:
+            delay = self._backoff.next_bundled_delay()
+        else:
+            delay = self._backoff.next_delay(standby=self._has_standby)
         until = "until Reconnect is pressed" if delay == math.inf else f"{delay:.1f} s to redial"
         self.emit("waiting", until)
         await trio.sleep(delay)
@@ -123,17 +131,26 @@ class Client:
         except OSError as error:
             self.emit("dial failed", str(error))
             return
-        self._backoff.reset()
         self.connections += 1
+        self._welcomed = False
         wire.on_message, wire.on_end = self._receive, self._ended
         self._set_wire(wire)
         sockets.start_soon(wire.run)
         self.emit("connected")
         self._on_connect(wire)
+        if self.relay:
+            with trio.move_on_after(WELCOME_SECONDS):
+                await self.wait_connected(False)
+            if not self._welcomed:
+                self.close(reason="No welcome")
+        else:
+            self._backoff.reset()
         await self.wait_connected(False)
 
     def _ended(self, close: Close) -> None:
         self.last_close = close
+        if self.relay:
+            self.relay.cancel_all()
         self._set_wire(None)
         self.emit("disconnected", f"{close.code} {close.reason}".rstrip())
 
@@ -148,6 +165,8 @@ class Client:
         except ValueError as error:
             self.emit("ignored", str(error))
             return
+        if self.relay and self._taken_by_relay(self.relay, frame):
+            return
         if reason := why_ignored(frame):
             self.emit("ignored", reason, frame)
             return
@@ -156,3 +175,20 @@ class Client:
             self._on_request(frame)
         elif frame["type"] == "ping":
             self.send({"type": "pong"})
+
+    def _taken_by_relay(self, relay: Relay, frame: Frame) -> bool:
+        """Deal with a frame that the bundled plugin treats otherwise than the classic one."""
+        if (frame.get("type"), frame.get("protocol")) == ("welcome", PROTOCOL):
+            self.emit("received", frame=frame)
+            self._welcomed = True
+            self._backoff.reset()
+        elif not self._welcomed:
+            self.emit("ignored", "no welcome yet", frame)
+        elif frame.get("type") == "cancel":
+            self.emit("received", frame=frame)
+            relay.cancel(frame.get("id"))
+        elif "type" not in frame and frame.get("action") != ACTION:
+            self.emit("ignored", "not a list of calls", frame)
+        else:
+            return False
+        return True

@@ -14,6 +14,7 @@ Dial = Callable[[], Awaitable[trio.abc.Stream]]
 BURST_SECONDS = (1, 2, 4, 8, 16, 30, 30, 30, 30, 30)
 BURST_JITTER = 0.3
 STANDBY_SECONDS = (600, 660)
+BUNDLED_SECONDS = (0.25, 0.5, 1, 2, 3)
 
 
 @frozen
@@ -72,6 +73,11 @@ class Backoff:
 
     def reset(self) -> None:
         self._retries = 0
+
+    def next_bundled_delay(self) -> float:
+        """The bundled plugin never gives up, and never waits long."""
+        self._retries += 1
+        return BUNDLED_SECONDS[min(self._retries, len(BUNDLED_SECONDS)) - 1]
 
     def next_delay(self, *, standby: bool) -> float:
         self._retries += 1

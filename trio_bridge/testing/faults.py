@@ -4,6 +4,7 @@ from attrs import field, frozen
 from attrs.validators import instance_of, optional
 
 from trio_bridge.testing.aim import Fault, number, one_of
+from trio_bridge.testing.model import BUNDLED
 from trio_bridge.testing.model.versions import Version
 
 MAX_FRAME_BYTES = 1 << 30
@@ -208,9 +209,43 @@ class Rival(ConnectionFault):
 
 @frozen
 class VersionChange(ConnectionFault):
-    """The plugin closes and comes back as `version`. Healing restores it at the next redial."""
+    """The plugin closes and comes back as `version`, which may be "bundled". Healing restores it at
+    the next redial."""
 
-    version: str = field(validator=lambda _, __, name: Version.parse(name))
+    version: str = field(validator=lambda _, __, name: name in [*BUNDLED] or Version.parse(name))
+
+
+class CallFault(Fault):
+    """Strikes one call that the bundled plugin makes to RemNote. `nth` counts such calls."""
+
+    level = "call"
+    per_request = True
+
+
+@frozen
+class ReloadAtCall(CallFault):
+    """The bundled plugin reloads just before a RemNote call or, with `after`, just after it."""
+
+    after: bool = field(default=False, validator=instance_of(bool))
+
+
+@frozen
+class CallUnanswered(CallFault):
+    """RemNote carries out a call of the bundled plugin, and never answers it."""
+
+
+@frozen
+class CallLate(CallFault):
+    """RemNote sits on a call of the bundled plugin for `seconds`, and then carries it out."""
+
+    seconds: float = field(validator=number(0))
+
+
+@frozen
+class CallFails(CallFault):
+    """RemNote fails a call of the bundled plugin with `message`, and does not carry it out."""
+
+    message: str = field(default="Simulated failure", validator=instance_of(str))
 
 
 class SystemFault(Fault):
@@ -280,6 +315,7 @@ FAULTS: tuple[type[Fault], ...] = (
     *(Malformed, WrongId, Oversized),
     *(CleanClose, Reset, HalfOpen, StopReading, Sliced, Throttled, StalledHandshake, Flapping),
     *(Reload, Rival, VersionChange),
+    *(ReloadAtCall, CallUnanswered, CallLate, CallFails),
     *(ClientCancels, StdinEnds, OwnerDies, GuestDies),
     *(FailedCommit, DiskFull, SlowCommit),
 )

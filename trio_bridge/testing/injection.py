@@ -1,7 +1,7 @@
 """Faults that have been injected: which are armed, which have fired, and their healing."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Generic, Self, TypeVar
 
 import trio
@@ -42,9 +42,9 @@ class Injection(Generic[F]):
         self.fired += 1
         self._first_firing.set()
 
-    def is_set_off_by(self, action: object, chance: random.Random) -> bool:
+    def is_set_off_by(self, actions: Sequence[object], chance: random.Random) -> bool:
         fault = self.fault
-        if not fault.waits_for_request or fault.action not in (None, action):
+        if not fault.waits_for_request or fault.action not in (None, *actions):
             return False
         self._matches += 1
         if fault.nth not in (None, self._matches):

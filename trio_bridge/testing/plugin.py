@@ -7,16 +7,27 @@ from typing import Any, TypeVar
 import trio
 from attrs import asdict, evolve, frozen
 
+from trio_bridge import __version__
 from trio_bridge.testing import faults as f
-from trio_bridge.testing.aim import Fault
+from trio_bridge.testing.aim import Fault, aims_at
 from trio_bridge.testing.client import Client
 from trio_bridge.testing.dialling import Dial, Endpoint, parse_url
 from trio_bridge.testing.events import Event, Observer
 from trio_bridge.testing.frames import Frame
 from trio_bridge.testing.injection import Injection, Injections
-from trio_bridge.testing.model import KnowledgeBase, PluginModel, PluginSettings, SearchKind
+from trio_bridge.testing.model import (
+    BUNDLED,
+    KnowledgeBase,
+    PluginModel,
+    PluginSettings,
+    Quirks,
+    RemNote,
+    SearchKind,
+)
+from trio_bridge.testing.relay import PROTOCOL, Relay
+from trio_bridge.testing.remnote_calls import RemNoteCalls
 from trio_bridge.testing.wire import CLOSING_SECONDS, Close, Wire
-from trio_bridge.testing.worker import Worker
+from trio_bridge.testing.worker import Action, Job, Worker
 
 F = TypeVar("F", bound=Fault)
 
@@ -38,6 +49,9 @@ class ArrivedRequest:
 class SimulatedPlugin:
     """RemNote's bridge plugin, over notes held in memory.
 
+    `version` is one of the classic plugin's, or "bundled" for ours, or "bundled-awkward" for ours
+    in a RemNote with every reported quirk. Ours makes its calls to `remnote`.
+
     `note_cost` is the seconds that each note touched takes, and `call_cost` those of each call
     that the plugin makes to RemNote. All chance comes from `seed`. `observer` hears every `Event`.
     """
@@ -58,7 +72,9 @@ class SimulatedPlugin:
             if not cost >= 0:
                 raise ValueError(f"{name} must be 0 seconds or more, not {cost!r}.")
         self.notes = KnowledgeBase.sample() if notes is None else notes
-        self.model = PluginModel(self.notes, version, search=search, now=_now)
+        classic = NEWEST_VERSION if version in [*BUNDLED] else version
+        self.model = PluginModel(self.notes, classic, search=search, now=_now)
+        self.remnote = RemNote(self.notes, BUNDLED.get(version, Quirks()), now=_now, seed=seed)
         self.version = self._own_version = version
         self.origin = origin
         self.requests: list[ArrivedRequest] = []
@@ -73,7 +89,19 @@ class SimulatedPlugin:
             self._faults, self._chance, lambda: self.model, self._greet, self._accept
         )
         self._client.observer = observer
-        self._worker = Worker(self._client, note_cost, call_cost, self._chance, self._answered)
+        self._worker = Worker(self._client, self._chance, self._answered)
+        self.calls = RemNoteCalls(
+            lambda: self.remnote,
+            self._faults,
+            self._chance,
+            note_cost,
+            call_cost,
+            self._fire,
+            self._spawn,
+            self._worker.reload,
+        )
+        self._relay = Relay(self.calls.ask)
+        self._client.relay = self._relay if version in BUNDLED else None
         self._nursery: trio.Nursery | None = None
 
     @property
@@ -151,6 +179,14 @@ class SimulatedPlugin:
         """Focus RemNote. From 0.10, a plugin that waits to redial tries now, once in 15 s."""
         self._client.wake()
 
+    def switch_knowledge_base(self, notes: KnowledgeBase) -> None:
+        """Open other notes in RemNote, which reloads the plugin. Give them an `id` of their own."""
+        old, self.notes = self.remnote, notes
+        self.model.knowledge_base = notes
+        self.remnote = RemNote(notes, old.quirks, now=_now)
+        self.remnote.settings, self.remnote.index_lag = old.settings, old.index_lag
+        self._worker.reload()
+
     async def wait_connected(self) -> None:
         """Wait for a completed handshake. Cancelling leaves nothing behind."""
         await self._client.wait_connected()
@@ -182,14 +218,23 @@ class SimulatedPlugin:
     def _greet(self, wire: Wire) -> None:
         change = self._faults.latest(f.VersionChange)
         self._become(change.version if change else self._own_version)
-        if self.model.hello is not None:
+        if self._client.relay:
+            base = {"_id": self.notes.id, "name": self.notes.name}
+            hello = {"type": "bundled_hello", "protocol": PROTOCOL, "release": __version__}
+            self._client.send(hello | {"knowledgeBase": base})
+        elif self.model.hello is not None:
             self._client.send(self.model.hello)
         for flapping in self._faults.fired(f.Flapping):
             self._spawn(_flap, wire, flapping)
         self._fire_unaimed()
 
     def _become(self, version: str) -> None:
-        if version != self.version:
+        self._client.relay = self._relay if version in BUNDLED else None
+        if version in BUNDLED:
+            if version != self.version and BUNDLED[version] != Quirks():
+                self.remnote.quirks = BUNDLED[version]
+            self.version = version
+        elif version != self.version:
             old, self.version = self.model, version
             self.model = PluginModel(self.notes, version, search=old.search, now=_now)
             # What the user chose is kept. The rest take the new version's defaults.
@@ -204,12 +249,21 @@ class SimulatedPlugin:
         self.requests.append(
             ArrivedRequest(request["id"], action, request.get("payload"), self.connections)
         )
+        job: Job
+        if self._client.relay:
+            job = self._relay.accept(request)
+            aims = aims_at(job.methods)
+        else:
+            steps, aims = self.model.steps(request), [action]
+            job = Action(steps, self._note_cost, self._call_cost, lambda: self.running > 1)
         set_off = Injections(
-            each for each in self._faults if each.is_set_off_by(action, self._chance)
+            each
+            for each in self._faults
+            if not isinstance(each.fault, f.CallFault) and each.is_set_off_by(aims, self._chance)
         )
         for injection in set_off:
             self._fire(injection, request)
-        self._worker.start(self._nursery, self.model, request, set_off)
+        self._worker.start(self._nursery, job, request, set_off)
 
     def _answered(self, request: Frame, set_off: Injections) -> None:
         for injection in set_off.fired(f.ProcessFault):
@@ -267,6 +321,7 @@ class SimulatedPlugin:
     def _set_index_lag(self) -> None:
         lag = self._faults.latest(f.IndexLag)
         self.model.index_lag = lag.seconds if lag else self._own_index_lag
+        self.remnote.index_lag = lag.seconds if lag else 0
 
     def _spawn(self, task: Callable[..., Any], *arguments: object) -> None:
         assert self._nursery is not None
@@ -287,6 +342,7 @@ class SimulatedPlugin:
             observer=observe,
         )
         rival.model, rival.requests = self.model, self.requests
+        rival.remnote, rival.calls.on_call = self.remnote, self.calls.on_call
         async with trio.open_nursery() as nursery:
             await nursery.start(rival.run, self._endpoint)
             await injection.healed.wait()

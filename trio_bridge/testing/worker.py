@@ -1,21 +1,64 @@
 """Runs requests against the model, each with the faults that it set off.
 
-Like the real plugin it has no queue, timeout or duplicate check, and outlives any one socket.
+Like the classic plugin it has no queue, timeout or duplicate check, and outlives any one socket.
+The bundled plugin's queue is its relay's.
 """
 
 import math
 import random
 import uuid
 from collections.abc import Callable
+from contextlib import closing
 
 import trio
+from attrs import frozen
 
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.client import Client
 from trio_bridge.testing.frames import Frame
 from trio_bridge.testing.injection import Injections
-from trio_bridge.testing.model import PluginModel, Steps
+from trio_bridge.testing.model import Steps
+from trio_bridge.testing.relay import CallList
+
+
+@frozen
+class Action:
+    """A request to the classic plugin, under way. `crowded` tells whether others are too."""
+
+    _steps: Steps
+    _note_cost: float
+    _call_cost: float
+    _crowded: Callable[[], bool]
+
+    async def advance(self, count: float) -> Frame | None:
+        """Do `count` steps, and give the answer if that finishes the request.
+
+        Cancelling leaves the steps done so far.
+        """
+        due = trio.current_time()
+        while count > 0:
+            try:
+                calls = next(self._steps)
+            except StopIteration as end:
+                answer: Frame = end.value
+                return answer
+            count -= 1
+            if cost := self._note_cost + self._call_cost * (1 if calls is None else calls):
+                due += cost
+                await trio.sleep_until(due)
+            elif self._crowded() and not self._call_cost:
+                await trio.lowlevel.checkpoint()
+        return None
+
+    def fail(self, message: str) -> Frame:
+        return {"error": message}
+
+    def close(self) -> None:
+        self._steps.close()
+
+
+Job = Action | CallList
 
 
 class Worker:
@@ -24,15 +67,11 @@ class Worker:
     def __init__(
         self,
         client: Client,
-        note_cost: float,
-        call_cost: float,
         chance: random.Random,
         on_answered: Callable[[Frame, Injections], None],
     ) -> None:
         self._on_answered = on_answered
         self._client = client
-        self._note_cost = note_cost
-        self._call_cost = call_cost
         self._chance = chance
         self._overtaken: trio.Event | None = None
         self._scopes: list[trio.CancelScope] = []
@@ -46,42 +85,25 @@ class Worker:
             scope.cancel()
         self._client.close()
 
-    def start(
-        self, nursery: trio.Nursery, model: PluginModel, request: Frame, faults: Injections
-    ) -> None:
+    def start(self, nursery: trio.Nursery, job: Job, request: Frame, faults: Injections) -> None:
         self._scopes.append(scope := trio.CancelScope())
-        nursery.start_soon(self._serve, scope, model, request, faults)
+        nursery.start_soon(self._serve, scope, job, request, faults, self._client.connections)
 
     async def _serve(
-        self, scope: trio.CancelScope, model: PluginModel, request: Frame, faults: Injections
+        self, scope: trio.CancelScope, job: Job, request: Frame, faults: Injections, connection: int
     ) -> None:
         try:
-            with scope:
+            with scope, closing(job):
                 await trio.lowlevel.checkpoint_if_cancelled()
-                await self._carry_out(model, request, faults)
+                await self._carry_out(job, request, faults, connection)
         finally:
             self._scopes.remove(scope)
 
-    async def _advance(self, steps: Steps, count: float = math.inf) -> Frame | None:
-        """Do `count` steps, and give the answer if that finishes the request."""
-        due = trio.current_time()
-        while count > 0:
-            try:
-                calls = next(steps)
-            except StopIteration as end:
-                answer: Frame = end.value
-                return answer
-            count -= 1
-            if cost := self._note_cost + self._call_cost * (1 if calls is None else calls):
-                due += cost
-                await trio.sleep_until(due)
-            elif self.running > 1 and not self._call_cost:
-                await trio.lowlevel.checkpoint()
-        return None
-
-    async def _carry_out(self, model: PluginModel, request: Frame, faults: Injections) -> None:
+    async def _carry_out(
+        self, job: Job, request: Frame, faults: Injections, connection: int
+    ) -> None:
         if reload := faults.latest(f.Reload):
-            await self._advance(model.steps(request), reload.steps)
+            await job.advance(reload.steps)
             self.reload()
             return
         if faults.latest(f.NeverApplied):
@@ -94,10 +116,13 @@ class Worker:
         if error := faults.latest(f.ErrorReply):
             answer = {"error": error.message}
         else:
-            answer = await self._apply(model.steps(request), faults)
+            answer = await self._apply(job, faults)
             self._client.emit("finished", frame=request)
+        job.close()
         await _pause(leg + sum(each.fault.seconds for each in faults.fired(f.ReplyLate)))
-        if not faults.latest(f.ReplyLost):
+        # The bundled plugin answers only on the socket that asked.
+        orphaned = isinstance(job, CallList) and connection != self._client.connections
+        if not (faults.latest(f.ReplyLost) or orphaned):
             await self._reply_with_faults({"id": request["id"], **answer}, faults)
         self._on_answered(request, faults)
         if (close := faults.latest(f.CleanClose)) and close.after_reply:
@@ -105,21 +130,20 @@ class Worker:
         if (reset := faults.latest(f.Reset)) and reset.after_reply:
             self._client.reset()
 
-    async def _apply(self, steps: Steps, faults: Injections) -> Frame:
+    async def _apply(self, job: Job, faults: Injections) -> Frame:
         failure = faults.latest(f.PartlyApplied)
         last = failure.steps if failure else math.inf
         answer, done = None, 0.0
         for hold in sorted(faults.fired(f.StillRunning), key=lambda each: each.fault.steps):
             stop = min(hold.fault.steps, last)
-            answer, done = answer or await self._advance(steps, stop - done), stop
+            answer, done = answer or await job.advance(stop - done), stop
             if hold.fault.seconds is None:
                 await hold.healed.wait()
             else:
                 await trio.sleep(hold.fault.seconds)
-        answer = answer or await self._advance(steps, last - done)
-        steps.close()
+        answer = answer or await job.advance(last - done)
         if failure:
-            return {"error": failure.message}
+            return job.fail(failure.message)
         assert answer is not None
         return answer
 

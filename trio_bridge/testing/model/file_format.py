@@ -1,5 +1,6 @@
 """Notes as JSON: `{"clock": ..., "notes": [{"id", "parent", "text", ...}, ...]}`."""
 
+import copy
 import datetime
 import json
 import os
@@ -8,6 +9,7 @@ from typing import Any
 
 import attrs
 
+from . import elements
 from .javascript import Json
 from .note import Note, Piece, Reference, RichText, Styled
 
@@ -50,6 +52,8 @@ def write_note(note: Note) -> Json:
     entry: Json = {"id": note.id, "parent": note.parent, "text": _write_text(note.front_text)}
     if note.back_text is not None:
         entry["back"] = _write_text(note.back_text)
+    if not note.practice:
+        entry["practice"] = False
     optional = {
         "direction": note.direction,
         "type": note.type,
@@ -60,6 +64,13 @@ def write_note(note: Note) -> Json:
         "metadataRow": note.metadata_row,
         "propertyType": note.property_type,
         "values": {column: _write_text(text) for column, text in note.values.items()},
+        "fontSize": note.font_size,
+        "cardItem": note.card_item,
+        "powerups": {
+            code: {slot: _write_text(text) for slot, text in slots.items()}
+            for code, slots in note.powerups.items()
+        },
+        "reviews": copy.deepcopy(note.reviews),
     }
     return entry | {member: value for member, value in optional.items() if value}
 
@@ -70,6 +81,8 @@ def _write_text(text: RichText) -> str | list[str | Json]:
 
 
 def _write_piece(piece: Piece) -> str | Json:
+    if not isinstance(piece, str) and piece.element:
+        return elements.to_element(piece)
     if isinstance(piece, Reference):
         return {"ref": piece.target}
     if isinstance(piece, Styled):
@@ -174,6 +187,8 @@ def _piece(value: object) -> Piece:
     if isinstance(value, str):
         return value
     if isinstance(value, dict):
+        if elements.is_element(value):
+            return elements.to_piece(value)
         if value.keys() == {"ref"} and isinstance(value["ref"], str):
             return Reference(value["ref"])
         if "text" in value and all(type(v) is _STYLES.get(k) for k, v in value.items()):
@@ -185,6 +200,25 @@ def _cells(value: object) -> dict[str, RichText]:
     if not isinstance(value, dict) or not all(isinstance(v, str | list) for v in value.values()):
         raise ValueError("an object that maps each column's id to its text")
     return {column: _text(text) for column, text in value.items()}
+
+
+def _powerups(value: object) -> dict[str, dict[str, RichText]]:
+    if not isinstance(value, dict) or not all(isinstance(v, dict) for v in value.values()):
+        raise ValueError('an object such as {"de": {"s": "Paused"}}')
+    return {code: {slot: _text(v) for slot, v in slots.items()} for code, slots in value.items()}
+
+
+def _reviews(value: object) -> dict[str, list[Json]]:
+    def is_review(entry: object) -> bool:
+        return isinstance(entry, dict) and all(
+            type(entry.get(key)) in (int, float) for key in ("date", "score")
+        )
+
+    if not isinstance(value, dict) or not all(
+        isinstance(history, list) and all(map(is_review, history)) for history in value.values()
+    ):
+        raise ValueError('an object such as {"f": [{"date": 1768469400000, "score": 1}]}')
+    return copy.deepcopy(value)
 
 
 _string = _of_type(str, "a string")
@@ -204,4 +238,9 @@ _MEMBERS: dict[str, tuple[str, _Reader]] = {
     "metadataRow": ("metadata_row", _flag),
     "propertyType": ("property_type", _string),
     "values": ("values", _cells),
+    "fontSize": ("font_size", _one_of("H1", "H2", "H3")),
+    "cardItem": ("card_item", _flag),
+    "practice": ("practice", _flag),
+    "powerups": ("powerups", _powerups),
+    "reviews": ("reviews", _reviews),
 }

@@ -4,6 +4,7 @@ import attrs
 
 from .importing import Written, import_lines, prepare
 from .javascript import Thrown, string_for, to_string, truthy
+from .knowledge_base import KnowledgeBase
 from .markdown import non_blank_lines
 from .note import Note
 from .request import RunningRequest, Steps
@@ -26,7 +27,7 @@ def append_journal(request: RunningRequest) -> Steps:
 
 def _literal(request: RunningRequest) -> Steps:
     text = _stamp(request) + to_string(request.payload["content"])
-    note = request.create(text, _daily_document(request))
+    note = request.create(text, daily_document(request.base, request.now()))
     yield
     return {"remId": note.id, "content": text}
 
@@ -37,7 +38,8 @@ def _imported(request: RunningRequest) -> Steps:
         content, tags = payload.string("content"), payload.strings("tagRemIds")
     else:
         content, tags = string_for("split", payload["content"], "content"), []
-    day, stamp, lines = _daily_document(request), _stamp(request), non_blank_lines(content)
+    day = daily_document(request.base, request.now())
+    stamp, lines = _stamp(request), non_blank_lines(content)
     if not lines:
         raise Thrown("Journal content is empty")
     source, written = prepare(request, "\n".join(lines)), Written()
@@ -66,13 +68,14 @@ def _stamp(request: RunningRequest) -> str:
     return stamp
 
 
-def _daily_document(request: RunningRequest) -> Note:
-    base, date = request.base, request.base.clock.date()
+def daily_document(base: KnowledgeBase, now: float) -> Note:
+    """Today's, which is made if there is none."""
+    date = base.clock.date()
     day = date.isoformat()
     note_id = "day" + day.replace("-", "")
     note = base.find(note_id) or next((n for n in base.notes.values() if n.daily == day), None)
     if note is None:
         title = f"{_MONTHS[date.month - 1]} {date.day}{_ORDINALS.get(date.day, 'th')}, {date.year}"
         note = base.add(title, id=note_id, document=True)
-        note.daily, note.created_at = day, request.now()
+        note.daily, note.created_at = day, now
     return note

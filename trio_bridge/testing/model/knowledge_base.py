@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
-from . import file_format
+from . import elements, file_format
 from .javascript import Json
 from .note import CARD_MARKS, Note, RichText, without_references
 from .sample import sample_document
@@ -26,6 +26,8 @@ class KnowledgeBase:
     def __init__(self, clock: datetime.datetime = file_format.DEFAULT_CLOCK) -> None:
         #: The user's local time, which dates journal entries. It stands still unless it is set.
         self.clock = clock
+        #: What RemNote calls it. Only the bundled plugin tells.
+        self.id, self.name = "kb-main", "My notes"
         self._notes: dict[str, Note] = {}
         self._children: dict[str | None, list[Note]] = {None: []}
         self._by_name: dict[str, dict[str, Note]] = {}
@@ -114,6 +116,12 @@ class KnowledgeBase:
             back = f" {CARD_MARKS.get(note.type or '', '>>')} {note.back}" if note.back else ""
             lines.append(f"{'  ' * level}- {note.title}{back}\n")
         return "".join(lines)
+
+    def rich_text(self, note_id: str, *, back: bool = False) -> list[str | Json] | None:
+        """A note's front or back as RemNote holds it: strings and `{"i": ...}` elements."""
+        note = self._notes[note_id]
+        text = note.back_text if back else note.front_text
+        return None if text is None else elements.to_elements(text)
 
     # Editing
 

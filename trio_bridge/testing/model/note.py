@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 
 import attrs
 
+from .javascript import Json
+
 
 @attrs.frozen
 class Styled:
@@ -13,6 +15,8 @@ class Styled:
     italic: bool = False
     code: bool = False
     url: str | None = None
+    #: RemNote's own element as JSON, where it says more: a cloze, a colour, a formula, an image.
+    element: str | None = attrs.field(default=None, repr=False)
 
     @property
     def markdown(self) -> str:
@@ -24,6 +28,8 @@ class Styled:
 @attrs.frozen
 class Reference:
     target: str
+    #: As `Styled.element`.
+    element: str | None = attrs.field(default=None, repr=False)
 
 
 Piece = str | Styled | Reference
@@ -49,6 +55,15 @@ class Note:
     metadata_row: bool = False
     property_type: str | None = None
     values: dict[str, RichText] = attrs.Factory(dict)
+    #: "H1" to "H3".
+    font_size: str | None = None
+    #: Whether it is a line of the answer to its parent's multi-line card.
+    card_item: bool = False
+    practice: bool = True
+    #: The settings of each built-in powerup that no field above stands for, by RemNote's codes.
+    powerups: dict[str, dict[str, RichText]] = attrs.Factory(dict)
+    #: Each card's history as RemNote gives it, by the card's type: "f", "b" or a cloze's id.
+    reviews: dict[str, list[Json]] = attrs.Factory(dict)
 
     #: Its place in creation order.
     serial: int = attrs.field(default=0, repr=False)
