@@ -16,6 +16,7 @@ OPTIONS = {
     **dict.fromkeys(["nth", "steps", "size", "rate"], st.integers(1, 1 << 30)),
     **dict.fromkeys(["after_reply", "redial", "lasting"], st.booleans()),
     **dict.fromkeys(["ticks", "after"], st.integers(0, 1000)),
+    "applied": st.booleans(),
     "action": st.sampled_from(ACTIONS),
     "probability": st.floats(0, 1),
     "message": st.text() | st.text(',="\\: a\n'),

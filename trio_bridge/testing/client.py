@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable
 
 import trio
+from attrs import evolve
 
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.dialling import Backoff, Endpoint
@@ -12,7 +13,7 @@ from trio_bridge.testing.events import Event, Kind, Observer
 from trio_bridge.testing.frames import Frame, read_frame, why_ignored, write_frame
 from trio_bridge.testing.injection import Injections
 from trio_bridge.testing.model import PluginModel
-from trio_bridge.testing.relay import ACTION, PROTOCOL, Relay
+from trio_bridge.testing.relay import PROTOCOL, Relay
 from trio_bridge.testing.wire import Close, Wire, open_wire
 
 WAKE_INTERVAL_SECONDS = 15
@@ -28,12 +29,14 @@ class Client:
         faults: Injections,
         chance: random.Random,
         model: Callable[[], PluginModel],
+        dials_as_bundled: Callable[[], bool],
         on_connect: Callable[[Wire], None],
         on_request: Callable[[Frame], None],
     ) -> None:
         self._faults = faults
         self._backoff = Backoff(chance)
         self._model = model
+        self._dials_as_bundled = dials_as_bundled
         self._on_connect = on_connect
         self._on_request = on_request
         self._changed = trio.Event()
@@ -115,7 +118,7 @@ class Client:
         return self._model().version.minor >= FIRST_MINOR_WITH_STANDBY
 
     async def _back_off(self) -> None:
-        if self.relay:
+        if self._dials_as_bundled():
             delay = self._backoff.next_bundled_delay()
         else:
             delay = self._backoff.next_delay(standby=self._has_standby)
@@ -126,6 +129,9 @@ class Client:
     async def _connect_once(
         self, endpoint: Endpoint, origin: str | None, sockets: trio.Nursery
     ) -> None:
+        if self._dials_as_bundled():
+            joint = "&" if "?" in endpoint.path else "?"
+            endpoint = evolve(endpoint, path=f"{endpoint.path}{joint}plugin=bundled")
         try:
             wire = await open_wire(endpoint, origin, self._faults)
         except OSError as error:
@@ -187,7 +193,7 @@ class Client:
         elif frame.get("type") == "cancel":
             self.emit("received", frame=frame)
             relay.cancel(frame.get("id"))
-        elif "type" not in frame and frame.get("action") != ACTION:
+        elif "type" not in frame and not str(frame.get("action")).startswith("relay."):
             self.emit("ignored", "not a list of calls", frame)
         else:
             return False

@@ -224,9 +224,9 @@ class CallFault(Fault):
 
 @frozen
 class ReloadAtCall(CallFault):
-    """The bundled plugin reloads just before a RemNote call or, with `after`, just after it."""
+    """The bundled plugin reloads just before a RemNote call or, with `applied`, just after it."""
 
-    after: bool = field(default=False, validator=instance_of(bool))
+    applied: bool = field(default=False, validator=instance_of(bool))
 
 
 @frozen

@@ -86,7 +86,12 @@ class SimulatedPlugin:
         self._faults = Injections()
         self._own_index_lag = 0.0
         self._client = Client(
-            self._faults, self._chance, lambda: self.model, self._greet, self._accept
+            self._faults,
+            self._chance,
+            lambda: self.model,
+            lambda: self._next_version() in BUNDLED,
+            self._greet,
+            self._accept,
         )
         self._client.observer = observer
         self._worker = Worker(self._client, self._chance, self._answered)
@@ -215,9 +220,12 @@ class SimulatedPlugin:
         """The faults of this kind that have fired, and are not yet healed."""
         return self._faults.fired(kind)
 
-    def _greet(self, wire: Wire) -> None:
+    def _next_version(self) -> str:
         change = self._faults.latest(f.VersionChange)
-        self._become(change.version if change else self._own_version)
+        return change.version if change else self._own_version
+
+    def _greet(self, wire: Wire) -> None:
+        self._become(self._next_version())
         if self._client.relay:
             base = {"_id": self.notes.id, "name": self.notes.name}
             hello = {"type": "bundled_hello", "protocol": PROTOCOL, "release": __version__}

@@ -17,7 +17,11 @@ from trio_bridge.testing.model.remnote.writes import WRITES
 
 ACTION = "relay.run"
 PROTOCOL = 1
-WAITING_LISTS = 256
+UNFINISHED_LISTS = 256
+LONGEST_TIMER_MS = 2**31 - 1
+ALLOWED = {*READS, *WRITES}
+
+_stringify = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 #: Makes one call for a request, and gives RemNote's reply.
 Ask = Callable[[Frame, str, Frame], Awaitable[Frame]]
@@ -36,40 +40,44 @@ class Relay:
 
     def cancel(self, request_id: object) -> None:
         for each in self._lists:
-            each.cancelled |= each.request["id"] == request_id
+            if each.request["id"] == request_id:
+                each.cancel()
 
     def cancel_all(self) -> None:
         for each in self._lists:
-            each.cancelled = True
+            each.cancel()
 
 
 class CallList:
     def __init__(self, request: Frame, ask: Ask, queue: list["CallList"]) -> None:
         self.request = request
-        self.cancelled = False
         self._ask = ask
         self._queue = queue
-        self._arrived = trio.current_time()
         self._ended = trio.Event()
         self._answers: list[Any] = []
         self._size = len("[")
-        self._payload: Frame = request.get("payload") or {}
+        self._payload: Any = request.get("payload", {})
         self._reply = self._refusal()
         self._calls: list[Frame] = [] if self._reply else self._payload["calls"]
         self.methods = {call["method"] for call in self._calls}
         self.writes = not self.methods.isdisjoint(WRITES)
         self._ahead: list[CallList] | None = [each for each in queue if each.writes]
+        budget = 0 if self._reply else self._payload["budgetMs"] / 1000
+        self._waiting = trio.CancelScope(deadline=trio.current_time() + budget)
+        self._cancelled = False
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        self._waiting.cancel()
 
     async def advance(self, count: float = math.inf) -> Frame | None:
         """Make `count` more calls, and give the reply if that ends the list."""
         if self._reply is None and self._ahead is not None:
-            for earlier in self._ahead:
-                await earlier._ended.wait()
-            self._ahead = None
-            self._reply = await self._check_setting() if self.writes else None
+            ahead, self._ahead = self._ahead, None
+            self._reply = await self._wait_for(ahead) or await self._ask_permission()
         while self._reply is None and count > 0 and len(self._answers) < len(self._calls):
             count -= 1
-            self._reply = await self._make(self._calls[len(self._answers)])
+            self._reply = self._interruption() or await self._make(self._calls[len(self._answers)])
         if self._reply is None and len(self._answers) == len(self._calls):
             self._reply = {"result": {"answers": self._answers, "stopped": None}}
         return self._reply
@@ -84,46 +92,59 @@ class CallList:
             self._queue.remove(self)
 
     def _refusal(self) -> Frame | None:
-        if not _is_well_formed(self._payload):
-            return {"error": "Not a list of calls."}
-        if len(self._queue) >= WAITING_LISTS:
-            return {"error": "Too many lists are waiting."}
+        if (action := self.request["action"]) != ACTION:
+            return {"error": f"The plugin does not know {action}. Reload it."}
+        if not _is_list(self._payload):
+            return {"error": "The payload is not a list of calls."}
         for call in self._payload["calls"]:
-            if call["method"] not in READS and call["method"] not in WRITES:
+            if call["method"] not in ALLOWED:
                 return self._stopped("forbidden", f"{call['method']} is not allowed.")
+        if len(self._queue) >= UNFINISHED_LISTS:
+            return {"error": "Too many lists are waiting."}
         return None
 
-    async def _check_setting(self) -> Frame | None:
+    async def _wait_for(self, ahead: list["CallList"]) -> Frame | None:
+        if ahead:
+            with self._waiting:
+                for earlier in ahead:
+                    await earlier._ended.wait()
+        return self._interruption() if self._waiting.cancelled_caught else None
+
+    async def _ask_permission(self) -> Frame | None:
+        if not self.writes:
+            return None
         reply = await self._call("settings.getSetting", {"settingId": "forbid-writes"})
-        if "result" in reply:
-            return reply
-        return self._stopped("readOnly", "Writes are forbidden.") if reply.get("response") else None
+        if "error" in reply:
+            return self._stopped("error", f"Cannot tell if writes are allowed: {reply['error']}")
+        if reply.get("response"):
+            return self._stopped("readOnly", "The plugin's settings forbid writes.")
+        return None
+
+    def _interruption(self) -> Frame | None:
+        if self._cancelled:
+            return self._stopped("cancelled", "The list was cancelled.")
+        if trio.current_time() >= self._waiting.deadline:
+            return self._stopped("budget", "The list ran out of time.")
+        return None
 
     async def _call(self, method: str, args: Frame) -> Frame:
-        """RemNote's answer, or else the list's own reply."""
-        if self.cancelled:
-            return self._stopped("cancelled", "The list was cancelled.")
-        if (trio.current_time() - self._arrived) * 1000 >= self._payload["budgetMs"]:
-            return self._stopped("budget", "The list's time was spent.")
         with trio.move_on_after(self._payload["callLimitMs"] / 1000):
-            reply = await self._ask(self.request, method, args)
-            return self._stopped("error", reply["error"]) if "error" in reply else reply
-        return self._stopped("timeout", f"RemNote did not answer {method}.")
+            return await self._ask(self.request, method, args)
+        return {"error": f"RemNote did not answer {method}.", "reason": "timeout"}
 
     async def _make(self, call: Frame) -> Frame | None:
         reply = await self._call(call["method"], call["args"])
-        if "result" in reply:
-            return reply
+        if "error" in reply:
+            return self._stopped(reply.get("reason", "error"), reply["error"])
         answer = reply.get("response")
         if "pick" in call:
             answer = _picked(answer, call["pick"])
-        if "expect" in call and not _same(answer, call["expect"]):
-            return self._stopped("expect", "The answer was another.", found=answer)
-        text = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
         # JavaScript counts UTF-16 units. The one more is a comma, or the closing bracket.
-        self._size += len(text.encode("utf-16-le", "surrogatepass")) // 2 + 1
+        self._size += len(_stringify(answer).encode("utf-16-le", "backslashreplace")) // 2 + 1
         if self._size > self._payload["maxChars"]:
-            return self._stopped("size", "The answers are too long.")
+            return self._stopped("size", "The answers would be too long.")
+        if "expect" in call and not _same(answer, call["expect"]):
+            return self._stopped("expect", f"{call['method']} gave another answer.", found=answer)
         self._answers.append(answer)
         return None
 
@@ -132,23 +153,29 @@ class CallList:
         return {"result": {"answers": self._answers, "stopped": stopped}}
 
 
-def _is_well_formed(payload: Any) -> bool:
+def _is_list(payload: Any) -> bool:
     if not isinstance(payload, dict) or not isinstance(payload.get("calls"), list):
         return False
-    limits = [payload.get(name) for name in ("budgetMs", "callLimitMs", "maxChars")]
-    return all(type(limit) in (int, float) and limit >= 0 for limit in limits) and all(  # type: ignore[operator]
+    limits: list[Any] = [payload.get(name) for name in ("budgetMs", "callLimitMs", "maxChars")]
+    return all(map(_is_call, payload["calls"])) and all(
+        type(limit) in (int, float) and 0 <= limit <= LONGEST_TIMER_MS for limit in limits
+    )
+
+
+def _is_call(call: Any) -> bool:
+    return (
         isinstance(call, dict)
         and isinstance(call.get("method"), str)
         and isinstance(call.get("args"), dict)
-        and isinstance(call.get("pick", []), list)
-        for call in payload["calls"]
+        and isinstance(keys := call.get("pick", []), list)
+        and all(isinstance(key, str) for key in keys)
     )
 
 
 def _picked(value: Any, keys: list[str]) -> Any:
     if isinstance(value, list):
         return [_picked(each, keys) if isinstance(each, dict) else each for each in value]
-    return {key: value[key] for key in keys if key in value} if isinstance(value, dict) else value
+    return {k: v for k, v in value.items() if k in keys} if isinstance(value, dict) else value
 
 
 def _same(left: Any, right: Any) -> bool:

@@ -46,7 +46,7 @@ class RemNoteCalls:
             self.on_call(request, method, args)
         faults, remnote = self._set_off(request, method), self._remnote()
         if reload := faults.latest(f.ReloadAtCall):
-            if reload.after:
+            if reload.applied:
                 remnote.answer(method, args)
             self._reload()
             await trio.sleep_forever()

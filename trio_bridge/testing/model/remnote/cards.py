@@ -3,6 +3,7 @@
 from trio_bridge.testing.model.elements import cloze_ids
 from trio_bridge.testing.model.javascript import Json
 from trio_bridge.testing.model.note import Note, without_references
+
 from .state import DAY_MS, State
 
 _SIDES = {"forward": ["f"], "backward": ["b"], "both": ["f", "b"], "none": []}

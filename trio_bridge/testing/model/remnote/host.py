@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 from trio_bridge.testing.model.javascript import Json, Thrown
 from trio_bridge.testing.model.knowledge_base import KnowledgeBase
+
 from .quirks import Quirks
 from .reads import READS
 from .state import NotSimulatedError, State
 from .writes import WRITES
 
-#: Seconds, as reported of live RemNote. No setter but a tag's has been timed, so they count as reads.
+#: Seconds, as reported of live RemNote. Other setters were never timed, and count as reads.
 READ_SECONDS = 0.0005
 _SECONDS = {"rem.createSingleRemWithMarkdown": 0.025, "rem.addTag": 0.074, "rem.removeTag": 0.074}
 #: For each record in a list: the time to cross into the frame, or `card.getAll`'s own.

@@ -7,6 +7,7 @@ from trio_bridge.testing.model.elements import to_pieces
 from trio_bridge.testing.model.javascript import Json, Thrown
 from trio_bridge.testing.model.note import Note, Reference, without_references
 from trio_bridge.testing.model.search_index import search
+
 from . import cards, hidden
 from .state import State
 
@@ -164,8 +165,6 @@ READS: dict[str, Callable[[State, Json], Any]] = {
     ),
     "card.getType": lambda state, args: (cards.find_card(state, args["id"]) or {}).get("cardType"),
     "focus.getFocusedRem": lambda state, _: _record(state, state.find(state.focused)),
-    "window.getFocusedPaneId": lambda *_: "pane",
-    "window.getOpenPaneRemId": lambda state, _: state.focused,
     "kb.getCurrentKnowledgeBaseData": lambda state, _: {
         "_id": state.notes.id,
         "name": state.notes.name,

@@ -10,6 +10,7 @@ from trio_bridge.testing.model.elements import is_element, to_elements, to_piece
 from trio_bridge.testing.model.javascript import Json, Thrown
 from trio_bridge.testing.model.knowledge_base import KnowledgeBase
 from trio_bridge.testing.model.note import Note, RichText, without_references
+
 from . import hidden
 from .quirks import Quirks
 

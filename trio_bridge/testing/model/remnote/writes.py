@@ -7,6 +7,7 @@ from trio_bridge.testing.model import markdown
 from trio_bridge.testing.model.javascript import Json, Thrown
 from trio_bridge.testing.model.journal import daily_document
 from trio_bridge.testing.model.note import Note, Reference, RichText, without_references
+
 from . import cards, hidden
 from .reads import alias_record
 from .state import TYPES, State
