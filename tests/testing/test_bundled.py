@@ -7,7 +7,6 @@ from trio_bridge import testing as t
 from trio_bridge.testing.model import NotSimulatedError
 
 
-
 def create(text):
     args = {"markdown": text, "parentId": "trips"}
     return {"method": "rem.createSingleRemWithMarkdown", "args": args, "pick": ["text"]}
@@ -68,7 +67,9 @@ async def test_a_reload_strikes_before_or_after_one_call(autojump_clock, after, 
         (t.CallFails, {}, "error", "a", "a"),
     ],
 )
-async def test_a_call_that_goes_wrong_stops_its_list(autojump_clock, kind, options, reason, at_once, in_the_end):
+async def test_a_call_that_goes_wrong_stops_its_list(
+    autojump_clock, kind, options, reason, at_once, in_the_end
+):
     async with system_on() as system:
         system.fault(kind(**options, action="rem.createSingleRemWithMarkdown", nth=2))
         result = (await send(system, THREE)).result
