@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from trio_bridge.outlines import backticks, spans
+
 LIST_MARK = re.compile(r"(?:[-*+]|[0-9]+\.)\s+")
 ID_REFERENCE = re.compile(r"\[\[id:([^\[\]]+)\]\]")
 
@@ -13,9 +15,6 @@ ID_REFERENCE = re.compile(r"\[\[id:([^\[\]]+)\]\]")
 # it is so that the marks inside it are passed over.
 _CODE = r"`(?P<code>[^`]+)`"
 _HEADING_MARK = re.compile(r"#{1,6}\s+")
-_CARD_MARK = re.compile(
-    _CODE + r"|(?<=\s)(?P<mark>>>>|<<<|<><|>>1\.|>>A\)|>>|==|<<|<>|><|>-|::|:>|:<|:-|;;)(?=\s|$)"
-)
 _CLOZE = re.compile(_CODE + r"|\{\{(?P<text>[^{}]+)\}\}(?:\{\(\{[^{}]*\}\)\})?")
 _MENTION = re.compile(_CODE + r"| ?#\[\[(?P<tag>[^\[\]]+)\]\]|\[\[(?P<text>[^\[\]]+)\]\]")
 # Within a word these are more likely arithmetic or a name, as in 2*3*4 and snake_case_name.
@@ -25,7 +24,7 @@ _STARS = re.compile(
 _UNDERSCORES = re.compile(
     _CODE + r"|(?<!\w)(?P<mark>_{1,3})(?![\s_])(?P<text>[^_]++)(?<!\s)(?P=mark)(?!\w)"
 )
-_MARKED = re.compile(r"[\[{*_`]")
+_MARKED = re.compile(r"[\[{*_`$⌜]")
 # A reference reads back with its target's own references inside it.
 _MAX_NESTING = 8
 
@@ -67,14 +66,13 @@ def without_block_marks(text: str) -> str:
 
 
 def split_card(text: str) -> Card:
-    for found in _CARD_MARK.finditer(text):
-        if found["mark"]:
-            return Card(text[: found.start()].strip(), found["mark"], text[found.end() :].strip())
+    if found := spans.card_mark(text):
+        return Card(text[: found.start()].strip(), found[0], text[found.end() :].strip())
     return Card(text)
 
 
 def makes_card(text: str) -> bool:
-    return bool(split_card(text).mark) or any(found["text"] for found in _CLOZE.finditer(text))
+    return bool(spans.card_mark(text) or ("{{" in text and spans.CLOZE.search(spans.masked(text))))
 
 
 def is_blank(line: str) -> bool:
@@ -85,13 +83,16 @@ def is_blank(line: str) -> bool:
 
 def references(text: str) -> list[str]:
     """The titles that `[[...]]` looks up."""
-    titles = (found["text"] for found in _MENTION.finditer(text))
-    return [title for title in titles if title]
+    return _mentioned(text, "reference")
 
 
 def tag_names(text: str) -> list[str]:
     """The names that `#[[...]]` looks up."""
-    return [found["tag"] for found in _MENTION.finditer(text) if found["tag"]]
+    return _mentioned(text, "tag")
+
+
+def _mentioned(text: str, kind: spans.Kind) -> list[str]:
+    return [span.text for span in spans.read(text) if span.kind == kind] if "[[" in text else []
 
 
 def tidy(text: str) -> str:
@@ -101,7 +102,7 @@ def tidy(text: str) -> str:
 
 def shown(text: str) -> str:
     """The text less what no read can be relied on to show: clozes, tags and reference marks."""
-    text = tidy(text)
+    text = tidy(backticks.protected_side(text))
     for _ in range(_MAX_NESTING):
         inner = tidy(_CLOZE.sub(_unwrap, text)) if "{{" in text else text
         inner = tidy(_MENTION.sub(_unwrap, inner)) if "[[" in inner else inner
