@@ -28,6 +28,7 @@ async def classic(version):
 # Each opens a system on the sample notes, with every kind of write allowed.
 NOTEBOOKS = {f"classic {name}": lambda v=version: classic(v) for name, version in DIALECTS.items()}
 NOTEBOOKS["classic with aliases"] = lambda: classic("0.18.0")
+NOTEBOOKS |= {name: lambda name=name: system_on(name) for name in ("bundled", "bundled-awkward")}
 
 BARE = View(mode="none", depth=0, child_limit=1, max_length=0)
 TODO = Tag(tag_rem_id="tag-todo", name="todo")

@@ -15,6 +15,8 @@ from trio_bridge.calls import CALLER_HAS_GONE, CallError, Failure, Progress
 from trio_bridge.link.outcomes import Cause, NotSent
 from trio_bridge.link.protocol import Link, Plugin, PluginInfo
 from trio_bridge.remnote.abilities import Abilities
+from trio_bridge.remnote.bundled.abilities import BundledAbilities
+from trio_bridge.remnote.bundled.notebook import BundledNotebook
 from trio_bridge.remnote.classic import refusals
 from trio_bridge.remnote.classic.client import read_permissions
 from trio_bridge.remnote.classic.dialects import Dialect
@@ -27,11 +29,12 @@ from trio_bridge.remnote.journal import failure_report
 from trio_bridge.remnote.journal.database import Database, JournalError, JournalLostError
 from trio_bridge.remnote.journal.entries import Journal, Ticket
 from trio_bridge.remnote.journal.locks import CallLocks
-from trio_bridge.remnote.journal.rows import UNFINISHED
+from trio_bridge.remnote.journal.rows import UNFINISHED, Entry
 from trio_bridge.remnote.journal.step_sender import WRITE_ID_PREFIX, StepSender, meanings
 from trio_bridge.remnote.journal.steps import Attempt, State
 from trio_bridge.remnote.journal.turns import StartOverError, Turns
 from trio_bridge.remnote.models import Permissions
+from trio_bridge.remnote.notebook import Notebook
 from trio_bridge.remnote.notes import remembered_names
 from trio_bridge.remnote.notes.remembered_names import StaleEntryError
 from trio_bridge.remnote.session import Session, Warnings, Write
@@ -45,24 +48,31 @@ logger = logging.getLogger(__name__)
 
 # A call whose owner went away starts over with the next one, this many times at most.
 TAKEOVERS = 2
+_DEADLINE = Settings().timeout
 
 
 def open_session(
-    plugin: Plugin, progress: Progress, started: float, deadline: float = Settings().timeout
+    plugin: Plugin, progress: Progress, started: float, deadline: float = _DEADLINE
 ) -> Session:
     """Pin a call to one connection. Raises `CallError` for a plugin that we cannot speak to."""
     warnings = Warnings()
-    notebook = ClassicNotebook(plugin, warnings.add)
+    notebook: Notebook
+    if plugin.info.bundled:
+        notebook = BundledNotebook(plugin, warnings.add, deadline)  # type: ignore[assignment]
+    else:
+        notebook = ClassicNotebook(plugin, warnings.add)
     return Session(notebook, plugin.info.connection_id, progress, started, warnings)
 
 
 def abilities_of(plugin: PluginInfo) -> Abilities:
     """Raises `CallError` for a plugin that we cannot speak to."""
-    return Dialect.of(plugin)
+    return BundledAbilities() if plugin.bundled else Dialect.of(plugin)
 
 
 async def permissions_of(plugin: Plugin, timeout: float | None = None) -> Permissions:
     """Ask even a plugin that we cannot otherwise speak to."""
+    if plugin.info.bundled:
+        return await BundledNotebook(plugin, logger.debug, timeout or _DEADLINE).permissions()
     return await read_permissions(plugin, timeout)
 
 
@@ -201,6 +211,7 @@ class Notes:
             entry = await self.journal.own_entry(ticket)
             earlier = entry.attempts.values()
             replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
+            await self._check_knowledge_base(ticket, entry, plugin.info)
             await remembered_names.check(session, meanings(entry))
             if entry.result is not None and not any(attempt.overwritten for attempt in earlier):
                 return await self._close(ticket, entry.result | {"replayed": True}, done=True)
@@ -233,6 +244,13 @@ class Notes:
             if replayed:
                 result["replayed"] = True
             return await self._close(ticket, result, done=not write.unfinished)
+
+    async def _check_knowledge_base(self, ticket: Ticket, entry: Entry, plugin: PluginInfo) -> None:
+        if plugin.knowledge_base in (None, entry.knowledge_base):
+            return
+        if entry.knowledge_base and any(attempt.had_effect for attempt in entry.attempts.values()):
+            raise StaleEntryError("RemNote now has another knowledge base open")
+        await self.journal.save_knowledge_base(ticket, plugin.knowledge_base)
 
     async def _close(self, ticket: Ticket, result: dict[str, Any], done: bool) -> dict[str, Any]:
         try:

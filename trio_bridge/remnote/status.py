@@ -1,5 +1,7 @@
 """Says whether the plugin can be reached, and what it can do."""
 
+from typing import Literal
+
 from attrs import evolve, frozen
 
 from trio_bridge import __version__
@@ -15,6 +17,7 @@ _SETTINGS_SECONDS = 1
 @frozen(kw_only=True)
 class Status:
     connected: bool
+    plugin: Literal["classic", "bundled"] | None = None
     plugin_version: str | None = None
     accept_write_operations: bool | None = None
     accept_replace_operation: bool | None = None
@@ -47,7 +50,8 @@ async def status(link: Link, read_only: bool) -> Status:
     )
     if state.plugin is None:
         return found
-    found = evolve(found, plugin_version=state.plugin.version)
+    kind: Literal["classic", "bundled"] = "bundled" if state.plugin.bundled else "classic"
+    found = evolve(found, plugin=kind, plugin_version=state.plugin.version)
     try:
         abilities = abilities_of(state.plugin)
     except CallError as error:

@@ -24,6 +24,8 @@ class Client:
         self.warn = warn
         self.deadline = deadline
         self.requests = 0
+        # The ids of RemNote's built-in powerups, once read. It may list them among a note's tags.
+        self.powerups: set[str] | None = None
 
     async def send(self, listed: Sequence[Call], deadline: float | None = None) -> Reply:
         """One request, however far it gets."""
@@ -57,6 +59,15 @@ class Client:
         """A read that RemNote cannot split, which may take as long as a tool call may."""
         deadline = max(self.deadline, calls.deadline_for(MAX_CALL_SECONDS))
         return (await self.run([read], deadline))[0]
+
+    async def ask(self, rem_ids: Iterable[str], method: str, /, **args: Any) -> dict[str, Any]:
+        """What each of these notes answers to one call, by id."""
+        ids = list(dict.fromkeys(rem_ids))
+        return dict(zip(ids, await self.run([on(i, method, **args) for i in ids]), strict=True))
+
+    async def which(self, rem_ids: Iterable[str], method: str, /, **args: Any) -> set[str]:
+        """Those of these notes that answer yes."""
+        return {rem_id for rem_id, yes in (await self.ask(rem_ids, method, **args)).items() if yes}
 
     async def record(self, rem_id: str) -> Record:
         """Raises `NoteNotFoundError`."""

@@ -47,6 +47,10 @@ def records(answer: Any) -> list[Record]:
     return [Record.of(raw) for raw in answer or () if raw is not None]
 
 
+def ids_in(answer: Any) -> list[str]:
+    return [raw["_id"] for raw in answer or () if raw is not None]
+
+
 def not_found(rem_id: str) -> NoteNotFoundError:
     message = f"Note not found: {clip(rem_id, 200)}. Check the id; remnote_search finds ids."
     return NoteNotFoundError(Failure.REFUSED, message)

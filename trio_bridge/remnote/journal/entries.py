@@ -195,6 +195,12 @@ class Journal:
         values = [rows.dump(facts), ticket.entry, ticket.digest]
         await self._database.transact(lambda db: db.execute(query, values).rowcount)
 
+    async def save_knowledge_base(self, ticket: Ticket, knowledge_base: str | None) -> None:
+        """Note which knowledge base the entry writes to."""
+        query = "UPDATE entries SET knowledge_base = ? WHERE id = ? AND digest = ?"
+        values = [knowledge_base, ticket.entry, ticket.digest]
+        await self._database.transact(lambda db: db.execute(query, values).rowcount)
+
     async def saved_copy(self, attempt: Attempt) -> dict[str, Any] | None:
         """The attempt's `Step.saved_copy`."""
         return await self._database.transact(lambda db: rows.read_copy(db, attempt.id))

@@ -13,17 +13,23 @@ from trio_bridge.results import clip
 
 
 class StaleEntryError(CallError):
-    """A note that the entry's first call meant is gone, so the entry does not apply."""
+    """The notes that the entry's first call meant are not there, so the entry does not apply."""
 
-    def __init__(self, given: str, rem_id: str) -> None:
-        meant = f"the note {rem_id}" if given == rem_id else f"{clip(given, 200)!r} ({rem_id})"
+    def __init__(self, cause: str) -> None:
         super().__init__(
             Failure.REFUSED,
-            f"This repeats an earlier call, but {meant}, which that call meant, has been deleted, "
-            "or RemNote now has another knowledge base open. This repeat wrote nothing. To finish "
+            f"This repeats an earlier call, but {cause}. This repeat wrote nothing. To finish "
             "the earlier call, open its knowledge base and repeat it. To start afresh with the "
             "notes as they are now, call again with force: true.",
         )
+
+
+def gone(given: str, rem_id: str) -> StaleEntryError:
+    meant = f"the note {rem_id}" if given == rem_id else f"{clip(given, 200)!r} ({rem_id})"
+    return StaleEntryError(
+        f"{meant}, which that call meant, has been deleted, or RemNote now has another knowledge "
+        "base open"
+    )
 
 
 async def exists(session: Session, rem_id: str) -> bool:
@@ -39,6 +45,6 @@ async def check(session: Session, ids: Mapping[str, str]) -> None:
 
     async def check_one(given: str) -> None:
         if not await exists(session, ids[given]):
-            raise StaleEntryError(given, ids[given])
+            raise gone(given, ids[given])
 
     await each(check_one, list(ids))

@@ -152,7 +152,7 @@ class _Job:
             if await remembered_names.exists(self._session, rem_id):
                 return
         if notes:
-            raise remembered_names.StaleEntryError(*notes[0])
+            raise remembered_names.gone(*notes[0])
 
     def old_parents(self) -> set[str]:
         """Those that the survey has seen."""
