@@ -5,7 +5,7 @@ import pkgutil
 from attrs import evolve
 
 from trio_bridge.calls import refuse
-from trio_bridge.outlines.reading import MAX_LINES, Source, too_long
+from trio_bridge.outlines.reading import MAX_DECK_LINES, MAX_LINES, Source, too_long
 from trio_bridge.outlines.tree import Outline
 
 # Named and not imported, so that a server does not load every parser as it starts.
@@ -13,6 +13,9 @@ _READERS = {
     # Notes.
     "outline": "outline:read",
     # Decks.
+    "anki": "decks.separated:read_anki",
+    "apkg": "decks.apkg:read",
+    "csv": "decks.separated:read_csv",
 }
 
 
@@ -22,6 +25,7 @@ def read(source: Source, format: str) -> Outline:
     outline: Outline = reader(source)
     if not outline.lines:
         raise refuse(f"There is nothing to import: read as {format}, the text holds no notes.")
-    if outline.count > MAX_LINES:
-        raise too_long(f"{MAX_LINES:,} lines")
+    limit = MAX_DECK_LINES if _READERS[format].startswith("decks.") else MAX_LINES
+    if outline.count > limit:
+        raise too_long(f"{limit:,} lines")
     return evolve(outline, format=format)

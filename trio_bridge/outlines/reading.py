@@ -10,6 +10,7 @@ from trio_bridge.calls import CallError, refuse
 
 MAX_CHARACTERS = 2_000_000
 MAX_LINES = 20_000
+MAX_DECK_LINES = 200_000  # A card's further fields and the decks' headings are lines too.
 
 
 @frozen

@@ -1,0 +1,1 @@
+"""Reads decks of flashcards: CSV, and what Anki exports."""

@@ -1,0 +1,204 @@
+"""Reads a deck with a row for each card: CSV, TSV, or Anki's text export."""
+
+import re
+from collections.abc import Iterator
+
+from trio_bridge.calls import refuse
+from trio_bridge.outlines import anki_clozes
+from trio_bridge.outlines.decks import columns
+from trio_bridge.outlines.decks.cards import FROM_ANKI, as_outline, listed
+from trio_bridge.outlines.decks.note import Note, check_count
+from trio_bridge.outlines.decks.settings import Settings, read_settings
+from trio_bridge.outlines.reading import Source, unclear
+from trio_bridge.outlines.rows import Row, read_rows, usual_width
+from trio_bridge.outlines.table import (
+    BACKS,
+    COUNTERS,
+    FRONTS,
+    Table,
+    as_table,
+    column_name,
+    is_plain_header,
+)
+from trio_bridge.outlines.tree import Outline
+
+_ROLES = {"tags": "tags", "tag": "tags", "deck": "deck", "guid": "guid"}
+_ROLES |= {"notetype": "notetype", "note type": "notetype"}
+_DIRECTIONS = {"": ">>", "forward": ">>", "backward": "<<", "reverse": "<<"}
+_DIRECTIONS |= {"both": "<>", "bidirectional": "<>"}
+# Anki's own types of note, in its main translations. A text export has nothing but the name.
+_REVERSED = re.compile(
+    r"revers|invers|invert|umgekehrt|beide r|omgek|odwr|обратн|обе |反|翻转|역방향"
+)
+_OPTIONAL = re.compile(r"op[tcz]i?on|opcj|facultat|выбор|任意|可选|可選|선택")
+
+
+def read_csv(source: Source) -> Outline:
+    return _read(source, from_anki=False)
+
+
+def read_anki(source: Source) -> Outline:
+    return _read(source, from_anki=True)
+
+
+def _read(source: Source, from_anki: bool) -> Outline:
+    settings, text = read_settings(source.text.removeprefix("\ufeff"))
+    from_anki = from_anki or bool(settings.separator or settings.places)
+    separator, rows = read_rows(text, settings.separator, comments=from_anki)
+    choice = columns.chosen(source.columns)
+    table = _table(rows, settings, separator, columns.names_among(choice), from_anki)
+    check_count(len(table.rows))
+    remarks = [FROM_ANKI, *_comments(text, rows, separator)] if from_anki else []
+    if title := [*settings.title, *(row.number for row in table.title)]:
+        remarks.append(f"Taken for a title, and left out: {listed('line', title)}.")
+    if table.header and table.header.number and not (choice or is_plain_header(table.header)):
+        remarks.append(f"Line {table.header.number} is taken for the names of the columns.")
+    if not from_anki:
+        remarks += _check_widths(table, separator)
+    notes = _notes(table, settings, choice, from_anki)
+    if from_anki and not settings.places:
+        notes = _undo_card_export(notes, remarks)
+    return as_outline(notes, source.columns, settings.html, remarks)
+
+
+def _table(
+    rows: list[Row], settings: Settings, separator: str, names: list[str], from_anki: bool
+) -> Table:
+    for named in read_rows(settings.columns, separator)[1]:
+        return Table([], Row(0, 0, named.cells), rows)
+    table = as_table(rows, names)
+    # Anki writes neither title nor header, but a person who imitates it may.
+    if from_anki and not (table.header and (names or is_plain_header(table.header))):
+        return Table([], None, rows)
+    return table
+
+
+def _comments(text: str, rows: list[Row], separator: str) -> Iterator[str]:
+    """Anki passes over a line that begins with `#`, even if it was meant for a card."""
+    if "\n#" in text or text.startswith("#"):
+        read = {number for row in rows for number in range(row.number, row.last + 1)}
+        lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+        lost = [n for n, line in lines if line[:1] == "#" and separator in line and n not in read]
+        if lost:
+            yield (
+                "A line that begins with # is a comment, and is left out, unless its first field "
+                f"is in quotes: {listed('line', lost)}."
+            )
+
+
+def _check_widths(table: Table, separator: str) -> Iterator[str]:
+    """A row with a cell too many has most likely been cut at a comma of its own."""
+    width = len(table.header.cells) if table.header else usual_width(table.rows)
+    if width == 1 and not any(anki_clozes.OPENING.search(row.cells[0]) for row in table.rows):
+        if table.rows and usual_width(table.rows) == 1:
+            raise refuse(
+                "No row has both a front and a back. Part them with a tab, a comma, a semicolon "
+                "or a pipe. For one note a line, give --format outline."
+            )
+        return
+    wide = [row.number for row in table.rows if len(row.cells) > width]
+    if not wide or separator == "\t":
+        return
+    fix = f'If a field holds "{separator}", put that field in double quotes.'
+    if table.header and 2 * len(wide) <= len(table.rows) + 1:
+        raise unclear(
+            wide[0], f"has more fields than the {width} of the header. {fix} Or name that column."
+        )
+    yield f"Some rows have more than {width} fields: {listed('line', wide)}. {fix}"
+
+
+def _notes(table: Table, settings: Settings, choice: list[str], from_anki: bool) -> list[Note]:
+    header = table.header.cells if table.header else []
+    roles = _roles(table, [column_name(name) for name in header], choice) | settings.places
+    special = set(roles.values())
+
+    def fields_of(cells: list[str]) -> list[str]:
+        # Anki numbers its fields, and a spreadsheet all its columns.
+        if from_anki:
+            return [cell for place, cell in enumerate(cells) if place not in special]
+        return ["" if place in special else cell for place, cell in enumerate(cells)]
+
+    names = fields_of(header) if from_anki else header
+    notes = []
+    for row in table.rows:
+        said = {role: "".join(row.cells[place : place + 1]) for role, place in roles.items()}
+        last = row.last if row.last > row.number else 0
+        note = Note(row.number, last, fields_of(row.cells), names, said.get("guid") or None)
+        note.deck = said.get("deck") or settings.values.get("deck", "")
+        note.tags = settings.values.get("tags", "").split() + _tags(said.get("tags", ""), from_anki)
+        note.mark = _DIRECTIONS[said.get("direction", "").casefold()]
+        _apply_type(note, (said.get("notetype") or settings.values.get("notetype", "")).casefold())
+        notes.append(note)
+    front, back = _sides(notes, [column_name(name) for name in names], from_anki)
+    for note in notes:
+        note.front, note.back = [front], back
+    return notes
+
+
+def _roles(table: Table, names: list[str], choice: list[str]) -> dict[str, int]:
+    """The columns that the header says are no fields. German's `Tag` may well be one."""
+    roles: dict[str, int] = {}
+    for place, name in enumerate(names if len(names) > 2 else ()):
+        if name in choice or str(place + 1) in choice[:2]:
+            continue
+        if name in _ROLES:
+            roles.setdefault(_ROLES[name], place)
+        elif name == "direction" and "direction" not in roles:
+            cells = ("".join(row.cells[place : place + 1]) for row in table.rows)
+            if all(cell.casefold() in _DIRECTIONS for cell in cells):
+                roles[name] = place
+    return roles
+
+
+def _tags(cell: str, from_anki: bool) -> list[str]:
+    parts = re.split(r"[,;]", cell) if not from_anki and re.search(r"[,;]", cell) else cell.split()
+    return [tag for part in parts if (tag := part.strip().removeprefix("#"))]
+
+
+def _apply_type(note: Note, name: str) -> None:
+    note.has_clozes = not (name.startswith("basic") and note.field(1))
+    if not _REVERSED.search(name):
+        return
+    if not _OPTIONAL.search(name):
+        note.mark = "<>"
+    elif note.field(2):  # Anything in this field asks for the reverse card.
+        note.mark = "<>"
+        if len(note.fields[2]) < 5:
+            note.fields[2] = ""
+
+
+def _sides(notes: list[Note], names: list[str], from_anki: bool) -> tuple[int, int]:
+    """The columns named so, or else the first two that hold more than a row's number."""
+    if from_anki and not names:
+        return 0, 1
+    used = sorted({place for note in notes for place, field in enumerate(note.fields) if field})
+    counters = {place for place, name in enumerate(names) if name in COUNTERS or not name}
+    if len(rest := [place for place in used if place not in counters]) >= 2:
+        used = rest
+    named = [(place, name.removesuffix("s")) for place, name in enumerate(names)]
+    front = next((place for place, name in named if name in FRONTS), None)
+    # A lone `A` beside B and C is one of a question's choices.
+    backs = [place for place, name in named if name in BACKS and (name != "a" or "b" not in names)]
+    if front is None:
+        front = next((place for place in used if place not in backs[:1]), 0)
+    return front, next((place for place in backs + used if place != front), front + 1)
+
+
+def _undo_card_export(notes: list[Note], remarks: list[str]) -> list[Note]:
+    """Anki's "Cards in Plain Text" gives a two-way note twice, and a cloze as `[...]`."""
+    kept: list[Note] = []
+    twice = []
+    for note in notes:
+        if kept and len(note.fields) == 2 and note.fields == kept[-1].fields[::-1]:
+            kept[-1].mark = "<>"
+            twice.append(note.number)
+        else:
+            kept.append(note)
+    if twice:
+        remarks.append(f"A row that reverses the last makes it two-way: {listed('line', twice)}.")
+    if blanks := [note.number for note in kept if "[...]" in note.field(0)]:
+        remarks.append(
+            'A cloze that was exported as [...] is an ordinary card. Export "Notes in Plain Text" '
+            f"to keep it a cloze: {listed('line', blanks)}."
+        )
+    return kept

@@ -1,0 +1,172 @@
+"""Spells a field in a line: its HTML, and Anki's formulas, sounds and clozes. All else is text."""
+
+import re
+from itertools import groupby
+
+from attrs import frozen
+
+from trio_bridge.outlines import anki_clozes, spelling
+from trio_bridge.outlines.escapes import LINE_BREAK
+from trio_bridge.outlines.html_text import Line, Look, read_html
+
+# Clozes and formulas run across tags. So a field is first made one string, in which a control
+# character and a number stand for a change of look, or for a thing that is spelled already.
+_LOOK, _THING, _END = "\x01", "\x02", "\x03"
+_MARKER = re.compile(rf"([{_LOOK}{_THING}]\d+){_END}")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+_PAIRS = {r"\(": r"\)", r"\[": r"\]", "[$]": "[/$]", "[$$]": "[/$$]", "[latex]": "[/latex]"}
+# None may hold its own opener, which keeps matching linear.
+_ANKIS = re.compile(
+    "|".join(
+        rf"(?<!\\){start}(?:(?!(?<!\\){start}|{end}).)++{end}"
+        for start, end in ((re.escape(a), re.escape(b)) for a, b in _PAIRS.items())
+    )
+    + r"|\[sound:[^\[\]\n]++\]",
+    re.DOTALL,
+)
+_NOT_PLAIN = re.compile(r"[\x00-\x1f]|\\[(\[]|\[(?:sound:|\$|latex)|\{\{c")
+
+
+@frozen
+class Field:
+    """Spelled, and yet to be `finished`."""
+
+    text: str
+    # If it has a list or a table, and no cloze, each of its lines after its depth.
+    items: tuple[tuple[int, str], ...] = ()
+    media: tuple[str, ...] = ()  # The files that it names.
+
+
+def read_field(text: str, html: bool = True, clozes: bool = True) -> Field:
+    if not (_NOT_PLAIN.search(text) or (html and ("<" in text or "&" in text))):
+        return Field(spelling.literal(" ".join(text.split()) if html else text.strip()))
+    text = _CONTROL.sub(" ", text)
+    lines = read_html(text) if html else [Line(0, [(text, Look())])]
+    speller = _Speller()
+    flat = [(line.depth, found) for line in lines if (found := speller.flattened(line))]
+    whole = speller.spelled("\n".join(text for _, text in flat), clozes)
+    items: list[tuple[int, str]] = []
+    if any(depth for depth, _ in flat) and not anki_clozes.OPENING.search(text):
+        items = [(depth, item) for depth, text in flat if (item := speller.spelled(text, False))]
+    return Field(whole, tuple(items), tuple(speller.media))
+
+
+class _Speller:
+    def __init__(self) -> None:
+        self.media: dict[str, None] = {}
+        self._looks = [Look()]
+        self._look = Look()
+        self._things: list[tuple[str, str]] = []  # Each as spelled, and as plain text.
+
+    def flattened(self, line: Line) -> str:
+        """Empty for a blank line."""
+        parts: list[str] = []
+        current, spaced, blank = None, True, True
+        for text, look in line.runs:
+            if look.image:
+                text, look = self._image(text, look.image), Look()
+            elif spaced and "code" not in look.styles:
+                text = text.lstrip(" ")
+            if not text:
+                continue
+            if look != current:
+                parts.append(f"{_LOOK}{len(self._looks)}{_END}")
+                self._looks.append(current := look)
+            parts.append(text)
+            spaced, blank = text[-1] == " ", blank and text.isspace()
+        return "" if blank else "".join(parts).rstrip()
+
+    def spelled(self, flat: str, clozes: bool) -> str:
+        if "[" in flat or "\\" in flat:
+            flat = self._without_ankis(flat)
+        pieces = anki_clozes.pieces(flat) if clozes else [anki_clozes.Piece(flat)]
+        parts = []
+        for piece in pieces:
+            inner, hint = self._styled(piece.text), self._plain(piece.hint).strip()
+            if piece.hidden and (core := inner.strip()):
+                inner = inner.replace(core, spelling.cloze(core, hint), 1)
+            elif hint:
+                inner += spelling.literal(f"({hint})")
+            parts.append(inner)
+        # A sound may have had a line to itself.
+        return LINE_BREAK.join(
+            filter(None, map(str.rstrip, "".join(parts).split(LINE_BREAK)))
+        ).strip()
+
+    def _thing(self, spelled: str, plain: str) -> str:
+        self._things.append((spelled, plain))
+        return f"{_THING}{len(self._things) - 1}{_END}"
+
+    def _image(self, title: str, address: str) -> str:
+        if address.startswith(("http://", "https://")):
+            return self._thing(spelling.image(address, title), title)
+        name = "embedded" if address.startswith("data:") else " ".join(address.split())
+        self.media[name] = None
+        words = f"[image: {name}]" if title in ("", name) else f"[image: {name}, {title}]"
+        return self._thing(spelling.literal(words), words)
+
+    def _without_ankis(self, flat: str) -> str:
+        def replaced(found: re.Match[str]) -> str:
+            # In code these are characters like any other.
+            before = flat.rfind(_LOOK, max(0, found.start() - 1000), found.start())
+            marker = _MARKER.match(flat, before) if before >= 0 else None
+            if marker and "code" in self._looks[int(marker[1][1:])].styles:
+                return found[0]
+            looks = "".join(m[0] for m in _MARKER.finditer(found[0]) if m[0][0] == _LOOK)
+            return self._anki_thing(self._plain(found[0])) + looks
+
+        return _ANKIS.sub(replaced, flat)
+
+    def _anki_thing(self, written: str) -> str:
+        if written.startswith("[sound:"):
+            self.media[written[7:-1]] = None
+            return ""
+        start = next(start for start in _PAIRS if written.startswith(start))
+        pieces = anki_clozes.pieces(written[len(start) : -len(_PAIRS[start])])
+        tex = "".join(piece.text for piece in pieces).strip()
+        block = start in (r"\[", "[$$]")
+        if start != "[latex]":
+            spelled = spelling.formula(tex, block)
+        else:  # This one is a page of LaTeX, where formulas stand between dollar signs.
+            parts = re.split(r"(\$\$?)([^$]+)\1", tex)
+            spelled = spelling.formula(tex) if len(parts) == 1 else spelling.literal(parts[0])
+            for fence, inner, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+                spelled += spelling.formula(inner, fence == "$$") + spelling.literal(after)
+        thing = self._thing(spelled, tex)
+        if not any(piece.hidden for piece in pieces):
+            return thing
+        # A line cannot hide part of a formula.
+        return f"{{{{c1::{thing}::{', '.join(p.hint for p in pieces if p.hint)}}}}}"
+
+    def _plain(self, flat: str) -> str:
+        def plain(found: re.Match[str]) -> str:
+            return self._things[int(found[1][1:])][1] if found[1][0] == _THING else ""
+
+        return _MARKER.sub(plain, flat) if flat else ""
+
+    def _styled(self, flat: str) -> str:
+        runs: list[tuple[Look, bool, str]] = []  # The flag is for a thing.
+        for index, part in enumerate(_MARKER.split(flat)):
+            if index % 2 == 0:
+                if part:
+                    runs.append((self._look, False, part))
+            elif part[0] == _LOOK:
+                self._look = self._looks[int(part[1:])]
+            else:
+                runs.append((Look(), True, self._things[int(part[1:])][0]))
+        parts = []
+        for (look, is_thing), group in groupby(runs, key=lambda run: run[:2]):
+            text = "".join(run[2] for run in group)
+            parts.append(text if is_thing else _in_look(text, look))
+        return "".join(parts)
+
+
+def _in_look(text: str, look: Look) -> str:
+    if "\n" in text:
+        return LINE_BREAK.join(_in_look(line, look) for line in text.split("\n"))
+    if not text.strip():
+        return text
+    spelled = spelling.code(text) if "code" in look.styles else spelling.literal(text)
+    for style in sorted(look.styles - {"code"}):
+        spelled = spelling.styled(spelled, style)
+    return spelling.link(spelled, look.url)
