@@ -51,6 +51,7 @@ def commands():
     found = {"trio-bridge": root} | {
         name: root.get_command(context, name) for name in root.list_commands(context)
     }
+    found |= {f"plugin {name}": command for name, command in found["plugin"].commands.items()}
     return {
         name: sorted(word for each in command.params for word in each.opts + each.secondary_opts)
         for name, command in found.items()

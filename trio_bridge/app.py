@@ -17,6 +17,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 import trio
@@ -24,6 +25,7 @@ from attrs import frozen
 
 from trio_bridge.link.election import open_link
 from trio_bridge.link.host import Host
+from trio_bridge.link.plugin_setup import PluginSetup, read_setup
 from trio_bridge.link.protocol import Link
 from trio_bridge.link.settings import LinkSettings
 from trio_bridge.link.system import SystemHost
@@ -46,6 +48,7 @@ class World:
     database: Database
     new_id: Callable[[], uuid.UUID] = uuid.uuid4
     now: Callable[[], float] = time.time
+    plugin_setup: Callable[[], PluginSetup | None] = lambda: None
 
 
 @frozen
@@ -103,7 +106,10 @@ async def open_bridge(settings: Settings, world: World) -> AsyncIterator[Bridge]
         yield Bridge(build_toolbox(settings))
         return
     link_settings = LinkSettings(
-        port=settings.ws_port, timeout=settings.timeout, extra_origins=settings.allowed_origins
+        port=settings.ws_port,
+        timeout=settings.timeout,
+        extra_origins=settings.allowed_origins,
+        plugin_setup=world.plugin_setup,
     )
     async with open_link(world.host, link_settings) as link, trio.open_nursery() as background:
         notes = Notes(link, world.database, world.new_id, world.now)
@@ -124,4 +130,8 @@ def build_toolbox(settings: Settings, notes: Notes | None = None) -> Toolbox:
 def real_world(settings: Settings) -> Iterator[World]:
     """This machine. Nothing on it is opened until a bridge needs it."""
     with closing(DiskDatabase(settings.journal_path)) as database:
-        yield World(host=SystemHost(settings.state_dir), database=database)
+        yield World(
+            host=SystemHost(settings.state_dir),
+            database=database,
+            plugin_setup=partial(read_setup, settings.state_dir, settings.plugin_files_port),
+        )

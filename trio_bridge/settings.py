@@ -18,6 +18,7 @@ class Settings:
     read_only: bool = False
     tools: Literal["all", "remnote", "kagi"] = "all"
     allowed_origins: tuple[str, ...] = ()
+    plugin_files_port: int | None = None  # None means the one that `plugin on` recorded.
     home: Path = field(factory=_user_state_dir)
 
     @property

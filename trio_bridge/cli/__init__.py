@@ -13,6 +13,7 @@ COMMANDS = {
     "export": "Write the notes under one note as Markdown.",
     "import": "Merge a Markdown or plain-text outline into your notes.",
     "pair": "Admit only the plugin that knows a secret URL.",
+    "plugin": "Set up the RemNote plugin that comes with trio-bridge.",
     "serve": "Serve MCP over HTTP, to many clients.",
     "simulate": "Run a simulated RemNote plugin.",
 }

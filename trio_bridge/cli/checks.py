@@ -1,14 +1,20 @@
 """The checks that `doctor` makes. None changes a note, and none contacts Kagi."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal
 
+import httpx2
+import trio
 from attrs import frozen
 
+from trio_bridge import __version__
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.kagi.token import MissingTokenError, find_token
 from trio_bridge.link.diagnosis import WAKE
 from trio_bridge.link.pairing import read_secret
+from trio_bridge.link.plugin_files import read_plugin_files
+from trio_bridge.link.plugin_setup import read_setup
 from trio_bridge.link.protocol import LinkStatus
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import RequestError
@@ -45,6 +51,8 @@ def check_plugin(link: LinkStatus) -> Check:
         return Check("plugin", "skipped", "It needs the port.")
     if link.plugin is None:
         return Check("plugin", "failed", "No plugin is attached.", link.problem or WAKE)
+    if link.plugin.bundled:
+        return _check_bundled(link.plugin.version)
     attached = f"Version {link.plugin.version} is attached."
     try:
         abilities = abilities_of(link.plugin)
@@ -61,7 +69,38 @@ def check_plugin(link: LinkStatus) -> Check:
     return Check("plugin", "ok", attached)
 
 
-def check_writes(answer: Permissions | CallError | None, read_only: bool) -> Check:
+def _check_bundled(release: str) -> Check:
+    attached = f"The bundled plugin, release {release}, is attached."
+    if release == __version__:
+        return Check("plugin", "ok", attached)
+    fix = "Restart every window on one release, and reload the plugin in RemNote."
+    return Check("plugin", "warning", f"{attached} This is release {__version__}.", fix)
+
+
+async def check_plugin_files(settings: Settings) -> list[Check]:
+    """Fetch a file as RemNote would, if the bundled plugin is on. Cancelling leaves nothing."""
+    try:
+        setup = read_setup(settings.state_dir, settings.plugin_files_port)
+    except OSError as error:
+        fix = "Run `trio-bridge plugin on` again, or `trio-bridge plugin off`."
+        return [Check("files", "failed", f"The bundled plugin is not served: {error}.", fix)]
+    if setup is None:
+        return []
+    served = None
+    with trio.move_on_after(settings.timeout), suppress(httpx2.HTTPError):
+        async with httpx2.AsyncClient(trust_env=False) as client:
+            served = (await client.get(f"{setup.url}config.js")).content
+    if served != read_plugin_files(settings.ws_port)["config.js"]:
+        detail = f"{setup.url} does not serve this release's bundled plugin."
+        fix = "Unless the port is taken, wait a few seconds, or restart every window."
+        return [Check("files", "warning", detail, fix)]
+    item = f"The login item is {setup.login_item}." if setup.login_item else "No login item."
+    return [Check("files", "ok", f"The bundled plugin is served at {setup.url}. {item}")]
+
+
+def check_writes(
+    answer: Permissions | CallError | None, read_only: bool, bundled: bool = False
+) -> Check:
     """`answer` is what came of asking for the plugin's settings, if there was a plugin to ask."""
     match answer:
         case None:
@@ -73,6 +112,8 @@ def check_writes(answer: Permissions | CallError | None, read_only: bool) -> Che
             return Check("writes", "failed", "The plugin did not give its settings.", reason)
         case Permissions(accept_write_operations=False):
             fix = f"Turn on the setting that accepts write operations, {_PLUGIN_SETTINGS}."
+            if bundled:
+                fix = 'Turn off "Forbid writes" in the trio-bridge plugin\'s settings in RemNote.'
             status: Literal["warning", "failed"] = "warning" if read_only else "failed"
             return Check("writes", status, "The plugin refuses all writes.", fix)
         case Permissions(accept_replace_operation=bool(replace)):

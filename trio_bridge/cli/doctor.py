@@ -62,8 +62,9 @@ async def _check_link(settings: Settings, wait: float, bridge: Bridge) -> list[C
     link = await bridge.link.status()
     return [
         *checks.check_port(link),
+        *await checks.check_plugin_files(settings),
         checks.check_plugin(link),
-        checks.check_writes(answer, settings.read_only),
+        checks.check_writes(answer, settings.read_only, bool(link.plugin and link.plugin.bundled)),
         *checks.check_read_only(settings),
         *checks.check_refusals(link),
     ]

@@ -104,6 +104,8 @@ SETTINGS = (
            "Offer one family of tools: remnote or kagi (default all)."),
     Option("allowed_origins", "--allow-origin", "TRIO_BRIDGE_ALLOW_ORIGINS", "ORIGIN", _origins,
            "Also admit a plugin from this web origin. May be repeated.", repeatable=True),
+    Option("plugin_files_port", None, "TRIO_BRIDGE_PLUGIN_FILES_PORT", "PORT", port,
+           "The port on which the bundled plugin's files are served (default 3003)."),
     Option("home", None, "TRIO_BRIDGE_HOME", "DIRECTORY", _path,
            "Where the journal, the lock and the pairing secret are kept."),
 )  # fmt: skip

@@ -29,8 +29,10 @@ def _pair(settings: Settings) -> None:
     # Only the URL goes to stdout, so that it can be piped to the clipboard.
     say(pairing.plugin_url(settings.ws_port, pairing.pair(settings.state_dir)))
     say(
-        "Paste this URL into the Automation Bridge plugin's settings in RemNote, and keep it "
-        "secret.\nServers now admit no other, with no restart. `trio-bridge pair --off` undoes it.",
+        "Paste this URL into your plugin's settings in RemNote, and keep it secret. The bundled "
+        'plugin (trio-bridge) calls the setting "Bridge address"; in the classic one (Automation '
+        "Bridge) it is the server's URL.\n"
+        "Servers now admit no other, with no restart. `trio-bridge pair --off` undoes it.",
         err=True,
     )
 

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import trio
 from attrs import frozen
@@ -42,13 +43,14 @@ class Acceptor:
         self._incumbent: _Incumbent | None = None
         self._door = trio.Lock()
         self._rival_told_at = -math.inf
-        self._absence = diagnosis.never_seen(window.settings.port)
+        # Given how to wake the plugin, it says why none is attached.
+        self._absence: Callable[[str], str] = partial(diagnosis.never_seen, window.settings.port)
+        self._wake = diagnosis.WAKE
 
-    @property
-    def problem(self) -> str | None:
-        """The likeliest reason why no plugin is attached."""
+    def problem(self, wake: str | None) -> str | None:
+        """The likeliest reason why no plugin is attached. `wake` replaces the usual advice."""
         if self._incumbent is None:
-            return self._absence
+            return self._absence(wake or self._wake)
         return None if self._incumbent.connection.identified.is_set() else diagnosis.UNIDENTIFIED
 
     async def serve(self, stream: trio.abc.Stream) -> None:
@@ -100,7 +102,7 @@ class Acceptor:
 
     async def _forbid(self, request: WebSocketRequest, refusal: Refusal) -> None:
         self.refusals.add(refusal)
-        self._absence = f"{refusal.reason} {refusal.fix} No plugin is attached. {diagnosis.WAKE}"
+        self._absence = partial(diagnosis.refused, f"{refusal.reason} {refusal.fix}")
         await request.reject(403, body=b"This origin or URL is not allowed.\n")
 
     async def _turn_away_rival(self, request: WebSocketRequest) -> None:
@@ -121,7 +123,8 @@ class Acceptor:
         if ended := connection.pending.ended:
             logger.info("%s", ended.reason)
             self._incumbent = self.rivalry = None
-            self._absence = diagnosis.gone(ended.reason, connection.info.bundled)
+            self._absence = partial(diagnosis.gone, ended.reason)
+            self._wake = diagnosis.WAKE_BUNDLED if connection.info.bundled else diagnosis.WAKE
             self._on_plugin(None)
         else:
             kind = "The bundled" if connection.info.bundled else "RemNote"

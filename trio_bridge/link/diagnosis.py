@@ -55,17 +55,51 @@ def no_reply(timeout: float) -> str:
     )
 
 
-def never_seen(port: int) -> str:
+def never_seen(port: int, wake: str) -> str:
     return (
         f"No RemNote plugin has connected to port {port}: RemNote is closed, or the plugin is in "
-        f"standby, is not installed or has another port in its URL. {WAKE} If RemNote runs in a "
+        f"standby, is not installed or has another port in its URL. {wake} If RemNote runs in a "
         "browser, that may be blocking it: allow local network access in the browser's settings "
         "for RemNote's site, or use the desktop app."
     )
 
 
-def gone(reason: str, bundled: bool) -> str:
-    return f"{reason} It has not come back. {WAKE_BUNDLED if bundled else WAKE}"
+def gone(reason: str, wake: str) -> str:
+    return f"{reason} It has not come back. {wake}"
+
+
+def refused(reason: str, wake: str) -> str:
+    return f"{reason} No plugin is attached. {wake}"
+
+
+def load_bundled(url: str, has_login_item: bool) -> str:
+    if has_login_item:
+        return (
+            "Open RemNote, and check under Settings > Plugins that the bundled plugin is installed "
+            f"from {url} and switched on."
+        )
+    return (
+        "RemNote cannot load the bundled plugin while no trio-bridge is running, so open RemNote "
+        f"and reload the plugin under Settings > Plugins, or install it there from {url}. "
+        "`trio-bridge plugin on --autostart` keeps one running."
+    )
+
+
+def cannot_serve_files(address: str, port: int, error: OSError) -> str:
+    busy = error.errno == errno.EADDRINUSE
+    cause = "is in use by another program" if busy else f"cannot be opened ({error})"
+    return (
+        f"RemNote may not get the bundled plugin's files, as port {port} on {address} {cause}. "
+        "Free it, and the bridge takes it by itself; or set TRIO_BRIDGE_PLUGIN_FILES_PORT to "
+        "another and run `trio-bridge plugin on` again."
+    )
+
+
+def cannot_read_plugin(error: OSError) -> str:
+    return (
+        f"The bundled plugin's files cannot be read ({error}). "
+        "Install trio-bridge again, and restart every window."
+    )
 
 
 def cannot_bind(address: str, port: int, error: OSError) -> str:

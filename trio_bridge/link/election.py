@@ -6,7 +6,8 @@
        |  |- acceptor           an exception boundary and a nursery for each socket
        |  |  `- connection      reader, and the one writer
        |  |- heartbeat          pings the connection, and drops a silent one
-       |  |- pairing check      drops a plugin that came in before the user paired
+       |  |- command check      obeys `trio-bridge pair`, and `plugin on` or `off`
+       |  |- plugin's files     only if turned on: a task for each request
        |  `- relay              an exception boundary and a nursery for each guest
        |     `- guest           reader, the one writer, and a task for each request
        `- as guest (guest.py)   reader, and the one writer
@@ -24,7 +25,8 @@ import trio
 from trio_bridge.link import diagnosis
 from trio_bridge.link.guest import Guest
 from trio_bridge.link.host import Host, OwnerRecord
-from trio_bridge.link.owner import FIRST_PAUSE, Owner, pauses
+from trio_bridge.link.loopback_port import FIRST_PAUSE, pauses
+from trio_bridge.link.owner import Owner
 from trio_bridge.link.protocol import Link
 from trio_bridge.link.relay.messages import RELAY_VERSION, RelayError
 from trio_bridge.link.relay.proof import prove_as_guest

@@ -1,16 +1,17 @@
 """The window that holds the plugin's port, and relays for all the others."""
 
-import errno
 import logging
-from collections.abc import Iterator
+from functools import partial
 
 import trio
 
 from trio_bridge.link import diagnosis
 from trio_bridge.link.acceptor import Acceptor
 from trio_bridge.link.heartbeat import heartbeat
-from trio_bridge.link.host import IPV4, IPV6, OwnerRecord
+from trio_bridge.link.host import IPV4, OwnerRecord
+from trio_bridge.link.loopback_port import LoopbackPort
 from trio_bridge.link.outcomes import LateOutcome
+from trio_bridge.link.plugin_hosting import PluginHosting
 from trio_bridge.link.protocol import Announcement
 from trio_bridge.link.relay.messages import RELAY_VERSION
 from trio_bridge.link.relay.server import RelayServer
@@ -18,17 +19,7 @@ from trio_bridge.link.window import View, Window
 
 logger = logging.getLogger(__name__)
 
-FIRST_PAUSE = 0.01
-BIND_INTERVAL = 1.0
 FILE_CHECK_INTERVAL = 5.0
-
-
-def pauses(longest: float) -> Iterator[float]:
-    """Short at first, because a dying owner lets go of its lock and its ports one at a time."""
-    pause = FIRST_PAUSE
-    while True:
-        yield pause
-        pause = min(2 * pause, longest)
 
 
 class Owner:
@@ -38,52 +29,34 @@ class Owner:
         self._window = window
         self._relay = RelayServer(window, self._view)
         self._acceptor = Acceptor(window, self._relay.set_connection)
+        self._hosting = PluginHosting(window, partial(self._report, "files"))
         self._alone = no_lock is not None
-        self._problems: dict[str, str] = {}  # By subject: an address, "state" or "relay".
+        self._problems: dict[str, str] = {}  # By subject: an address, "state", "relay", "files".
         if no_lock is not None:
             self._report("state", diagnosis.cannot_share(no_lock))
 
     async def run(self) -> None:
         """Serve for ever. Cancelling closes every socket at once, and waits for no peer."""
         self._window.role = self
+        plugins_port = LoopbackPort(
+            host=self._window.host,
+            number=self._window.settings.port,
+            purpose="the RemNote plugin",
+            serve=self._acceptor.serve,
+            tried=self._tried_port,
+        )
         async with trio.open_nursery() as nursery:
-            await nursery.start(self._accept_plugins)
+            await nursery.start(plugins_port.hold)
             nursery.start_soon(heartbeat, self._acceptor.connections)
-            nursery.start_soon(self._enforce_pairing)
+            await self._hosting.follow_setup(nursery)
+            nursery.start_soon(self._obey_commands, nursery)
             if not self._alone:
                 await nursery.start(self._accept_guests)
             self._window.elected.set()
 
-    async def _accept_plugins(
-        self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
-    ) -> None:
-        """Started means that each address is bound, or that the reason why not is known."""
-        unbound = [IPV4, IPV6]
-        async with trio.open_nursery() as nursery:
-            await self._bind(unbound, nursery)
-            task_status.started()
-            for pause in pauses(BIND_INTERVAL):
-                if not unbound:
-                    break
-                await trio.sleep(pause)
-                await self._bind(unbound, nursery)
-
-    async def _bind(self, unbound: list[str], nursery: trio.Nursery) -> None:
-        """Bind in order: ::1 alone is of no use, as the plugin's default URL names 127.0.0.1."""
+    def _tried_port(self, address: str, error: OSError | None) -> None:
         port = self._window.settings.port
-        while unbound:
-            address = unbound[0]
-            try:
-                listener, _ = await self._window.host.listen(address, port)
-            except OSError as error:
-                if address == IPV4 or error.errno == errno.EADDRINUSE:
-                    self._report(address, diagnosis.cannot_bind(address, port, error))
-                    return
-                logger.debug("No IPv6 loopback here: %s", error)
-            else:
-                logger.info("Listening for the RemNote plugin on %s port %d", address, port)
-                nursery.start_soon(trio.serve_listeners, self._acceptor.serve, [listener])
-            self._problems.pop(unbound.pop(0), None)
+        self._report(address, diagnosis.cannot_bind(address, port, error) if error else None)
 
     async def _accept_guests(
         self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
@@ -111,14 +84,19 @@ class Owner:
         except OSError as error:
             self._report("state", diagnosis.cannot_share(error))
         else:
-            self._problems.pop("state", None)
+            self._report("state", None)
 
-    async def _enforce_pairing(self) -> None:
+    async def _obey_commands(self, nursery: trio.Nursery) -> None:
+        """`trio-bridge pair` and `trio-bridge plugin` leave their orders in files."""
         while True:  # There is no portable event for a file that appears.
             await trio.sleep(FILE_CHECK_INTERVAL)
             self._acceptor.enforce_pairing()
+            await self._hosting.follow_setup(nursery)
 
-    def _report(self, subject: str, problem: str) -> None:
+    def _report(self, subject: str, problem: str | None) -> None:
+        if problem is None:
+            self._problems.pop(subject, None)
+            return
         if subject not in self._problems:
             logger.warning("%s", problem)
         self._problems[subject] = problem
@@ -126,7 +104,8 @@ class Owner:
     def _view(self) -> View:
         plugin = self._window.plugin
         bound = IPV4 not in self._problems
-        causes = [self._acceptor.problem if bound else None, *self._problems.values()]
+        absence = self._acceptor.problem(self._hosting.wake()) if bound else None
+        causes = [absence, *self._problems.values()]
         warnings = [text for subject, text in self._problems.items() if subject != IPV4]
         return View(
             role="owner" if bound else "waiting",

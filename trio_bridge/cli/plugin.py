@@ -1,0 +1,167 @@
+"""`trio-bridge plugin`: sets up the bundled plugin."""
+
+import io
+import json
+import os
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import click
+
+from trio_bridge import __version__
+from trio_bridge.cli.login_item import login_item
+from trio_bridge.cli.options import LOGGING, SETTINGS, accept, parse_or_fail, settings_options
+from trio_bridge.cli.terminal import say
+from trio_bridge.files import save_whole
+from trio_bridge.link import pairing, plugin_setup
+from trio_bridge.link.owner import FILE_CHECK_INTERVAL
+from trio_bridge.link.plugin_files import read_plugin_files
+from trio_bridge.link.plugin_setup import DEFAULT_FILES_PORT, PluginSetup
+from trio_bridge.settings import Settings
+
+_STEPS = """\
+The bundled plugin is on. A running trio-bridge serves its files within {seconds:g} s; one from an
+earlier release needs a restart. If none is running, open an agent or run `trio-bridge serve`.
+
+Then, in RemNote:
+  1. Open Settings > Plugins > Build, and choose "Develop from localhost".
+  2. Enter {url} and press Develop.
+  3. Switch off the Automation Bridge plugin, if you have it: only one plugin can be attached.
+"""
+_PAIRED = """\
+This bridge is paired. Paste the address that `trio-bridge pair` prints into the plugin's
+"Bridge address" setting.
+"""
+_NO_LOGIN_ITEM = """\
+RemNote loads the plugin as it starts. If no trio-bridge is running then, reload the plugin later.
+`trio-bridge plugin on --autostart` starts one whenever you log in.
+"""
+_LOGIN_ITEM = """\
+From your next login, {item.path}
+starts `trio-bridge serve`, which also offers MCP over HTTP to programs on this computer.
+To start it now: {item.start_now}
+"""
+
+
+@click.group()
+@accept(*SETTINGS, *LOGGING)
+def plugin() -> None:
+    """Set up the RemNote plugin that comes with trio-bridge."""
+
+
+@plugin.command()
+@click.option("--autostart", is_flag=True, help="Also start `trio-bridge serve` at each login.")
+@settings_options
+def on(settings: Settings, autostart: bool) -> None:
+    """Serve the plugin's files, and print the steps to take in RemNote.
+
+    They are served on port 3003, or on TRIO_BRIDGE_PLUGIN_FILES_PORT, which is then remembered.
+    """
+    port = _files_port(settings)
+    item = login_item(settings.ws_port)
+    with _explaining("turn the plugin on"):
+        if autostart:
+            item.write(_variables_for_serve(settings))
+        setup = PluginSetup(port, item.path if os.path.exists(item.path) else None)
+        plugin_setup.turn_on(settings.state_dir, setup)
+    say(_STEPS.format(url=setup.url, seconds=FILE_CHECK_INTERVAL))
+    with suppress(OSError):  # `doctor` explains a damaged secret.
+        if pairing.read_secret(settings.state_dir):
+            say(_PAIRED)
+    say(_LOGIN_ITEM.format(item=item) if setup.login_item else _NO_LOGIN_ITEM)
+    say("`trio-bridge doctor` says whether the plugin is attached.")
+
+
+@plugin.command()
+@settings_options
+def off(settings: Settings) -> None:
+    """Stop serving the plugin's files, and remove the login item."""
+    item = login_item(settings.ws_port)
+    with _explaining("turn the plugin off"):
+        was_on, had_item = plugin_setup.turn_off(settings.state_dir), item.remove()
+    if was_on:
+        say(
+            f"The bundled plugin is off, and its files are served for {FILE_CHECK_INTERVAL:g} s "
+            "more at most.\nIt stays attached until you remove it under Settings > Plugins in "
+            "RemNote, or RemNote restarts."
+        )
+    else:
+        say("The bundled plugin was already off.")
+    if had_item:
+        say(f"Removed {item.path}.\nA `trio-bridge serve` that it started runs until you log out.")
+
+
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/]+\S*", text):
+        raise ValueError("a web address, such as https://example.com/me/trio-bridge")
+    return text
+
+
+@plugin.command("zip")
+@click.argument("file", default=f"trio-bridge-plugin-{__version__}.zip", type=Path)
+@click.option("--repo-url", metavar="URL", help="The public repository that holds this code.")
+def zip_(file: Path, repo_url: str | None) -> None:
+    """Write the archive that RemNote's marketplace takes, to FILE or the current directory."""
+    files = read_plugin_files(Settings().ws_port)  # It is for other people's bridges too.
+    if repo_url is not None:
+        manifest = json.loads(files["manifest.json"])
+        manifest["repoUrl"] = parse_or_fail(_web_address, "--repo-url", repo_url)
+        files["manifest.json"] = json.dumps(manifest, indent=2).encode()
+    if file.suffix.lower() != ".zip":  # It is overwritten, so it had better be an archive.
+        raise click.UsageError(f"FILE must end in .zip, and {file} does not.")
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    try:
+        save_whole(file, packed.getvalue())
+    except OSError as error:
+        problem = f"Cannot write {file}: {error.strerror}."
+        raise click.ClickException(f"{problem} Give another path.") from None
+    say(str(file))
+    if repo_url is None:
+        say("The marketplace wants a public repository. Name yours with --repo-url.", err=True)
+
+
+def _files_port(settings: Settings) -> int:
+    """RemNote keeps the address that it was given, so a second `on` must not change it unasked."""
+    earlier = None
+    with suppress(OSError):
+        earlier = plugin_setup.read_setup(settings.state_dir)
+    port = settings.plugin_files_port or (earlier.files_port if earlier else DEFAULT_FILES_PORT)
+    if port == settings.ws_port:
+        raise click.UsageError(
+            f"The plugin's files and --ws-port would both use port {port}. "
+            "Set TRIO_BRIDGE_PLUGIN_FILES_PORT to another."
+        )
+    return port
+
+
+def _variables_for_serve(settings: Settings) -> dict[str, str]:
+    """A login has none of this shell's variables, and its server must be no more open than this."""
+    variables = {
+        "REMNOTE_WS_PORT": str(settings.ws_port),
+        "TRIO_BRIDGE_HOME": str(settings.home),
+        "TRIO_BRIDGE_TIMEOUT": f"{settings.timeout:g}",
+        "TRIO_BRIDGE_READ_ONLY": "1" if settings.read_only else "",
+        "TRIO_BRIDGE_ALLOW_ORIGINS": ",".join(settings.allowed_origins),
+    }
+    for name in ("REMNOTE_HTTP_PORT", "TRIO_BRIDGE_TOKEN"):
+        variables[name] = os.environ.get(name, "").strip()
+    for name, value in variables.items():
+        if re.search(r"[\x00-\x1f]", value):
+            raise click.UsageError(f"{name} holds a line break or the like. Take it out.")
+    return {name: value for name, value in variables.items() if value}
+
+
+@contextmanager
+def _explaining(action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot {action} ({error}). Make that place writable, and try again."
+        ) from None
