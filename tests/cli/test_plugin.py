@@ -76,15 +76,20 @@ async def test_a_real_owner_serves_on_loopback_alone(cli, port, files_port, monk
     assert {a for a, p in bound if p == files_port} == {a for a, p in bound if p == port}
 
 
-async def test_nobody_who_has_not_turned_it_on_pays_for_it(port):
-    async with open_server(port=port, env={"PYTHONPROFILEIMPORTTIME": "1"}) as server:
+async def test_nothing_is_bound_for_a_user_who_has_not_turned_it_on(port, files_port):
+    async with open_server(port=port) as server:
         await server.call("remnote_status")
         ports = {number for _, number in listening(server)}
-    owner = json.loads(Path(os.environ["TRIO_BRIDGE_HOME"], str(port), "owner.json").read_bytes())
-    assert ports == {port, owner["port"]}
-    assert b"link.owner" in server.stderr
+    # The other is the one for guests.
+    assert (len(ports), port in ports, files_port in ports) == (2, True, False)
+
+
+def test_nothing_is_imported_for_a_user_who_has_not_turned_it_on(port):
+    command = [sys.executable, "-X", "importtime", "-m", "trio_bridge"]
+    log = subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
+    assert "link.owner" in log and "Listening for the RemNote plugin" in log
     for module in ("link.file_server", "link.plugin_files", "cli.plugin", "cli.login_item"):
-        assert module.encode() not in server.stderr
+        assert module not in log
 
 
 def test_doctor_names_a_busy_port(cli, files_port):
