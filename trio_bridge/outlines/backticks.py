@@ -34,7 +34,12 @@ def protected(line: str) -> str:
 
 def protected_side(text: str) -> str:
     """The same for a front, a back or a title, where no card mark is looked for."""
-    return _with_ticks(_side(text)) if _needs_backticks(text) else text
+    return flat(text) if _needs_backticks(text) else text
+
+
+def flat(text: str) -> str:
+    """A front or a back with nothing nested in its formatting."""
+    return _with_ticks(_side(text))
 
 
 def _needs_backticks(text: str) -> bool:

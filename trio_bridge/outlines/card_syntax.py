@@ -14,7 +14,7 @@ ID_REFERENCE = re.compile(r"\[\[id:([^\[\]]+)\]\]")
 # No form may hold its own opener, which keeps matching linear on any text. Where code comes first,
 # it is so that the marks inside it are passed over.
 _CODE = r"`(?P<code>[^`]+)`"
-_HEADING_MARK = re.compile(r"#{1,6}\s+")
+HEADING_MARK = re.compile(r"#{1,6}\s+")
 _CLOZE = re.compile(_CODE + r"|\{\{(?P<text>[^{}]+)\}\}(?:\{\(\{[^{}]*\}\)\})?")
 _MENTION = re.compile(_CODE + r"| ?#\[\[(?P<tag>[^\[\]]+)\]\]|\[\[(?P<text>[^\[\]]+)\]\]")
 # Within a word these are more likely arithmetic or a name, as in 2*3*4 and snake_case_name.
@@ -59,7 +59,7 @@ def outline(content: str) -> Iterator[tuple[int, str]]:
 
 
 def without_block_marks(text: str) -> str:
-    for mark in (LIST_MARK, _HEADING_MARK):
+    for mark in (LIST_MARK, HEADING_MARK):
         if found := mark.match(text):
             text = text[found.end() :]
     return text.strip()
@@ -127,7 +127,11 @@ def starred(text: str) -> str:
 
 
 def unstyled(text: str) -> str:
-    """The text less its stars of emphasis and its backticks."""
+    """The text less its stars of emphasis and its backticks, however they are nested."""
+    return _flat_unstyled(backticks.flat(text) if "*" in text or "$$" in text else text)
+
+
+def _flat_unstyled(text: str) -> str:
     if "*" not in text and "`" not in text:
         return text
     return _STARS.sub(lambda found: found["code"] or found["text"], text)
@@ -135,4 +139,4 @@ def unstyled(text: str) -> str:
 
 def bare(text: str) -> str:
     """The text less all that writing and reading back may drop or respell."""
-    return unstyled(starred(shown(text))) if _MARKED.search(text) else tidy(text)
+    return _flat_unstyled(starred(shown(text))) if _MARKED.search(text) else tidy(text)

@@ -22,7 +22,7 @@ LINK = re.compile(r"\[(?P<text>[^\[\]]+)\]\((?P<url>[^()\s]+)\)")
 # Two underscores are more often a name or a blank to fill in.
 UNDERSCORED = re.compile(rf"(?<![^\s(*{BLANK}])_(?![\s_])[^_]++(?<!\s)_(?!\w)")
 
-_IMAGE = re.compile(r"!\[(?P<text>[^\[\]]*)\]\((?P<url>[^()\s]+)\)")
+IMAGE = re.compile(r"!\[(?P<text>[^\[\]]*)\]\((?P<url>[^()\s]+)\)")
 _TEX = r"(?:[^$`\\]|\\[^`])++"
 _VERBATIM = re.compile(
     rf"```(?P<language>[\w+#.-]*+){BLANK}{{3}}(?P<block>[^`]++)```|`(?P<code>[^`]++)`"
@@ -47,6 +47,10 @@ class Span(NamedTuple):
     url: str = ""  # Of the link that it is part of, or of the image.
     cloze: Cloze | None = None
     language: str = ""
+
+    @property
+    def is_seen(self) -> bool:
+        return bool(self.text) or self.kind == "image"
 
 
 class _Mark(NamedTuple):
@@ -85,13 +89,25 @@ def card_mark(line: str) -> re.Match[str] | None:
 def merged(spans: Iterable[Span]) -> list[Span]:
     """With no empty text, and with neighbours joined where they differ in nothing else."""
     joined: list[Span] = []
-    kept = (span for span in spans if span.text or span.kind == "image")
+    kept = (span for span in spans if span.is_seen)
     for _, group in itertools.groupby(kept, key=lambda span: span[1:]):
         alike = list(group)
         if len(alike) > 1 and alike[0].kind in ("text", "code"):
             alike = [alike[0]._replace(text="".join(span.text for span in alike))]
         joined += alike
     return joined
+
+
+def stripped(given: Iterable[Span]) -> list[Span]:
+    """Less the space at either end, as a line is."""
+    kept = list(given)
+    for strip in (str.rstrip, str.lstrip):
+        while kept and kept[-1].kind == "text" and not strip(kept[-1].text):
+            kept.pop()
+        if kept and kept[-1].kind == "text":
+            kept[-1] = kept[-1]._replace(text=strip(kept[-1].text))
+        kept.reverse()
+    return kept
 
 
 def _sweep(text: str, marks: Iterable[_Mark]) -> Iterator[Span]:
@@ -155,7 +171,7 @@ def _is_formula(found: re.Match[str]) -> bool:
     before, after = found.string[start - 1 : start], found.string[end : end + 1]
     if CARD_MARK.search(tex):
         money = tex[0].isdigit() and (tex[-1].isdigit() or tex[-1].isupper())
-        return not (money or before.isalnum() or after.isalnum())
+        return not (money or before.isalnum() or after.isalnum() or after == "\\")
     if after.isascii() and after.isalnum():
         return (len(tex) == 1 and tex.isalpha()) or tex[0] == "_" or bool({*"\\^{"} & {*tex})
     return True
@@ -168,7 +184,7 @@ def _mentions(text: str, mask: str) -> Iterator[_Mark]:
 
 
 def _images(text: str, mask: str) -> Iterator[_Mark]:
-    for found in _IMAGE.finditer(mask):
+    for found in IMAGE.finditer(mask):
         image = Span(_group(text, found, "text"), "image", url=_group(text, found, "url"))
         yield _Mark(*found.span(), image)
 

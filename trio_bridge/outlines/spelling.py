@@ -22,7 +22,7 @@ _IN_CODE = re.compile(rf"`+|⌜|{NEWLINE}")
 _IN_FORMULA = re.compile(rf"{_IN_CODE.pattern}|[$\\]|(?<!\S)(?:{spans.CARD_MARKS})(?!\S)|[(/]$")
 _IN_NAME = re.compile(rf"{_IN_CODE.pattern}|[\[\]{{}}$]|(?<!\S)(?:{spans.CARD_MARKS})(?!\S)")
 _IN_URL = re.compile(r"[()`$\[\]{}⌜]")
-_STARS = {"bold": "**", "italic": "*"}
+STARS = {"bold": "**", "italic": "*"}
 
 
 def literal(text: str) -> str:
@@ -42,13 +42,12 @@ def code(text: str) -> str:
 
 def code_block(text: str, language: str = "") -> str:
     """Lines of code, as one note."""
-    name = re.sub(r"[^\w+#.-]", "", language)
+    name = language_name(language)
     return f"```{name}{LINE_BREAK}{_IN_CODE.sub(escaped, text)}```" if text else ""
 
 
 def formula(tex: str, block: bool = False) -> str:
-    # A comment runs to the end of its line. To TeX, any other line break is a space.
-    tex = tex.strip() if "%" in tex else re.sub(NEWLINE, " ", tex.strip())
+    tex = one_line_tex(tex)
     fence = "$$" if block else "$"
     plain = f"{fence}{tex}{fence}"
     meant = [Span(tex, "display" if block else "formula")]
@@ -63,7 +62,8 @@ def image(url: str, title: str = "") -> str:
 
 def link(inner: str, url: str) -> str:
     """`inner` is spelled already, as it is for `styled` and `cloze`."""
-    if not url or "![" in inner or "[[" in inner:
+    mask = spans.masked(inner)
+    if not url or spans.IMAGE.search(mask) or spans.MENTION.search(mask):
         return inner
     return f"[{_escape_bare(inner or literal(url), '[]')}]({_address(url)})"
 
@@ -82,8 +82,8 @@ def styled(inner: str, style: str) -> str:
         return inner
     before, _, after = inner.partition(core)
     # Around these, and between digits, stars may be read otherwise.
-    if style in _STARS and not re.search(r"[*`\[]|^\d|\d$", core):
-        return f"{before}{_STARS[style]}{core}{_STARS[style]}{after}"
+    if style in STARS and not re.search(r"[*`\[]|^\d|\d$", core):
+        return f"{before}{STARS[style]}{core}{STARS[style]}{after}"
     return f"{before}⌜{style}⌝{core}⌜/{style}⌝{after}"
 
 
@@ -100,12 +100,23 @@ def finished(line: str) -> str:
     if "⌜" not in line:
         return line
     lone = {mark for mark in "*$`" if line.count(mark) == 1}
+    if line.count("$") > 1:
+        lone.discard("`")  # It may be in a formula.
 
     def needed(found: re.Match[str]) -> str:
         marks = found["marks"] or ""
         return marks if marks in lone or (marks[:1] == "#" and found.start()) else found[0]
 
     return ESCAPE.sub(needed, line)
+
+
+def language_name(language: str) -> str:
+    return re.sub(r"[^\w+#.-]", "", language)
+
+
+def one_line_tex(tex: str) -> str:
+    """A comment runs to the end of its line. To TeX, any other line break is a space."""
+    return re.sub(NEWLINE, "\n" if "%" in tex else " ", tex.strip())
 
 
 def _address(url: str) -> str:
