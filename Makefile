@@ -50,6 +50,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.jobs
 	$(BIN)/python -m benchmarks.wide_parent
 	$(BIN)/python -m benchmarks.loop_holds
+	$(BIN)/python -m benchmarks.readers
 
 .PHONY: soak
 soak: setup

@@ -1,7 +1,7 @@
 """Spells a field in a line: its HTML, and Anki's formulas, sounds and clozes. All else is text."""
 
 import re
-from itertools import groupby
+from itertools import accumulate
 
 from attrs import frozen
 
@@ -13,18 +13,18 @@ from trio_bridge.outlines.html_text import Line, Look, read_html
 # character and a number stand for a change of look, or for a thing that is spelled already.
 _LOOK, _THING, _END = "\x01", "\x02", "\x03"
 _MARKER = re.compile(rf"([{_LOOK}{_THING}]\d+){_END}")
+_PLAIN = Look()
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _PAIRS = {r"\(": r"\)", r"\[": r"\]", "[$]": "[/$]", "[$$]": "[/$$]", "[latex]": "[/latex]"}
 # None may hold its own opener, which keeps matching linear.
-_ANKIS = re.compile(
-    "|".join(
-        rf"(?<!\\){start}(?:(?!(?<!\\){start}|{end}).)++{end}"
-        for start, end in ((re.escape(a), re.escape(b)) for a, b in _PAIRS.items())
-    )
-    + r"|\[sound:[^\[\]\n]++\]",
-    re.DOTALL,
+_FORMULAS = "|".join(
+    rf"(?<!\\){start}(?:(?!(?<!\\){start}|{end}).)++{end}"
+    for start, end in ((re.escape(a), re.escape(b)) for a, b in _PAIRS.items())
 )
-_NOT_PLAIN = re.compile(r"[\x00-\x1f]|\\[(\[]|\[(?:sound:|\$|latex)|\{\{c")
+# Hand-made decks write formulas as Markdown does. In US$5 or $6, a dollar sign is money.
+_DOLLARS = rf"(?<![\w\\$])(\$\$?)(?!\s)[^$\n{_LOOK}{_THING}]++(?<![\s(/:\[\\])\1(?![\w$])"
+_ANKIS = re.compile(rf"(?=[\\\[$])(?:{_FORMULAS}|{_DOLLARS}|\[sound:[^\[\]\n]++\])", re.DOTALL)
+_NOT_PLAIN = re.compile(r"[\x00-\x1f]|\\[(\[]|\[(?:sound:|\$|latex)|\{\{c|\$.*\$")
 
 
 @frozen
@@ -41,9 +41,9 @@ def read_field(text: str, html: bool = True, clozes: bool = True) -> Field:
     if not (_NOT_PLAIN.search(text) or (html and ("<" in text or "&" in text))):
         return Field(spelling.literal(" ".join(text.split()) if html else text.strip()))
     text = _CONTROL.sub(" ", text)
-    lines = read_html(text) if html else [Line(0, [(text, Look())])]
+    lines = read_html(text) if html else [Line(0, [(text, _PLAIN)])]
     speller = _Speller()
-    flat = [(line.depth, found) for line in lines if (found := speller.flattened(line))]
+    flat = [(line.depth, found) for line in lines if line.runs and (found := speller.flattened(line))]
     whole = speller.spelled("\n".join(text for _, text in flat), clozes)
     items: list[tuple[int, str]] = []
     if any(depth for depth, _ in flat) and not anki_clozes.OPENING.search(text):
@@ -54,44 +54,48 @@ def read_field(text: str, html: bool = True, clozes: bool = True) -> Field:
 class _Speller:
     def __init__(self) -> None:
         self.media: dict[str, None] = {}
-        self._looks = [Look()]
-        self._look = Look()
+        self._looks = [_PLAIN]
+        self._look = _PLAIN
         self._things: list[tuple[str, str]] = []  # Each as spelled, and as plain text.
 
     def flattened(self, line: Line) -> str:
         """Empty for a blank line."""
         parts: list[str] = []
-        current, spaced, blank = None, True, True
+        look_so_far, spaced, blank = _PLAIN, True, True
         for text, look in line.runs:
             if look.image:
-                text, look = self._image(text, look.image), Look()
+                text, look = self._image(text, look.image), _PLAIN
             elif spaced and "code" not in look.styles:
                 text = text.lstrip(" ")
             if not text:
                 continue
-            if look != current:
+            if look != look_so_far:
                 parts.append(f"{_LOOK}{len(self._looks)}{_END}")
-                self._looks.append(current := look)
+                self._looks.append(look_so_far := look)
             parts.append(text)
             spaced, blank = text[-1] == " ", blank and text.isspace()
-        return "" if blank else "".join(parts).rstrip()
+        if blank:
+            return ""
+        return "".join(parts).rstrip() + ("" if look_so_far == _PLAIN else f"{_LOOK}0{_END}")
 
     def spelled(self, flat: str, clozes: bool) -> str:
-        if "[" in flat or "\\" in flat:
+        if "[" in flat or "\\" in flat or "$" in flat:
             flat = self._without_ankis(flat)
-        pieces = anki_clozes.pieces(flat) if clozes else [anki_clozes.Piece(flat)]
+        line = self._with_clozes(flat) if clozes and "{{c" in flat else self._styled(flat)
+        if LINE_BREAK in line:  # A sound may have had a line to itself.
+            line = LINE_BREAK.join(filter(None, map(str.rstrip, line.split(LINE_BREAK))))
+        return line.strip()
+
+    def _with_clozes(self, flat: str) -> str:
         parts = []
-        for piece in pieces:
+        for piece in anki_clozes.pieces(flat):
             inner, hint = self._styled(piece.text), self._plain(piece.hint).strip()
             if piece.hidden and (core := inner.strip()):
                 inner = inner.replace(core, spelling.cloze(core, hint), 1)
             elif hint:
                 inner += spelling.literal(f"({hint})")
             parts.append(inner)
-        # A sound may have had a line to itself.
-        return LINE_BREAK.join(
-            filter(None, map(str.rstrip, "".join(parts).split(LINE_BREAK)))
-        ).strip()
+        return "".join(parts)
 
     def _thing(self, spelled: str, plain: str) -> str:
         self._things.append((spelled, plain))
@@ -112,6 +116,8 @@ class _Speller:
             marker = _MARKER.match(flat, before) if before >= 0 else None
             if marker and "code" in self._looks[int(marker[1][1:])].styles:
                 return found[0]
+            if found[1] and not _is_balanced(found[0]):
+                return found[0]  # As in {{c1::$5}} or 5$.
             looks = "".join(m[0] for m in _MARKER.finditer(found[0]) if m[0][0] == _LOOK)
             return self._anki_thing(self._plain(found[0])) + looks
 
@@ -121,10 +127,10 @@ class _Speller:
         if written.startswith("[sound:"):
             self.media[written[7:-1]] = None
             return ""
-        start = next(start for start in _PAIRS if written.startswith(start))
-        pieces = anki_clozes.pieces(written[len(start) : -len(_PAIRS[start])])
+        start = next(start for start in (*_PAIRS, "$$", "$") if written.startswith(start))
+        pieces = anki_clozes.pieces(written[len(start) : -len(_PAIRS.get(start, start))])
         tex = "".join(piece.text for piece in pieces).strip()
-        block = start in (r"\[", "[$$]")
+        block = start in (r"\[", "[$$]", "$$")
         if start != "[latex]":
             spelled = spelling.formula(tex, block)
         else:  # This one is a page of LaTeX, where formulas stand between dollar signs.
@@ -145,27 +151,30 @@ class _Speller:
         return _MARKER.sub(plain, flat) if flat else ""
 
     def _styled(self, flat: str) -> str:
-        runs: list[tuple[Look, bool, str]] = []  # The flag is for a thing.
-        for index, part in enumerate(_MARKER.split(flat)):
-            if index % 2 == 0:
-                if part:
-                    runs.append((self._look, False, part))
-            elif part[0] == _LOOK:
-                self._look = self._looks[int(part[1:])]
+        first, *rest = _MARKER.split(flat)
+        parts = [_in_look(first, self._look)]
+        for marker, text in zip(rest[::2], rest[1::2], strict=True):
+            if marker[0] == _LOOK:
+                self._look = self._looks[int(marker[1:])]
             else:
-                runs.append((Look(), True, self._things[int(part[1:])][0]))
-        parts = []
-        for (look, is_thing), group in groupby(runs, key=lambda run: run[:2]):
-            text = "".join(run[2] for run in group)
-            parts.append(text if is_thing else _in_look(text, look))
+                parts.append(self._things[int(marker[1:])][0])
+            parts.append(_in_look(text, self._look))
         return "".join(parts)
+
+
+def _is_balanced(tex: str) -> bool:
+    depths = [
+        0,
+        *accumulate(1 if brace == "{" else -1 for brace in re.findall(r"(?<!\\)[{}]", tex)),
+    ]
+    return min(depths) == depths[-1] == 0
 
 
 def _in_look(text: str, look: Look) -> str:
     if "\n" in text:
         return LINE_BREAK.join(_in_look(line, look) for line in text.split("\n"))
-    if not text.strip():
-        return text
+    if look == _PLAIN or not text.strip():
+        return spelling.literal(text)
     spelled = spelling.code(text) if "code" in look.styles else spelling.literal(text)
     for style in sorted(look.styles - {"code"}):
         spelled = spelling.styled(spelled, style)

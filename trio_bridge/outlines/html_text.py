@@ -29,10 +29,11 @@ _TAG = rf"/?(?:{_NAMES})(?:\s*+/?|\s[^<>=]*+=[^<>]*+|(?<=\w\w\w)\s[^<>]*+)>"
 _STRAY = re.compile(rf"<(?!{_TAG})", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).)*+-->", re.DOTALL)
 _IN_USE = re.compile(
-    rf"<({_NAMES})(?:\s[^<>]*+)?>\s*+(?:[^<\s]|<(?!/))[^<]*+(?:</\1>|<[^<>]*+>[^<]*+<)"
-    r"|[^\s\"'`(]<br ?/?>|<br ?/?>[^\s\"'`).,?]|<img\s[^<>=]*+=|&nbsp;\S|\S&nbsp;",
-    re.IGNORECASE,
+    r"[^\s\"'`(]<br ?/?>|[.:;!] <br ?/?>|<br ?/?>[^\s\"'`).,?]|<img\s[^<>=]*+=", re.IGNORECASE
 )
+_OPENED = re.compile(rf"<({_NAMES})(?:\s[^<>]*+)?>(?:\s*+<(?!/)|[^\s<])|^<({_NAMES})>\s")
+# Nobody formats a card with these, so they are there as code.
+_OF_A_PAGE = re.compile(r"<(?:script|html|head|body|input|button|label|link|meta)\b")
 _ENTITY = re.compile(r"&#?\w+;")
 _CSS = {
     "bold": re.compile(r"font-weight:\s*(?:bold|[6-9]00)"),
@@ -61,8 +62,13 @@ class Line:
 
 def looks_like_html(text: str) -> bool:
     """Whether it uses HTML, and does not merely speak of it, as in `What does <br> do?`."""
-    if "<" in text and _IN_USE.search(text):
-        return True
+    if "<" in text:
+        lower = text.lower()
+        if _OF_A_PAGE.search(lower):
+            return False
+        opened = {inner or first for inner, first in _OPENED.findall(lower)}
+        if _IN_USE.search(text) or opened & set(re.findall(r"</([\w:-]+)>", lower)):
+            return True
     if "&" not in text or not re.search(r"\w", _ENTITY.sub("", text)):
         return False
     return any(unescape(entity) != entity for entity in _ENTITY.findall(text))

@@ -44,6 +44,9 @@ def read_rows(text: str, separator: str = "", comments: bool = False) -> tuple[s
                 'write a quote within a quoted field twice ("").',
             )
         rows.append(row)
+    # A chat gives its tables in a code fence.
+    if len(rows) > 1 and rows[0].cells[0].startswith("```") and rows[-1].cells == ["```"]:
+        return separator, rows[1:-1]
     return separator, rows
 
 

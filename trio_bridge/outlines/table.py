@@ -34,6 +34,7 @@ _NAMES = (FRONTS | BACKS | COUNTERS) - {"a", "q", "n", "no"} | frozenset(
     "significado,traducción,слово,перевод,単語,意味,单词,释义".split(",")
 )
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+_NUMBERED = re.compile(r"([^\W\d]{4,} ?)1\t\1[2]|(\w{4,} )a\t\2b\b")  # As in Face 1 and Face 2.
 _TITLE_ROWS = 10
 
 
@@ -53,7 +54,7 @@ def as_table(rows: list[Row], names: Collection[str] = ()) -> Table:
             return Table(rows[:index], row, rows[index + 1 :])
     start = 0
     if usual_width(rows) > 1:
-        start = next(index for index, row in enumerate(rows) if not _is_title(row))
+        start = next((index for index, row in enumerate(rows) if not _is_title(row)), 0)
         start = start if start <= _TITLE_ROWS else 0
     if len(rows) > start + 1 and _seems_header(rows[start], rows[start + 1 :]):
         return Table(rows[:start], rows[start], rows[start + 1 :])
@@ -69,6 +70,24 @@ def is_plain_header(row: Row) -> bool:
     """Whether it is Front and Back, or the like, which nobody would doubt."""
     names = {column_name(cell).removesuffix("s") for cell in row.cells}
     return bool(names & FRONTS and names & BACKS)
+
+
+def may_be_header(row: Row) -> bool:
+    """Whether a row that was not taken for the header looks like one all the same."""
+    return (
+        len(row.cells) > 1
+        and all(re.fullmatch(r"[^\W\d]+(?:[ -]\w+){0,2}", cell) for cell in row.cells)
+        and any(
+            _is_known(column_name(cell)) or "_" in cell or cell[0].isupper() for cell in row.cells
+        )
+    )
+
+
+def _is_known(name: str) -> bool:
+    """Also a name that is made of known ones, such as `English meanings`."""
+    if {name, name.removesuffix("s")} & _NAMES:
+        return True
+    return " " in name and all(map(_is_known, name.split()))
 
 
 def _is_title(row: Row) -> bool:
@@ -89,11 +108,19 @@ def _seems_header(row: Row, below: list[Row]) -> bool:
     names = [column_name(cell) for cell in row.cells if cell]
     if any(_NUMBER.fullmatch(name) or "?" in name or len(name) > 40 for name in names):
         return False
-    known = sum(bool({name, name.removesuffix("s")} & _NAMES) for name in names)
-    if known >= min(2, len(names)):
+    if sum(map(_is_known, names)) >= min(2, len(names)):
+        return True
+    if len(names) > 2 and {"id", "#", "tag", "tags", "deck"} & set(names):
+        return True
+    if _NUMBERED.match("\t".join(names)):
         return True
     # A word above a column of numbers is its name.
-    return len(below) > 1 and any(
-        cell and all(_NUMBER.fullmatch("".join(other.cells[index : index + 1])) for other in below)
-        for index, cell in enumerate(row.cells[:_TITLE_ROWS])
+    return (
+        len(below) > 2
+        and all(name.count(" ") < 2 for name in names)
+        and any(
+            cell
+            and all(_NUMBER.fullmatch("".join(other.cells[index : index + 1])) for other in below)
+            for index, cell in enumerate(row.cells[:_TITLE_ROWS])
+        )
     )

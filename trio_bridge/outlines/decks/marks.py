@@ -45,15 +45,15 @@ def is_separated(text: str) -> bool:
     table = as_table(rows)
     if len(table.title) > 3 or not table.rows:
         return False
-    if table.header and is_plain_header(table.header) and not _is_outline(table.header.cells):
-        return True
-    if separator != "\t" or "\t" not in text or any(_is_outline(row.cells) for row in table.title):
+    headed = table.header and is_plain_header(table.header) and not _is_outline(table.header.cells)
+    tabbed = separator == "\t" and "\t" in text
+    if not (headed or (tabbed and not any(_is_outline(row.cells) for row in table.title))):
         return False
     cards = sum(
         not _is_outline(row.cells) and (len(row.cells) > 1 or bool(OPENING.search(row.cells[0])))
         for row in table.rows
     )
-    return cards >= 0.9 * len(table.rows)
+    return cards >= (0.5 if headed else 0.9) * len(table.rows)
 
 
 def _is_outline(cells: list[str]) -> bool:

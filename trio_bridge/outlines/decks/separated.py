@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from trio_bridge.calls import refuse
-from trio_bridge.outlines import anki_clozes
+from trio_bridge.outlines.anki_clozes import OPENING
 from trio_bridge.outlines.decks import columns
 from trio_bridge.outlines.decks.cards import FROM_ANKI, as_outline, listed
 from trio_bridge.outlines.decks.note import Note, check_count
@@ -19,6 +19,7 @@ from trio_bridge.outlines.table import (
     as_table,
     column_name,
     is_plain_header,
+    may_be_header,
 )
 from trio_bridge.outlines.tree import Outline
 
@@ -55,6 +56,12 @@ def _read(source: Source, from_anki: bool) -> Outline:
         remarks.append(f"Line {table.header.number} is taken for the names of the columns.")
     if not from_anki:
         remarks += _check_widths(table, separator)
+    if not (table.header or from_anki) and table.rows and may_be_header(table.rows[0]):
+        remarks.append(
+            f"Line {table.rows[0].number} is read as a card. If it names the columns, give two of "
+            "those names to --columns."
+        )
+    _check_sides(table.rows, settings)
     notes = _notes(table, settings, choice, from_anki)
     if from_anki and not settings.places:
         notes = _undo_card_export(notes, remarks)
@@ -86,16 +93,18 @@ def _comments(text: str, rows: list[Row], separator: str) -> Iterator[str]:
             )
 
 
+def _check_sides(rows: list[Row], settings: Settings) -> None:
+    if rows and not any(len(row.cells) > 1 or OPENING.search(row.cells[0]) for row in rows):
+        how = "what #separator names" if settings.separator else "a tab, comma, semicolon or pipe"
+        raise refuse(
+            f"No row has both a front and a back. Part them with {how}. For one note a line, give "
+            "--format outline."
+        )
+
+
 def _check_widths(table: Table, separator: str) -> Iterator[str]:
     """A row with a cell too many has most likely been cut at a comma of its own."""
     width = len(table.header.cells) if table.header else usual_width(table.rows)
-    if width == 1 and not any(anki_clozes.OPENING.search(row.cells[0]) for row in table.rows):
-        if table.rows and usual_width(table.rows) == 1:
-            raise refuse(
-                "No row has both a front and a back. Part them with a tab, a comma, a semicolon "
-                "or a pipe. For one note a line, give --format outline."
-            )
-        return
     wide = [row.number for row in table.rows if len(row.cells) > width]
     if not wide or separator == "\t":
         return
