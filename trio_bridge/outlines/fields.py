@@ -43,7 +43,9 @@ def read_field(text: str, html: bool = True, clozes: bool = True) -> Field:
     text = _CONTROL.sub(" ", text)
     lines = read_html(text) if html else [Line(0, [(text, _PLAIN)])]
     speller = _Speller()
-    flat = [(line.depth, found) for line in lines if line.runs and (found := speller.flattened(line))]
+    flat = [
+        (line.depth, found) for line in lines if line.runs and (found := speller.flattened(line))
+    ]
     whole = speller.spelled("\n".join(text for _, text in flat), clozes)
     items: list[tuple[int, str]] = []
     if any(depth for depth, _ in flat) and not anki_clozes.OPENING.search(text):
