@@ -12,6 +12,10 @@ from trio_bridge.outlines.tree import Outline
 _READERS = {
     # Notes.
     "outline": "outline:read",
+    "markdown": "markdown.document:read",
+    "obsidian": "markdown.obsidian:read",
+    "logseq": "markdown.logseq:read",
+    "remnote": "markdown.remnote:read",
     # Decks.
     "anki": "decks.separated:read_anki",
     "apkg": "decks.apkg:read",

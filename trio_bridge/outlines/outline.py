@@ -16,16 +16,14 @@ from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 
 _INVISIBLE = "\ufeff\u200b\f\v"
 _DOT = "[-*+•◦▪‣●○■\uf0b7\uf0a7]"  # The last two are Word's, from its symbol fonts.
-_BULLET = re.compile(rf"(?:{_DOT}|(?P<number>[0-9]{{1,9}})[.)])\s+|{_DOT}$")
+BULLET = re.compile(rf"(?:{_DOT}|(?P<number>[0-9]{{1,9}})[.)])\s+|{_DOT}$")
 # A number from here on is more likely a year, unless a list has counted up to it.
-_FIRST_YEAR = 1000
+FIRST_YEAR = 1000
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
-_UNDERLINE = re.compile(r"={3,}|-{3,}")
-_RULE = re.compile(r"([-*_=])\1{2,}|([-*_])(?: +\2){2,}")
+UNDERLINE = re.compile(r"={3,}|-{3,}")
+RULE = re.compile(r"([-*_=])\1{2,}|([-*_])(?: +\2){2,}")
 # What only frames text: the line under a table's head, and the HTML around callouts and toggles.
-_FRAME = re.compile(
-    r"(?!- )\|?+(?: *+:?-++:? *+\|)++(?: *+:?-++:?)?|</?(?:aside|details)>|<br ?/?>"
-)
+FRAME = re.compile(r"(?!- )\|?+(?: *+:?-++:? *+\|)++(?: *+:?-++:?)?|</?(?:aside|details)>|<br ?/?>")
 _FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+)[^~]*")
 _SETTING = re.compile(r"""["']?\w[\w .-]*+["']?(?::(?:\s|$)|= )""")
 
@@ -43,8 +41,6 @@ def read(source: Source) -> Outline:
 
 def read_outline(content: str) -> Outline:
     """Raises `CallError` for text that is empty, too long or ambiguous."""
-    if len(content) > MAX_CHARACTERS:
-        raise too_long(f"{MAX_CHARACTERS:,} characters")
     rows = _rows(content)
     front_matter = _skip_front_matter(rows)
     tree = _Tree(rows[0].indent if rows else "")
@@ -56,19 +52,29 @@ def read_outline(content: str) -> Outline:
     return Outline(lines, front_matter)
 
 
-def _rows(content: str) -> deque[_Row]:
-    """The lines that are not blank. Word processors indent with all kinds of space."""
-    rows: deque[_Row] = deque()
+def lines_of(content: str) -> list[str]:
+    """Indented with tabs and plain spaces only. Word processors indent with all kinds of space."""
+    if len(content) > MAX_CHARACTERS:
+        raise too_long(f"{MAX_CHARACTERS:,} characters")
+    lines = []
     for number, line in enumerate(re.split(r"\r{0,2}\n|\r", content), 1):
-        line = line.lstrip(_INVISIBLE)
-        if not (text := line.strip()):
-            continue
         if "\0" in line:
             raise unclear(number, "holds a NUL character, so this is not plain text. Remove it.")
+        line = line.lstrip(_INVISIBLE)
+        text = line.lstrip()
+        lines.append(text and re.sub(r"[^\t]", " ", line[: -len(text)]) + text)
+    return lines
+
+
+def _rows(content: str) -> deque[_Row]:
+    """The lines that are not blank."""
+    rows: deque[_Row] = deque()
+    for number, line in enumerate(lines_of(content), 1):
+        if not line:
+            continue
         if len(rows) == MAX_LINES:
             raise too_long(f"{MAX_LINES:,} lines")
-        indent = re.sub(r"[^\t]", " ", line[: len(line) - len(line.lstrip())])
-        rows.append(_Row(number, indent, text))
+        rows.append(_Row(number, line[: -len(line.lstrip())], line.strip()))
     return rows
 
 
@@ -95,7 +101,7 @@ def _skip_front_matter(rows: deque[_Row]) -> int:
 
 def _read_block(rows: deque[_Row], tree: "_Tree") -> None:
     row = rows.popleft()
-    if _RULE.fullmatch(row.text) or _FRAME.fullmatch(row.text):
+    if RULE.fullmatch(row.text) or FRAME.fullmatch(row.text):
         return
     bullet = tree.bullet_of(row)
     text = row.text[bullet.end() :] if bullet else row.text
@@ -116,7 +122,7 @@ def _read_block(rows: deque[_Row], tree: "_Tree") -> None:
 
 
 def _bullet_follows(rows: deque[_Row]) -> bool:
-    return not rows or bool(_BULLET.match(rows[0].text))
+    return not rows or bool(BULLET.match(rows[0].text))
 
 
 def _unclosed(heading: str) -> str:
@@ -129,7 +135,7 @@ def _is_underlined(row: _Row, rows: deque[_Row]) -> bool:
     if not rows or (rows[0].number, rows[0].indent) != (row.number + 1, row.indent):
         return False
     # People part their cards with rules, and do not leave an empty line first.
-    return bool(_UNDERLINE.fullmatch(rows[0].text)) and not card_syntax.makes_card(row.text)
+    return bool(UNDERLINE.fullmatch(rows[0].text)) and not card_syntax.makes_card(row.text)
 
 
 def _skip_comment(opening: _Row, rows: deque[_Row]) -> None:
@@ -176,9 +182,9 @@ class _Tree:
         self._highest_number = 0
 
     def bullet_of(self, row: _Row) -> re.Match[str] | None:
-        bullet = _BULLET.match(row.text)
+        bullet = BULLET.match(row.text)
         number = int(bullet["number"] or 0) if bullet else 0
-        if number >= max(_FIRST_YEAR, self._highest_number + 2):
+        if number >= max(FIRST_YEAR, self._highest_number + 2):
             return None
         self._highest_number = max(self._highest_number, number)
         return bullet

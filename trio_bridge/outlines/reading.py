@@ -4,6 +4,8 @@ A reader is a function from a `Source` to an `Outline`. It does no I/O on the us
 raises nothing but `CallError`.
 """
 
+from collections.abc import Callable
+
 from attrs import frozen
 
 from trio_bridge.calls import CallError, refuse
@@ -21,6 +23,8 @@ class Source:
     name: str = ""  # The file's name, or its path within the folder that is being imported.
     columns: str | None = None  # As the user gave them: the front's, a comma, and the back's.
     data: bytes = b""
+    # In a folder: for a link's target, the title to put in `[[...]]`, if it is one of the files.
+    find_document: Callable[[str], str | None] | None = None
 
 
 def unclear(number: int, problem: str) -> CallError:

@@ -1,0 +1,86 @@
+import textwrap
+
+import pytest
+
+from tests.support.shapes import shape
+
+PARAGRAPHS = [
+    "Rivers carry sand from the hills to the sea, and drop it where the water slows. The Nile "
+    "built its delta in this way over some thousands of years. Dams now hold most of that sand "
+    "back, so the coast near Alexandria is wearing away.",
+    "A glacier grinds the rock beneath it into a fine flour (which turns lakes a milky blue), and "
+    "leaves a valley with steep walls and a flat floor. Agassiz was among the first to argue that "
+    "ice had once covered much of Europe.",
+]
+
+
+@pytest.mark.parametrize("width", [56, 60, 66, 72, 79, 80, 100, 120])
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [("", ""), ("- ", "  "), ("- ", ""), ("1. ", "   "), ("> ", "> "), ("> ", "")],
+)
+def test_a_wrapped_paragraph_is_one_note(width, first, rest):
+    text = "\n\n".join(
+        textwrap.fill(each, width, initial_indent=first, subsequent_indent=rest)
+        for each in PARAGRAPHS
+    )
+    assert shape(text) == " ¦ ".join(PARAGRAPHS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Why do leaves fall? >> The tree seals them off to save water during\nthe cold months.",
+        "- Why do leaves fall? >> The tree seals them off and so saves water\n  over winter",
+        "What does a tree do with the chlorophyll that is left in the\nleaves? >> It takes it back",
+        "The first law of motion was set down in its present form by\nNewton in 1687.",
+        "The rest is in [the guide that the\nmakers wrote](https://x.org)",
+        "Der Mond zieht am stärksten an der Seite der Erde, die ihm gerade\nzugewandt ist.",
+        "The {{liver}} makes bile, which is stored in the gall bladder until\n{{fat}} arrives.",
+    ],
+)
+def test_a_broken_sentence_is_joined(text):
+    assert shape(text) == " ".join(text.removeprefix("- ").split())
+
+
+def test_a_script_without_spaces_is_joined_without_one():
+    text = "月球对地球朝向它的一侧引力最大，所以那里的海水会隆起而另一\n侧也会隆起。"
+    assert shape(text) == text.replace("\n", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "what is the word for the thing that a ship is tied up to >> a\nwhat floats >> a buoy",
+        "Which city is the capital of the French Republic today? >> Paris\nrevise this one",
+        "The mitochondrion makes most of the energy that a cell needs.\nIt has two membranes.",
+        "mitochondria make most of the energy that a cell needs to live\nribosomes make proteins",
+        "Normal values for the blood of a healthy adult person at rest\npH is about 7.4.",
+        "Things that the examiners asked about in the last three years\nThe heart is one.",
+        "Things that the examiners asked about in the last three years\n  the heart.",
+        "Mitosis: the division of a cell into two identical daughters\nmeiosis: into four.",
+        "The tide comes in twice a day on nearly all coasts, and the  \nboats rise with it.",
+        "The {{liver}} makes the bile that is stored in the gall bladder\nthe {{heart}} pumps.",
+        "- Clouds\n    - Cumulus\nWinds\n    - Trade winds",
+        "Shall I compare thee\nto a day?",
+    ],
+)
+def test_in_doubt_each_line_is_a_note(text):
+    assert shape(text) == shape(text, "outline")
+
+
+def test_a_line_amid_a_list_adopts_no_bullets():
+    text = (
+        "- Clouds\n  - Cumulus is heaped, and bright on top.\nIt means fair weather.\n  - Stratus"
+    )
+    expected = "Clouds ¦ ·Cumulus is heaped, and bright on top. It means fair weather. ¦ ·Stratus"
+    assert shape(text) == expected
+
+
+def test_cards_stay_apart_in_a_file_that_is_wrapped():
+    cards = [
+        "What carries sand from the hills down to the sea? >> Rivers",
+        "What holds it? >> Dams",
+    ]
+    text = "\n\n".join([*(textwrap.fill(each, 60) for each in PARAGRAPHS), "\n".join(cards)])
+    assert shape(text) == " ¦ ".join(PARAGRAPHS + cards)

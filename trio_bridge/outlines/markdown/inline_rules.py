@@ -1,0 +1,81 @@
+"""markdown-it's inline parser, with rules for what CommonMark lacks.
+
+Emphasis is left as it is written, since a line of an outline spells it in the same way.
+"""
+
+import re
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from mdit_py_plugins.dollarmath.index import math_inline_dollar
+
+from trio_bridge.outlines import spans
+
+_dollars = math_inline_dollar(allow_space=True, allow_digits=True, allow_double=True)
+_TEX = re.compile(r"\\[A-Za-z]|[\^_=]")
+# No form may hold its own opener, which keeps matching linear on any text.
+FORMS = {
+    "fence": r"```[\w+#.-]*+ *+\n(?P<text>.*?)```",
+    "wikilink": r"(?P<sign>[!#]?)\[\[(?P<text>[^\[\]\n]+)\]\](?!\([^\s()]+\))",
+    "formula": r"\\\((?P<text>(?:[^\\]|\\[^()])++)\\\)",
+    "display": r"\\\[(?=\s|[^\[\]]*?(?:[\^=]|\\[a-z]))(?P<text>(?:[^\\]|\\[^\[\]])++)\\\]",
+    "environment": r"(?P<text>\\begin\{(?P<name>(?:equation|align|gather|multline|eqnarray)\*?)\}"
+    r"(?:(?!\\begin\{(?P=name)\}).)*?\\end\{(?P=name)\})",
+}
+Forms = tuple[tuple[str, str], ...]
+
+
+@cache
+def inline_parser(more: Forms) -> MarkdownIt:
+    """A match of each form, and of the dialect's `more`, becomes a token of that name."""
+    forms = [(name, re.compile(form, re.DOTALL)) for name, form in (*more, *FORMS.items())]
+
+    def form(state: StateInline, silent: bool) -> bool:
+        if state.src[state.pos] not in "`![#\\%{":
+            return False
+        for name, pattern in forms:
+            if found := pattern.match(state.src, state.pos, state.posMax):
+                if not silent:
+                    state.push(name, "", 0).meta["found"] = found
+                state.pos = found.end()
+                return True
+        return False
+
+    parser = _Parser("js-default", {"html": True, "maxNesting": 20})
+    parser.disable(["emphasis", "strikethrough", "newline", "balance_pairs"])
+    parser.inline.ruler.before("escape", "form", form)
+    parser.inline.ruler.before("escape", "dollars", _formula)
+    return parser
+
+
+class _Parser(MarkdownIt):
+    """Keeps each address as it is written: nothing here renders HTML."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+    def normalizeLink(self, url: str) -> str:
+        return url
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+
+def _formula(state: StateInline, silent: bool) -> bool:
+    start = state.pos
+    if not _dollars(state, True):
+        return False
+    end, state.pos = state.pos, start
+    return end <= state.posMax and _is_formula(state.src, start, end) and _dollars(state, silent)
+
+
+def _is_formula(text: str, start: int, end: int) -> bool:
+    """Dollar signs are also money and the shell's. An outline's rule tells which."""
+    inside = text[start + 1 : end - 1]
+    if inside.startswith("$"):
+        return bool(inside.strip("$ \n"))
+    if inside[0] == inside[-1] == " ":
+        return bool(_TEX.search(inside)) and " >> " not in inside and "`" not in inside
+    around = text[max(start - 1, 0) : end + 1]
+    return any(span.kind == "formula" for span in spans.read(around))
