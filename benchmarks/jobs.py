@@ -1,6 +1,7 @@
-"""Counts the calls and characters that a student's jobs take, over stdio: `make bench`.
+"""Counts the tool calls, characters and RemNote calls of a student's jobs: `make bench`.
 
-Each job's end state is checked in the simulated plugin's notes, and a wrong one ends the run.
+They run over stdio, on each plugin. Each job's end state is checked in the simulated plugin's
+notes, and a wrong one ends the run.
 """
 
 import json
@@ -15,6 +16,7 @@ import psutil
 import trio
 
 from benchmarks.notes import Student, student
+from benchmarks.remnote_calls import RemNoteMeter
 from tests.support.processes import open_server, text_of
 from trio_bridge.calls import MAX_RESULT_BYTES
 from trio_bridge.testing import SimulatedPlugin
@@ -22,6 +24,7 @@ from trio_bridge.testing import SimulatedPlugin
 NOTE_COST = 0.002
 DEADLINE = 5
 READS = 15
+PLUGINS = {"Classic plugin 0.17": "0.17.0", "Bundled plugin": "bundled"}
 _LINE = re.compile(r"^( *)- (.*) \[(\w+)\]$", re.MULTILINE)
 
 
@@ -33,8 +36,9 @@ def check(holds, what):
 class Agent:
     """Calls tools, and counts what a model would have to read."""
 
-    def __init__(self, server):
+    def __init__(self, server, plugin):
         self.server = server
+        self._remnote = RemNoteMeter(plugin)
         self.rows = []
         self.seconds = 0.0
         self._calls = self._characters = 0
@@ -58,7 +62,7 @@ class Agent:
         return [(len(i) // 2, text, rem_id) for i, text, rem_id in _LINE.findall("\n".join(pages))]
 
     def done(self, job):
-        self.rows.append((job, self._calls, self._characters))
+        self.rows.append((job, self._calls, self._characters, *self._remnote.lap()))
         self._calls = self._characters = 0
 
 
@@ -69,7 +73,7 @@ async def open_agent(plugin):
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(plugin.run, server.url)
                 await plugin.wait_connected()
-                yield Agent(server)
+                yield Agent(server, plugin)
                 nursery.cancel_scope.cancel()
 
 
@@ -129,8 +133,8 @@ async def file_inbox(agent: Agent, s: Student):
     agent.done("  undo that")
 
 
-async def run_jobs(s: Student, note_cost=0.0):
-    """Gives each job's calls and characters, and the seconds of the plugin's longest request."""
+async def run_jobs(s: Student, version, note_cost=0.0):
+    """Gives each job's figures, and the seconds of the plugin's longest request."""
     started, durations = {}, []
 
     def observe(event):
@@ -139,7 +143,7 @@ async def run_jobs(s: Student, note_cost=0.0):
         elif event.kind == "finished":
             durations.append(event.time - started[event.frame["id"]])
 
-    plugin = SimulatedPlugin(notes=s.notes, note_cost=note_cost, observer=observe)
+    plugin = SimulatedPlugin(version, s.notes, note_cost=note_cost, observer=observe)
     async with open_agent(plugin) as agent:
         ids = await read_course(agent, s)
         await import_lecture(agent, s)
@@ -176,13 +180,21 @@ async def measure_read(s: Student):
     return statistics.median(times), cpu, peaks[0], peaks[0] - idle
 
 
-async def report(make_student=student):
-    rows, _ = await run_jobs(make_student(1000))
-    click.echo(f"{'Job':<46}{'Calls':>6}{'Characters read':>17}")
-    for job, calls, characters in rows:
-        click.echo(f"{job:<46}{calls:>6}{characters:>17,}")
+async def report_jobs(make_student=student):
+    for name, version in PLUGINS.items():
+        rows, _ = await run_jobs(make_student(1000), version)
+        click.echo(
+            f"{name:<44}{'Tool calls':>10}{'Characters read':>17}{'RemNote calls':>15}"
+            f"{'Live seconds':>14}"
+        )
+        for row in rows:
+            click.echo("{:<44}{:>10}{:>17,}{:>15,}{:>14.2f}".format(*row))
+        click.echo()
 
-    click.echo(f"\n{'Reading':<16}{'Seconds':>8}{'Server CPU':>12}{'Peak MB':>10}{'Added MB':>10}")
+
+async def report(make_student=student):
+    await report_jobs(make_student)
+    click.echo(f"{'Reading':<16}{'Seconds':>8}{'Server CPU':>12}{'Peak MB':>10}{'Added MB':>10}")
     small, large = [await measure_read(make_student(size)) for size in (1000, 10_000)]
     growth = [
         big / little if little else float("nan") for little, big in zip(small, large, strict=True)
@@ -190,7 +202,7 @@ async def report(make_student=student):
     for name, figures in (("1,000 notes", small), ("10,000 notes", large), ("Ratio", growth)):
         click.echo("{:<16}{:>8.3f}{:>12.3f}{:>10.1f}{:>10.1f}".format(name, *figures))
 
-    _, longest = await run_jobs(make_student(10_000), NOTE_COST)
+    _, longest = await run_jobs(make_student(10_000), "0.17.0", NOTE_COST)
     click.echo(f"\nLongest request, all jobs on 10,000 notes at 2 ms a note: {longest:.2f} s")
     check(longest < DEADLINE, "a request passed the deadline")
 

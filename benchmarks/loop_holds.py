@@ -171,6 +171,26 @@ JOBS = {
         calling("find", words="term", within="root"),
         "0.15.0",
     ),
+    "Outline 50,000 notes, bundled": lambda: (
+        (s := student(50_000)).notes,
+        calling("read_outline", remId=s.course),
+        "bundled",
+    ),
+    "Find in 50,000 notes, bundled": lambda: (
+        (s := student(50_000)).notes,
+        calling("find", words="salt", within=s.course),
+        "bundled",
+    ),
+    "List 20,000 siblings, bundled": lambda: (
+        notes_of(lines(CARDS, 20_000)),
+        calling("list_children", parentRemId="root"),
+        "bundled",
+    ),
+    "Export 20,000 siblings, bundled": lambda: (
+        notes_of(lines(CARDS, 20_000)),
+        exporting("root"),
+        "bundled",
+    ),
 }
 
 

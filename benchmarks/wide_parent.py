@@ -14,7 +14,12 @@ from trio_bridge.remnote.jobs.export import export
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import CallError, KnowledgeBase, SimulatedPlugin, open_system
 
-DECKS = (("0.17.0", 800, 0.001), ("0.17.0", 5000, 0.003), ("0.15.0", 800, 0.001))
+DECKS = (
+    ("0.17.0", 800, 0.001),
+    ("0.17.0", 5000, 0.003),
+    ("0.15.0", 800, 0.001),
+    ("bundled", 5000, 0.003),
+)
 GO_ON = "Repeat this exact call"
 
 

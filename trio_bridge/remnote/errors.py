@@ -30,6 +30,10 @@ class NoteNotFoundError(RequestError, NotFoundError):
     """No note has this id."""
 
 
+class TrashedNoteError(NoteNotFoundError):
+    """The note with this id is in the trash."""
+
+
 class NoTableError(RequestError, NotFoundError):
     """No note has this id or title, or the note is not a table."""
 

@@ -65,17 +65,8 @@ class Extra(enum.Flag):
     ALIASES = enum.auto()
 
     CARD = DIRECTION | ANSWERS
+    MARKS = CARD | LATE_ANSWERS | HEADING  # All that a line can show.
     FIELDS = DIRECTION | DOCUMENT | TAGS | ALIASES  # All that the tools' JSON shows.
-    ALL = FIELDS | ANSWERS | LATE_ANSWERS | HEADING
-
-
-@frozen
-class Line:
-    """A note in the syntax that an import reads, with the marks of the extras that were read."""
-
-    text: str
-    is_card: bool
-    heading: int = 0
 
 
 @frozen
@@ -102,8 +93,9 @@ class Item:
     context_rem_id: str | None = None
     context_title: str | None = None
     context_reason: str | None = None
-    # Only a plugin with `Feature.ALL_MARKS` gives this.
-    line: Line | None = field(default=None, metadata={"private": True})
+    # The note as an import would read it, with the marks of the extras that were read. Only a
+    # plugin with `Feature.ALL_MARKS` gives this.
+    line: str | None = field(default=None, metadata={"private": True})
 
     @property
     def is_daily(self) -> bool:

@@ -107,8 +107,8 @@ def with_structure(item: Item, lines: Sequence[NoteLine]) -> Item:
 
 def line_of(note: Item) -> str:
     """The line that would make this note again, as far as a read shows it."""
-    if note.line:
-        return note.line.text
+    if note.line is not None:
+        return note.line
     if not note.back:
         return note.title
     mark = note.headline[len(note.title) + 1 :][:2]

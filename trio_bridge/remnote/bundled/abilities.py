@@ -45,7 +45,7 @@ class BundledAbilities:
         return None
 
     def unrendered(self, any_note: Item, extras: Extra) -> str | None:
-        if Extra.ALL in extras:
+        if Extra.MARKS in extras:
             return None
         return (
             "Not shown, to spare RemNote: heading marks, and the mark of a card whose answer "

@@ -11,6 +11,7 @@ from attrs import Factory, define
 from trio_bridge.remnote.bundled.calls import call, on
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.records import KEYS, Record, ids_in, records
+from trio_bridge.remnote.bundled.rich_text_lines import LIST_ITEM, MULTIPLE_CHOICE, Answer
 from trio_bridge.remnote.models import Extra
 
 Families = Mapping[str, Sequence[str]]
@@ -20,7 +21,7 @@ Families = Mapping[str, Sequence[str]]
 _FIRST_FEW = 3
 _DAILY = "d"
 # Those that ordinary notes have: document, daily, answer, heading, aliases, list, choices, paused.
-_BUILT_IN = ("o", _DAILY, "w", "r", "l", "i", "mc", "u")
+_BUILT_IN = ("o", _DAILY, "w", "r", "l", LIST_ITEM, MULTIPLE_CHOICE, "u")
 
 
 @define
@@ -28,7 +29,7 @@ class Extras:
     """Some notes' extras, by id."""
 
     directions: dict[str, str] = Factory(dict)
-    answered: set[str] = Factory(set)  # The cards whose children are their answer.
+    answers: dict[str, Answer] = Factory(dict)  # Of the cards that their children answer.
     headings: dict[str, str | None] = Factory(dict)
     documents: set[str] = Factory(set)
     dailies: set[str] = Factory(set)
@@ -41,11 +42,12 @@ class Extras:
     ) -> Self:
         found, ids = cls(), [note.id for note in notes]
         if Extra.ANSWERS in wanted:
-            backless = [note.id for note in notes if not note.back]
+            # Few cards with a back are such cards, so their children are not listed just for this.
+            asked = [note.id for note in notes if families is not None or not note.back]
             few = None if Extra.LATE_ANSWERS in wanted else _FIRST_FEW
-            found.answered = await _answered(client, backless, families, few)
+            found.answers = await _answers(client, asked, families, few)
         if Extra.DIRECTION in wanted:
-            cards = [note.id for note in notes if note.back or note.id in found.answered]
+            cards = [note.id for note in notes if note.back or note.id in found.answers]
             found.directions = await client.ask(cards, "getPracticeDirection")
         if Extra.HEADING in wanted:
             found.headings = await client.ask(ids, "getFontSize")
@@ -63,15 +65,22 @@ class Extras:
         return found
 
 
-async def _answered(
+async def _answers(
     client: Client, ids: Sequence[str], families: Families | None, few: int | None
-) -> set[str]:
+) -> dict[str, Answer]:
     """RemNote marks the lines of an answer, and not the card that they belong to."""
     if families is None:
         listed = await client.run([on(i, "getChildrenRem").picking("_id") for i in ids])
         families = dict(zip(ids, map(ids_in, listed), strict=True))
     parents = {child: parent for parent in ids for child in families.get(parent, ())[:few]}
-    return {parents[child] for child in await client.which(parents, "isMultilineCard")}
+    lines = await client.which(parents, "isMultilineCard")
+    first = {parents[child]: child for child in reversed(parents) if child in lines}
+    choices = await client.which(first, "hasPowerup", powerupCode=MULTIPLE_CHOICE)
+    listed_lines = await client.which(first.values(), "hasPowerup", powerupCode=LIST_ITEM)
+    return {
+        card: "choices" if card in choices else "list" if line in listed_lines else "lines"
+        for card, line in first.items()
+    }
 
 
 async def _tags(client: Client, ids: Sequence[str]) -> dict[str, list[Record]]:

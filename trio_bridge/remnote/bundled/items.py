@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from trio_bridge.remnote.bundled import rich_text
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.extras import Extras, Families
 from trio_bridge.remnote.bundled.records import CONCEPT, DESCRIPTOR, Record
+from trio_bridge.remnote.bundled.rich_text_lines import Stored, line_of
 from trio_bridge.remnote.bundled.texts import Texts
 from trio_bridge.remnote.concurrency import paced
 from trio_bridge.remnote.models import Extra, Item, Tag
@@ -28,6 +30,7 @@ async def items(
     families: Families | None = None,
 ) -> list[Item]:
     """A caller who knows the `families` spares RemNote some calls."""
+    notes = [_with_sides(note) async for note in paced(notes)]
     extras = await Extras.read(client, notes, wanted, families)
     texts = await Texts.of(
         client,
@@ -37,7 +40,24 @@ async def items(
             *(alias for aliases in extras.aliases.values() for alias in aliases),
         ],
     )
-    return [_item(note, extras, texts) async for note in paced(notes)]
+    return [_item(note, extras, texts) async for note in paced(notes, _words)]
+
+
+def _with_sides(note: Record) -> Record:
+    front, back = rich_text.sides(note.text, note.back)
+    return note if front is note.text else evolve(note, text=front, back=back)
+
+
+def _words(note: Record) -> str:
+    return "".join(part for part in note.text + (note.back or []) if isinstance(part, str))
+
+
+def _line(note: Record, extras: Extras, texts: Texts) -> str:
+    # Where the direction was not read, the line has the commonest mark of its type.
+    direction = extras.directions.get(note.id) or ("both" if note.type == CONCEPT else "forward")
+    answer, heading = extras.answers.get(note.id), extras.headings.get(note.id)
+    stored = Stored(note.text, note.back, note.type, direction, answer, heading)
+    return line_of(stored, texts.titles)
 
 
 def _item(note: Record, extras: Extras, texts: Texts) -> Item:
@@ -56,6 +76,7 @@ def _item(note: Record, extras: Extras, texts: Texts) -> Item:
         ),
         card_direction=_DIRECTIONS.get(extras.directions.get(note.id, "")),
         inline_refs=texts.references(note.text + (note.back or [])),
+        line=_line(note, extras, texts),
     )
 
 

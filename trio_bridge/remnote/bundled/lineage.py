@@ -13,7 +13,7 @@ from trio_bridge.remnote.bundled.markers import TRASH_TITLE, is_trash
 from trio_bridge.remnote.bundled.records import Record, ids_in, not_found
 from trio_bridge.remnote.bundled.trash import trash_id
 from trio_bridge.remnote.concurrency import paced
-from trio_bridge.remnote.errors import NoteNotFoundError
+from trio_bridge.remnote.errors import TrashedNoteError
 
 # Each level takes a request. Past these, one listing of the trash is the cheaper way.
 _LEVELS_CLIMBED = 20
@@ -77,7 +77,7 @@ async def note(client: Client, rem_id: str) -> Record:
     if await _misfits(client, [record], lineage):
         raise not_found(rem_id)
     if record.parent and rem_id in await _trashed(client, [record], lineage):
-        raise NoteNotFoundError(
+        raise TrashedNoteError(
             Failure.REFUSED,
             f"Note not found: {rem_id} is in the document {TRASH_TITLE!r}. To use it, move it out "
             "of there in RemNote, or undo the write that put it there.",

@@ -18,6 +18,9 @@ from trio_bridge.remnote.models import Ancestor, ContentProperties, Extra, Item,
 from trio_bridge.remnote.note_lines import NoteLine
 from trio_bridge.results import RESULT_BUDGET
 
+# The least that a note's other members take of a result.
+_MEMBERS_LENGTH = 50
+
 
 def extras_of(view: View) -> Extra:
     return Extra.DOCUMENT if view.detail == "compact" else Extra.FIELDS
@@ -60,11 +63,13 @@ async def _with_content(client: Client, item: Item, view: View) -> Item:
     extras = Extra.NONE if view.mode == "markdown" else extras_of(view)
     walk = SubtreeWalk(item, view.depth, view.child_limit + 1, extras, None)
     lines: list[NoteLine] = []
-    room = RESULT_BUDGET
+    room = view.max_length if view.mode == "markdown" else RESULT_BUDGET
     while not walk.finished and room > 0:
         for level, note in await walk.advance(client):
             lines.append(NoteLine(level, note.headline, evolve(note, parent_rem_id=None)))
-            room -= len(note.headline) + 3  # No line takes less of a result.
+            room -= len(note.headline) + (
+                len("- \n") if view.mode == "markdown" else _MEMBERS_LENGTH
+            )
     item = note_lines.with_structure(item, lines)
     if walk.finished:
         return item

@@ -11,9 +11,9 @@ from trio_bridge.calls import refuse
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.concurrency import each, paced
-from trio_bridge.remnote.jobs.find_filter import Wanted, fold
+from trio_bridge.remnote.jobs.find_filter import Wanted, fold, is_card
 from trio_bridge.remnote.jobs.kept_work import KeptWork
-from trio_bridge.remnote.models import Item, Placed, Tag
+from trio_bridge.remnote.models import Extra, Item, Placed, Tag
 from trio_bridge.remnote.note_lines import line_of
 from trio_bridge.remnote.notebook import Walk
 from trio_bridge.remnote.notes import names, tag_names
@@ -120,7 +120,7 @@ class _Finder:
 
     def __init__(self, session: Session, wanted: Wanted, progress: _Progress) -> None:
         self._session = session
-        self._wanted = wanted
+        self.wanted = wanted
         self.progress = progress
         self.exhaustive = True
 
@@ -133,7 +133,7 @@ class _Finder:
         self._check_backs(root)
         notebook, progress = self._session.notebook, self.progress
         if progress.walk is None:
-            progress.walk = notebook.walk(root, extras=self._wanted.extras, tag=self._wanted.tag)
+            progress.walk = notebook.walk(root, extras=self.wanted.extras, tag=self.wanted.tag)
             progress.titles = [root.title]
         while progress.unseen or not progress.walk.finished:
             before = progress.looked
@@ -182,7 +182,7 @@ class _Finder:
                 self.fall_short("RemNote's search was cut short, for it had too many hits.")
 
     async def _with_extras(self, notes: Sequence[Item]) -> Sequence[Item]:
-        return await self._session.notebook.with_extras(notes, self._wanted.extras)
+        return await self._session.notebook.with_extras(notes, self.wanted.extras)
 
     async def _consider(self, notes: Sequence[Item]) -> None:
         async for note in paced(notes, lambda note: note.headline):
@@ -191,20 +191,20 @@ class _Finder:
 
     def _is_hit(self, note: Item) -> bool:
         if not note.rem_id:
-            if self._wanted.cards_only:
+            if self.wanted.cards_only:
                 self._session.abilities.require(Ability.CHILD_IDS, "leave out cardsOnly")
             self._session.warn(f"{self._session.abilities.caveat(Ability.CHILD_IDS)}.")
         elif note.rem_id in self.progress.seen:
             return False
         self.progress.seen.add(note.rem_id)
         self.progress.looked += 1
-        return self._wanted.matches(note)
+        return self.wanted.matches(note)
 
     def _check_backs(self, note: Item) -> None:
         lack = self._session.abilities.hides_backs(note)
         if lack is None:
             return
-        if self._wanted.cards_only:
+        if self.wanted.cards_only:
             raise refuse(f"{lack}. Update the plugin in RemNote, or leave out cardsOnly.")
         self.fall_short(f"{lack}, so only fronts were searched.")
 
@@ -223,12 +223,14 @@ def _abridged(titles: Sequence[str]) -> tuple[str, ...]:
     return (titles[0], "…", *titles[2 - MAX_ANCESTORS :])
 
 
+def _headline(note: Item) -> str:
+    return clip(line_of(note), MAX_HEADLINE_BYTES)
+
+
 async def _present(session: Session, finder: _Finder, offset: int) -> Found:
     ancestry = Ancestry(session)
     hits = finder.progress.hits[offset : offset + MAX_RESULTS]
-    matches = [
-        Match(clip(line_of(h.note), MAX_HEADLINE_BYTES), h.note.rem_id or None) for h in hits
-    ]
+    matches = [Match(_headline(hit.note), hit.note.rem_id or None) for hit in hits]
 
     async def add_path(index: int) -> None:
         hit = hits[index]
@@ -246,6 +248,12 @@ async def _present(session: Session, finder: _Finder, offset: int) -> Found:
     if limit.cancelled_caught:
         session.warn("Time ran out before every path was read.")
     count = most_that_fit(len(matches), lambda n: tuple(matches[:n]))
+    # Only now is it known which cards are worth a call each for their direction.
+    cards = {i: hit.note for i, hit in enumerate(hits[:count]) if is_card(hit.note)}
+    extras = finder.wanted.extras | Extra.DIRECTION
+    directed = await session.notebook.with_extras([*cards.values()], extras)
+    for index, note in zip(cards, directed, strict=True):
+        matches[index] = evolve(matches[index], headline=_headline(note))
     more = offset + count < len(finder.progress.hits)
     if more:
         session.warn(f"More notes match than fit one result. Go on with offset {offset + count}.")

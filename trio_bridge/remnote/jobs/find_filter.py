@@ -15,6 +15,10 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", folded).split())
 
 
+def is_card(note: Item) -> bool:
+    return bool(note.back or note.card_direction) or card_syntax.makes_card(note.line or "")
+
+
 @frozen
 class Wanted:
     """Each of `terms` is folded, and may be anywhere in the front or the back.
@@ -32,8 +36,7 @@ class Wanted:
         return Extra.ANSWERS if self.cards_only else Extra.NONE
 
     def matches(self, note: Item) -> bool:
-        is_card = note.line.is_card if note.line else note.back or note.card_direction
-        if self.cards_only and not is_card:
+        if self.cards_only and not is_card(note):
             return False
         if self.tag and not carried(note, [self.tag]):
             return False

@@ -10,9 +10,9 @@ from attrs import evolve, frozen
 
 from trio_bridge.calls import CallError, Failure, NotFoundError, refuse
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.errors import NoteNotFoundError
+from trio_bridge.remnote.errors import NoteNotFoundError, TrashedNoteError
 from trio_bridge.remnote.models import Item, Reference, Resolved
 from trio_bridge.remnote.notes.ancestors import Ancestry
 from trio_bridge.remnote.session import Session
@@ -59,6 +59,8 @@ async def locate(session: Session, given: str, fetch: Callable[[str], Awaitable[
     if given not in session.resolved:
         try:
             return await fetch(as_id(given))
+        except TrashedNoteError:
+            raise
         except NoteNotFoundError:
             pass
         session.resolved[given] = await _resolve(session, given)
@@ -121,6 +123,8 @@ async def _titled(session: Session, title: str) -> _Search:
         complete = complete and hits.complete
         if not hits.complete and word != whole:  # Whole matches rank first here.
             notes |= {hit.rem_id: hit for hit in (await session.notebook.all_hits(whole)).notes}
+    if session.abilities.offers(Feature.TOP_LEVEL):
+        notes |= {note.rem_id: note for note in await session.notebook.tags_named(title)}
     found = _sift(list(notes.values()), title, complete)
     if not found.exact and not same_title(title, tag_title(title)):
         return evolve(found, exact=(await session.notebook.tags_named(title))[:1])
