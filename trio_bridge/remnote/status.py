@@ -70,7 +70,8 @@ async def _with_settings(link: Link, found: Status) -> Status:
     try:
         allowed = await permissions_of(plugin, patience)
     except CallError:
-        silent = "The plugin is attached but did not answer. If that lasts, press its Reconnect."
+        fix = "reload it under Settings > Plugins" if plugin.info.bundled else "press its Reconnect"
+        silent = f"The plugin is attached but did not answer. If that lasts, {fix}."
         return evolve(found, problem=silent)
     return evolve(
         found,

@@ -53,6 +53,8 @@ async def test_status_names_the_plugin_and_reads_its_setting(autojump_clock):
         assert not any("cloze" in lack or "needs plugin" in lack for lack in status["cannot"])
         system.plugin.remnote.settings["forbid-writes"] = True
         assert (await system.call("remnote_status"))["acceptWriteOperations"] is False
+        with system.fault(ReplyLost()):
+            assert "reload it" in (await system.call("remnote_status"))["problem"]
 
 
 @pytest.mark.parametrize("gone", [[0], [2], [3], [0, 1, 2]])

@@ -68,6 +68,12 @@ async def test_none_is_a_note_even_by_its_id(autojump_clock, rem_id):
         assert (TRASH_TITLE in error.message) == (rem_id == "old")
 
 
+async def test_a_note_deep_in_a_portal_does_not_break_a_find(autojump_clock):
+    async with system_with(cluttered()) as system:
+        system.notes.add("Comet", "inside", id="comet")
+        assert ids((await system.call("remnote_find", words="comet"))["results"]) == ["comet"]
+
+
 async def test_a_note_that_only_refers_to_another_is_a_note(autojump_clock):
     notes = [{"id": "a", "text": "A"}, {"id": "b", "parent": "a", "text": [{"ref": "a"}]}]
     async with system_with(KnowledgeBase.from_json({"notes": notes})) as system:

@@ -103,7 +103,9 @@ class BundledNotebook:
         extras: Extra = Extra.FIELDS,
         tag: Tag | None = None,
     ) -> Walk:
-        return SubtreeWalk(root, depth, child_limit, Extra.DOCUMENT if compact else extras, tag)
+        return SubtreeWalk(
+            root, depth, child_limit, extras & Extra.DOCUMENT if compact else extras, tag
+        )
 
     async def advance(self, walk: Walk) -> list[Placed]:
         assert isinstance(walk, SubtreeWalk)  # A walk stays on the connection that began it.

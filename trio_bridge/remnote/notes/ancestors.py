@@ -1,6 +1,7 @@
 """Finds the notes above a note, on plugins that name only its parent."""
 
 from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.models import Ancestor, Item
 from trio_bridge.remnote.session import Session
 
@@ -20,9 +21,11 @@ class Ancestry:
         shown = self._session.abilities.has(Ability.PARENTS)
         while shown and item.parent_rem_id and len(found) < limit:
             if item.parent_rem_id not in self._notes:
-                self._notes[item.parent_rem_id] = await self._session.notebook.note(
-                    item.parent_rem_id
-                )
+                try:
+                    parent = await self._session.notebook.note(item.parent_rem_id)
+                except NoteNotFoundError:
+                    break  # It lies in something that is no note, such as a portal.
+                self._notes[item.parent_rem_id] = parent
             item = self._notes[item.parent_rem_id]
             found.append(Ancestor(item.rem_id, item.title, item.rem_type))
         return tuple(found)
