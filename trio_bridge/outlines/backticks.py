@@ -7,6 +7,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from trio_bridge.outlines import spans, spelling
 from trio_bridge.outlines.escapes import ESCAPE
 from trio_bridge.outlines.spans import Span
@@ -76,11 +78,11 @@ def _span(span: Span, stars: bool) -> str:
     text = span.text.replace("\n", " ")
     match span.kind:
         case "text":
-            return "".join(_text(span._replace(text=text), stars))
+            return "".join(_text(evolve(span, text=text), stars))
         case "formula" | "display":
             fence = "$" if span.kind == "formula" else "$$"
             whole = f"{fence}{text}{fence}"
-            return _code(whole) if _is_spoilt(span._replace(text=text), stars) else whole
+            return _code(whole) if _is_spoilt(evolve(span, text=text), stars) else whole
         case "image":
             return f"![{_words(text)}]({_address(span.url)})"
         case "reference" | "tag" if not re.search(r"[\[\]`]", text) and not _SPOILS.search(text):

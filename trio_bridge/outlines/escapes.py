@@ -32,3 +32,8 @@ def unescaped(text: str) -> str:
 def blanked(text: str) -> str:
     """The text with its escapes blanked out, and all else in its place."""
     return ESCAPE.sub(lambda found: BLANK * len(found[0]), text) if "⌜" in text else text
+
+
+def on_one_line(text: str) -> str:
+    """Unescaped, for a plugin that stores text as it is and makes a note of each line."""
+    return unescaped(text.replace(LINE_BREAK, " "))

@@ -7,10 +7,10 @@ for code, whereas in an outline every line is a note, and it never finds anythin
 import re
 from collections import deque
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines import blocks, card_syntax
 from trio_bridge.outlines.reading import MAX_CHARACTERS, MAX_LINES, Source, too_long, unclear
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 
@@ -36,7 +36,9 @@ class _Row:
 
 
 def read(source: Source) -> Outline:
-    return read_outline(source.text)
+    outline = read_outline(source.text)
+    remark = blocks.remark_on_breaks(source.text)
+    return evolve(outline, remarks=(remark,)) if remark else outline
 
 
 def read_outline(content: str) -> Outline:

@@ -4,6 +4,8 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from attrs import evolve
+
 from trio_bridge.outlines import spans, spelling
 from trio_bridge.outlines.escapes import JOINT, NEWLINE, STYLES, escaped
 from trio_bridge.outlines.spans import Span
@@ -26,17 +28,17 @@ def spellable(span: Span) -> Span:
     """Less what a line cannot say, such as the space around a formula."""
     url = re.sub(r"\s", "%20", span.url.strip())
     if span.kind in ("formula", "display"):
-        return span._replace(text=spelling.one_line_tex(span.text), url=url)
+        return evolve(span, text=spelling.one_line_tex(span.text), url=url)
     language = spelling.language_name(span.language)
-    return span._replace(text=re.sub(NEWLINE, "\n", span.text), url=url, language=language)
+    return evolve(span, text=re.sub(NEWLINE, "\n", span.text), url=url, language=language)
 
 
 def _seen(given: Iterable[Span]) -> list[Span]:
     """Nobody can see whether a space is bold."""
     parts = (
-        span._replace(text=part, styles=span.styles - {*spelling.STARS})
+        evolve(span, text=part, styles=span.styles - {*spelling.STARS})
         if span.kind == "text" and part.isspace()
-        else span._replace(text=part)
+        else evolve(span, text=part)
         for span in given
         for part in (re.split(r"(\s+)", span.text) if span.kind == "text" else [span.text])
     )
@@ -73,8 +75,8 @@ def _pieces(given: Sequence[Span], strict: bool) -> Iterator[tuple[str, frozense
                 gap = JOINT * strict
             continue
         shared = frozenset.intersection(*(span.styles for span in inner))
-        inner = [s._replace(styles=s.styles - shared, cloze=None) for s in inner]
-        text = _joined([s._replace(url="") for s in inner] if url else inner, strict)
+        inner = [evolve(s, styles=s.styles - shared, cloze=None) for s in inner]
+        text = _joined([evolve(s, url="") for s in inner] if url else inner, strict)
         text = text if text.strip() else JOINT + text
         yield (
             gap + (spelling.cloze(text, cloze.hint) if cloze else spelling.link(text, url)),

@@ -6,8 +6,10 @@ may hold its own opener, which keeps reading linear on any text.
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Literal
+
+from attrs import evolve, frozen
 
 from trio_bridge.outlines import escapes
 from trio_bridge.outlines.escapes import BLANK, LINE_BREAK, unescaped
@@ -33,12 +35,14 @@ _MARKED = re.compile(r"[⌜`$\[{*_]")
 _WIDTHS = {"bold": 2, "italic": 1}
 
 
-class Cloze(NamedTuple):
+@frozen
+class Cloze:
     number: int  # Its place among the clozes of the text.
     hint: str = ""
 
 
-class Span(NamedTuple):
+@frozen
+class Span:
     """`text` is an image's title, and a reference's or tag's name."""
 
     text: str
@@ -49,11 +53,17 @@ class Span(NamedTuple):
     language: str = ""
 
     @property
+    def look(self) -> Hashable:
+        """All but its text."""
+        return self.kind, self.styles, self.url, self.cloze, self.language
+
+    @property
     def is_seen(self) -> bool:
         return bool(self.text) or self.kind == "image"
 
 
-class _Mark(NamedTuple):
+@frozen
+class _Mark:
     """A stretch that is no plain text: a span of its own, or what `turns` on or off from here."""
 
     start: int
@@ -90,10 +100,10 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     """With no empty text, and with neighbours joined where they differ in nothing else."""
     joined: list[Span] = []
     kept = (span for span in spans if span.is_seen)
-    for _, group in itertools.groupby(kept, key=lambda span: span[1:]):
+    for _, group in itertools.groupby(kept, key=lambda span: span.look):
         alike = list(group)
         if len(alike) > 1 and alike[0].kind in ("text", "code"):
-            alike = [alike[0]._replace(text="".join(span.text for span in alike))]
+            alike = [evolve(alike[0], text="".join(span.text for span in alike))]
         joined += alike
     return joined
 
@@ -105,7 +115,7 @@ def stripped(given: Iterable[Span]) -> list[Span]:
         while kept and kept[-1].kind == "text" and not strip(kept[-1].text):
             kept.pop()
         if kept and kept[-1].kind == "text":
-            kept[-1] = kept[-1]._replace(text=strip(kept[-1].text))
+            kept[-1] = evolve(kept[-1], text=strip(kept[-1].text))
         kept.reverse()
     return kept
 
@@ -116,18 +126,18 @@ def _sweep(text: str, marks: Iterable[_Mark]) -> Iterator[Span]:
         if mark.start < position:
             continue  # It lies inside a span of its own.
         if mark.start > position:
-            yield now._replace(text=unescaped(text[position : mark.start]))
+            yield evolve(now, text=unescaped(text[position : mark.start]))
         position = mark.end
         if span := mark.span:
-            yield span._replace(styles=now.styles, url=span.url or now.url, cloze=now.cloze)
+            yield evolve(span, styles=now.styles, url=span.url or now.url, cloze=now.cloze)
         elif mark.turns == "url":
-            now = now._replace(url=str(mark.to))
+            now = evolve(now, url=str(mark.to))
         elif mark.turns == "cloze":
-            now = now._replace(cloze=mark.to if isinstance(mark.to, Cloze) else None)
+            now = evolve(now, cloze=mark.to if isinstance(mark.to, Cloze) else None)
         else:
             others = now.styles - {mark.turns}
-            now = now._replace(styles=others | {mark.turns} if mark.to else others)
-    yield now._replace(text=unescaped(text[position:]))
+            now = evolve(now, styles=others | {mark.turns} if mark.to else others)
+    yield evolve(now, text=unescaped(text[position:]))
 
 
 def _without(marks: Iterable[_Mark], mask: str) -> str:

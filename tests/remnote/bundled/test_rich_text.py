@@ -72,6 +72,11 @@ def test_a_line_comes_back_from_its_rich_text(line):
 @given(front=rich_texts, other=rich_texts)
 def test_an_edit_says_what_its_line_says_whatever_was_there(front, other):
     line = line_of(Stored(other), TITLES)
+    # Two clozes that share an id become one if the edit makes neighbours of them.
+    front = [
+        p | {"cId": str(n)} if isinstance(p, dict) and "cId" in p else p
+        for n, p in enumerate(front)
+    ]
     assert characters(store(line, Stored(front)).front) == characters(other)
     assert store(line, Stored(other)).front == other
 

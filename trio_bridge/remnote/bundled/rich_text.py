@@ -6,6 +6,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from attrs import evolve
+
 from trio_bridge.outlines import span_spelling, spans, spelling
 from trio_bridge.outlines.spans import Cloze, Span
 
@@ -53,7 +55,7 @@ def title(rich: RichText, titles: Titles) -> str:
     if len(rich) == 1 and isinstance(rich[0], str):
         return rich[0]
     shown = (
-        span._replace(cloze=None, styles=span.styles & {*spelling.STARS})
+        evolve(span, cloze=None, styles=span.styles & {*spelling.STARS})
         for span in spans_of(rich, titles)
     )
     return "".join(map(_as_titled, spans.merged(shown)))
@@ -80,7 +82,7 @@ def same(one: RichText, other: RichText) -> bool:
     def essence(rich: RichText) -> tuple[list[Span], list[str]]:
         ids = {rem_id: rem_id for rem_id in referenced_ids(rich)}
         said = spans.stripped(spans.merged(spans_of(rich, ids)))
-        said[:1] = [span._replace(text=span.text.lstrip()) for span in said[:1]]
+        said[:1] = [evolve(span, text=span.text.lstrip()) for span in said[:1]]
         return said, list(dict.fromkeys(e["cId"] for e in elements(rich) if e.get("cId")))
 
     return essence(one) == essence(other)
@@ -107,10 +109,10 @@ def spans_of(rich: RichText, titles: Titles) -> list[Span]:
             last = cloze_id
             if cloze_id:
                 hints[-1] = hints[-1] or _string(element, CLOZE_HINT)
-                span = span._replace(cloze=Cloze(len(hints) - 1))
+                span = evolve(span, cloze=Cloze(len(hints) - 1))
         found.append(span)
     return [
-        span._replace(cloze=span.cloze._replace(hint=hints[span.cloze.number]))
+        evolve(span, cloze=evolve(span.cloze, hint=hints[span.cloze.number]))
         if span.cloze
         else span
         for span in found

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from attrs import define
+from attrs import define, evolve
 
 from trio_bridge.outlines.spans import Span
 from trio_bridge.remnote.bundled.rich_text import BY_ID, Element
@@ -34,7 +34,7 @@ class Word:
 def words_of(span: Span) -> list[Span]:
     if span.kind not in ("text", "code") or not span.text:
         return [span]
-    return [span._replace(text=word) for word in _WORD.findall(span.text)]
+    return [evolve(span, text=word) for word in _WORD.findall(span.text)]
 
 
 def line_up(before: Sequence[Word], after: Sequence[Word]) -> list[Word]:

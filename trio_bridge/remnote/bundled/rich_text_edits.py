@@ -8,6 +8,8 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 
+from attrs import evolve
+
 from trio_bridge.outlines import spans
 from trio_bridge.outlines.spans import Span
 from trio_bridge.remnote.bundled.rich_text import (
@@ -78,8 +80,8 @@ def _untagged(text: str) -> list[Span]:
     given = []
     for span in spans.read(text):
         if span.kind == "tag":
-            given.append(span._replace(text="#", kind="text"))
-        given.append(span._replace(kind="reference") if span.kind == "tag" else span)
+            given.append(evolve(span, text="#", kind="text"))
+        given.append(evolve(span, kind="reference") if span.kind == "tag" else span)
     return given
 
 
@@ -90,7 +92,7 @@ def _own_ids(old: RichText, titles: Titles) -> dict[str, str]:
 
 def _runs(words: Sequence[Word]) -> Iterator[Word]:
     """Neighbours from one element, in one style, together again."""
-    for _, group in itertools.groupby(words, key=lambda word: (id(word.element), word.span[1:])):
+    for _, group in itertools.groupby(words, key=lambda word: (id(word.element), word.span.look)):
         run = list(group)
         for span in spans.merged(word.span for word in run) or [run[0].span]:
             yield Word(span, run[0].element, run[0].shown)
@@ -101,8 +103,9 @@ def _element(word: Word, cloze_ids: Mapping[int, str], target: Callable[[str], s
     if not span.is_seen:
         return old
     # Some only show as text, as a recording does. Once that is changed, text is all they are.
-    stands_in = word.shown and word.shown.kind == "text" and old.get("i") != "m"
-    if stands_in and word.shown != span._replace(cloze=word.shown and word.shown.cloze):
+    shown = word.shown
+    stands_in = shown is not None and shown.kind == "text" and old.get("i") != "m"
+    if shown and stands_in and shown != evolve(span, cloze=shown.cloze):
         return _element(Word(span), cloze_ids, target)
     said: Element
     match span.kind:
@@ -113,13 +116,13 @@ def _element(word: Word, cloze_ids: Mapping[int, str], target: Callable[[str], s
         case "reference" | "tag":
             said = {"i": "q", "_id": old.get("_id") or target(span.text)}
         case "formula" | "display":
-            text = old["text"] if word.shown and word.shown.text == span.text else span.text
+            text = old["text"] if shown and shown.text == span.text else span.text
             said = {"i": "x", "text": text, "block": span.kind == "display"}
         case "code block":
             said = {"i": "m", "text": span.text, "code": True, "language": span.language}
         case _:
             said = {"i": "m", "text": span.text, "q": span.kind == "code"}
-            if not word.shown or word.shown.url != span.url:
+            if not shown or shown.url != span.url:
                 said |= {"iUrl": span.url, "url": None}
             for style, (key, on) in STYLE_KEYS.items():
                 said[key] = style in span.styles and (old.get(key) or on)

@@ -101,7 +101,7 @@ def _untagged(side: list[Span]) -> list[Span]:
         if span.kind != "tag":
             kept.append(span)
         elif kept and kept[-1].kind == "text":
-            kept[-1] = kept[-1]._replace(text=kept[-1].text.rstrip())
+            kept[-1] = evolve(kept[-1], text=kept[-1].text.rstrip())
     return spans.stripped(spans.merged(kept))
 
 

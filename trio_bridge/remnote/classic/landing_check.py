@@ -16,7 +16,7 @@ from trio_bridge.link.outcomes import Cause
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.tree import walk
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.classic import child_listing, dummy_note
+from trio_bridge.remnote.classic import child_listing, dummy_note, sent_text
 from trio_bridge.remnote.classic.child_listing import PAGE_SIZE, Listing
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.dialects import Dialect
@@ -70,6 +70,10 @@ def expect(
     """The lines that a read will show for this text."""
     indent = 0 if title is None else 1
     if not dialect.has(Ability.MARKDOWN):
+        title, content = (
+            title and sent_text.lines(dialect, title),
+            sent_text.lines(dialect, content),
+        )
         heading = [] if title is None else [(0, card_syntax.bare(title), "")]
         return (
             *heading,

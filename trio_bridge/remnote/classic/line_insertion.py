@@ -7,7 +7,7 @@ from trio_bridge.calls import CallError
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.changes import AddChunk, AddLines, Applied, ReplaceChildren, Spot
-from trio_bridge.remnote.classic import landing_check
+from trio_bridge.remnote.classic import landing_check, sent_text
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.replies import written
 from trio_bridge.remnote.journal.rows import Others
@@ -51,7 +51,7 @@ async def add_chunk(
     step = Step(
         name=name,
         kind=Kind.LINES,
-        request=client.dialect.insert(change.spot, change.content),
+        request=client.dialect.insert(change.spot, sent_text.lines(client.dialect, change.content)),
         target=change.spot.parent,
         final=final,
         expected=change.expected,
@@ -68,7 +68,7 @@ async def replace_children(
     step = Step(
         name=name,
         kind=Kind.REPLACEMENT,
-        request=client.dialect.replace(parent_id, change.content),
+        request=client.dialect.replace(parent_id, sent_text.lines(client.dialect, change.content)),
         target=parent_id,
         final=final,
         undo=change.undo,

@@ -9,6 +9,7 @@ from trio_bridge.remnote.classic import (
     alias_changes,
     landing_check,
     line_insertion,
+    sent_text,
     setters,
     tag_changes,
     tag_creation,
@@ -38,8 +39,8 @@ async def create_note(
     async with tag_creation.by_name(client, steps, change.tag_names) as named:
         tags = [*named.tags, *change.tags]
         payload = {
-            "title": title,
-            "content": change.content,
+            "title": title and sent_text.lines(dialect, title),
+            "content": sent_text.lines(dialect, change.content),
             "parentId": parent_id,
             "asDocument": change.as_document,
             "aliases": list(change.aliases),
@@ -85,7 +86,8 @@ async def add_to_today(
     client: Client, steps: StepSender, name: str, change: AddToToday, final: bool
 ) -> Applied:
     """Cancelling leaves the entry in doubt once it is sent."""
-    payload = {"content": change.content, "timestamp": change.timestamp}
+    content = sent_text.lines(client.dialect, change.content)
+    payload = {"content": content, "timestamp": change.timestamp}
     request = "append_journal", payload | client.dialect.tags(change.tags)
     expected = Expected(None, landing_check.expect(client.dialect, None, change.content, ()))
     step = Step(name=name, kind=Kind.NOTE, request=request, final=final, expected=expected)

@@ -5,7 +5,10 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 
 from typing import Any
 
+from attrs import evolve
+
 from trio_bridge.remnote.changes import Move, Retitle, SetDocumentStatus, SetProperty
+from trio_bridge.remnote.classic import sent_text
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.replies import convert, convert_done
 from trio_bridge.remnote.journal.step_sender import StepSender
@@ -23,7 +26,8 @@ async def retitle(
     client: Client, steps: StepSender, name: str, change: Retitle, final: bool
 ) -> None:
     """Cancelling leaves the change in doubt once it is sent."""
-    request = "update_note", {"remId": change.rem_id, "title": change.title}
+    title = _as_sent(client, change, change.title)
+    request = "update_note", {"remId": change.rem_id, "title": title}
     step = Step(
         name=name,
         kind=Kind.TITLE,
@@ -35,6 +39,11 @@ async def retitle(
     await steps.send(step)
     if change.old:
         client.warn(_UNSEEN.format("title"))
+
+
+def _as_sent(client: Client, change: Retitle | SetProperty, text: str) -> str:
+    """An undo brings back text as it was read."""
+    return text if change.reverses else sent_text.inline(client.dialect, text)
 
 
 def _move_payload(change: Move, dry_run: bool) -> dict[str, Any]:
@@ -97,11 +106,12 @@ async def set_property(
     client: Client, steps: StepSender, name: str, change: SetProperty, final: bool
 ) -> PropertySet:
     """Cancelling leaves the change in doubt once it is sent."""
+    text = change.value.text and _as_sent(client, change, change.value.text)
     payload = {
         "remId": change.rem_id,
         "tagRemId": change.table_id,
         "propertyRemId": change.column_id,
-        "value": plain(change.value),
+        "value": plain(evolve(change.value, text=text)),
     }
     step = Step(
         name=name,

@@ -16,7 +16,7 @@ from trio_bridge.remnote.changes import ReplaceChildren
 from trio_bridge.remnote.journal.steps import State
 from trio_bridge.remnote.models import Extra, Item, Placed
 from trio_bridge.remnote.note_lines import line_of
-from trio_bridge.remnote.notes import names, old_text, saved_copy
+from trio_bridge.remnote.notes import given_text, names, old_text, saved_copy
 from trio_bridge.remnote.notes.saved_copy import Copy
 from trio_bridge.remnote.notes.text_writes import Receipt, receipt
 from trio_bridge.remnote.session import Session, Write
@@ -78,7 +78,7 @@ async def replace_children(write: Write, parent_id: str, content: str) -> Replac
 
 async def _plan(session: Session, parent_id: str, content: str) -> ReplaceChildren:
     session.abilities.require(Ability.REPLACE)
-    session.notebook.check_text(content)
+    content = given_text.prepared(session, content)
     links = await names.links(session, content)
     return ReplaceChildren(await names.note_by_id(session, parent_id), content, links)
 

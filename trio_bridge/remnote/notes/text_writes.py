@@ -17,7 +17,7 @@ from trio_bridge.remnote.changes import (
     Retitle,
 )
 from trio_bridge.remnote.models import Parent, Written
-from trio_bridge.remnote.notes import names, old_text, tag_names
+from trio_bridge.remnote.notes import given_text, names, old_text, tag_names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.titles import as_id, lacked
 from trio_bridge.results import clip, most_that_fit
@@ -71,8 +71,10 @@ async def create_note(
     aliases: tuple[str, ...],
 ) -> Receipt:
     """Make a note. Cancelling leaves it in doubt once it is sent, and keeps any new tags."""
-    session, text = write.session, f"{title or ''}\n{content}"
-    session.notebook.check_text(text)
+    session = write.session
+    content = given_text.prepared(session, content)
+    text = f"{title or ''}\n{content}"
+    session.notebook.check_text(title or "")
     if as_document:
         session.abilities.require(Ability.DOCUMENTS, "leave out asDocument")
     if aliases:
@@ -111,7 +113,7 @@ async def update_note(
 ) -> Receipt:
     """Retitle, change aliases, append and retag, in that order. Cancelling keeps what was sent."""
     session = write.session
-    session.notebook.check_text(append)
+    append = given_text.prepared(session, append)
     if aliased := bool(add_aliases or remove_aliases):
         session.abilities.require(Ability.ALIASES, "leave out addAliases and removeAliases")
     await write.take_turn(given)
@@ -181,7 +183,7 @@ async def append_journal(
 ) -> Receipt:
     """Add to today's daily document. Cancelling leaves the entry in doubt once it is sent."""
     session = write.session
-    session.notebook.check_text(content)
+    content = given_text.prepared(session, content)
     if tag_ids:
         session.abilities.require(Ability.TAG_IDS, "leave out tagRemIds")
     change = AddToToday(content, timestamp, await tag_names.by_id(session, tag_ids))
@@ -194,7 +196,7 @@ async def insert_children(
 ) -> Receipt:
     """Insert lines at a position. Cancelling leaves them in doubt once they are sent."""
     session = write.session
-    session.notebook.check_text(content)
+    content = given_text.prepared(session, content)
     under = await _parent(write, parent)
     sibling_id = sibling_id and as_id(sibling_id)
     change = AddLines(under, content, await names.links(session, content), position, sibling_id)
