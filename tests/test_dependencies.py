@@ -5,10 +5,11 @@ import sys
 from tests.support.project import ROOT, requirements
 
 OURS = {"trio_bridge", "tests", "benchmarks"}
+OTHER_NAMES = {"markdown_it": "markdown-it-py"}
 
 
 def imported_in(*folders):
-    """Each of our dependencies is imported by its own name, with `_` for `-`."""
+    """Most of our dependencies are imported by their own names, with `_` for `-`."""
     modules = set()
     for file in (file for folder in folders for file in (ROOT / folder).rglob("*.py")):
         for node in ast.walk(ast.parse(file.read_bytes())):
@@ -17,7 +18,7 @@ def imported_in(*folders):
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 modules.add(node.module)
     packages = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - OURS
-    return {package.replace("_", "-") for package in packages}
+    return {OTHER_NAMES.get(package) or package.replace("_", "-") for package in packages}
 
 
 def test_the_package_declares_exactly_what_it_imports():

@@ -53,6 +53,9 @@ def test_the_shared_cases(shared, saved):
         ("#flashcards/x\na::b\n\n#flashcards/y/z\nc::d", "x ¦ ·a >> b ¦ y/z ¦ ·c >> d"),
         ("---\ntags: x flashcards/y\n---\na::b", "a >> b"),
         ('---\n{"tags": ["#flashcards"]}\n---\na::b', "a >> b"),
+        ("#flashcards\n{{1::a::b}} {{c}}", "{{a}}{({b})} {{c}}"),
+        ("a\n?\nb\n<!--SR:!1-->\nc\n? \nd", "a >> b ¦ c >> d"),
+        ("%%a%%\n  - b", "b"),
         ("a::b\n<!--SR:!1-->", "a >> b"),
     ],
 )
@@ -76,6 +79,7 @@ def test_obsidian(text, expected):
         ("- {{cloze a}} {{cloze b \\\\ c}} #card\n\t- d", "{{a}} {{b}}{({c})} ¦ ·d"),
         ("- {{embed [[A]]}} {{query [[B]]}} [[c/d]] [e]([[F]])", "A `query [[B]]` [[c/d]] e"),
         (f"- a\n  id:: {ID}\n- see (({ID}))\n- {{{{embed (({ID}))}}}}", "a ¦ see a ¦ a"),
+        ("- 何？#card\n\t- a", "何？ >>> ¦ ·a"),
         ("- ![a](../b.png){:height 1, :width 2}", "[image: a]"),
         ("- #+BEGIN_QUOTE\n  a\n  #+END_QUOTE\n- ^^b^^", "a ¦ ⌜highlight⌝b⌜/highlight⌝"),
         ("- collapsed:: true\n  a\n\t- b", "a ¦ ·b"),
@@ -90,6 +94,7 @@ def test_logseq(text, expected):
     [
         ("- a―b→c\n- d  ↓ \n    - e\n- f↓ ↓ \n    - g", "a >> b→c ¦ d >>> ¦ ·e ¦ f >>> ¦ ·g"),
         ("- a→b\n- c↔d\n- e←f\n- g → h\n- i? →j", "a >> b ¦ c <> d ¦ e << f ¦ g → h ¦ i? >> j"),
+        ("- pulse ↓\n- [Week 3]()", "pulse ↓ ¦ Week 3"),
         ("- a>>b\n- c::d\n- e;;f\n- g>>>\n- h >>1.", "a >> b ¦ c :: d ¦ e ;; f ¦ g >>> ¦ h >>1."),
         ("- a―b\n- c―d\n- e―f\n- S→aS\n- std::map", "a >> b ¦ c >> d ¦ e >> f ¦ S→aS ¦ std::map"),
         ("- x >> 1→a == b\n- c == d\n- $e→f$", "x ⌜>>⌝ 1 >> a ⌜==⌝ b ¦ c ⌜==⌝ d ¦ $e→f$"),
@@ -115,7 +120,6 @@ def test_remnote(text, expected):
     ("format", "text", "message"),
     [
         ("obsidian", "a\n%%\nb", "Line 2 opens a comment that never ends. Close it with %%"),
-        ("obsidian", "#flashcards\na\n\n?\nb", "Line 4 is a lone . with no question"),
         ("obsidian", "#flashcards\na\n?\nb\nc\n?\nd", "Line 6 is a second"),
         ("logseq", "- a\n  :LOGBOOK:\n- b\n  :END:", "Line 2 opens a logbook"),
         ("remnote", "- a\n- b```go\nc", "Line 2 opens a code block"),
@@ -126,8 +130,16 @@ def test_doubt_names_its_line_and_the_fix(format, text, message):
         shape(text, format)
 
 
+def test_flashcards_that_gave_no_card_are_pointed_out():
+    unfinished = formats.read(Source("#flashcards\na\n?\n\nb::c"), "obsidian")
+    assert unfinished.count == 3 and "line 3" in unfinished.remarks[0]
+    assert "No cards" in formats.read(Source("#flashcards\na ->> b"), "obsidian").remarks[0]
+
+
 def test_cards_with_no_tag_are_text_and_a_remark_says_so():
     assert "#flashcards" in formats.read(Source("Why?::Because"), "obsidian").remarks[0]
+    assert "#flashcards" in formats.read(Source("el faro::lighthouse"), "markdown").remarks[0]
+    assert not formats.read(Source("Why?::Because", "Flashcards/a.md"), "obsidian").remarks
     assert not formats.read(Source("author:: Someone"), "obsidian").remarks
 
 
@@ -139,7 +151,16 @@ def test_cards_with_no_tag_are_text_and_a_remark_says_so():
         ("logseq", [f"- a\n  id:: {ID}", "a:: b\n\n- c", "- a #card\n\t- b", "- {{cloze a}}"]),
         ("remnote", ["- a―b\n- c―d", "- ![](local://a.png)", "- [Status]()", "- a ↓ \n    - b"]),
         (None, ["", "- a→b", "a == b == c", "a :: b", "x ^2", "[[a]] [[C#]]", "`%%a%%` #cards"]),
-        (None, ["```\n#flashcards\n  id:: a\n```", "a %% b %% c", "- pressure ↓\n- b", "a――b"]),
+        (
+            None,
+            [
+                "```\n#flashcards\n  id:: a\n```",
+                "a %% b %% c",
+                "- pulse↓\n    - b",
+                "- [Week 3]()",
+                "a――b",
+            ],
+        ),
     ],
 )
 def test_each_dialect_is_known_by_its_own_marks(dialect, texts):

@@ -35,7 +35,17 @@ Rule = Callable[[StateBlock, int, int, bool], bool]
 def block_parser(spans: tuple[Span, ...], fences: bool) -> MarkdownIt:
     """`spans` may run over lines. Without `fences`, code is left to one of them."""
     parser = MarkdownIt("js-default", {"html": True}).disable(["code", "lheading", "inline"])
+
+    def line(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+        return _line(state, start, end, spans)
+
+    def words(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+        """Most lines begin with a letter, and need not be offered to every rule."""
+        text = _text(state, start)
+        return text[:1].isalpha() and "|" not in text and _line(state, start, end, spans)
+
     parser.block.ruler.before("table", "indented_code", _indented_code)
+    parser.block.ruler.before("table", "words", words)
     rules: dict[str, Rule] = {
         "table": _table,
         "fence": _fence,
@@ -44,7 +54,7 @@ def block_parser(spans: tuple[Span, ...], fences: bool) -> MarkdownIt:
         "reference": _definition,
         "html_block": _html,
         "heading": _heading,
-        "paragraph": lambda state, start, end, silent: _line(state, start, end, spans),
+        "paragraph": line,
     }
     for name, rule in rules.items():
         parser.block.ruler.at(name, rule)

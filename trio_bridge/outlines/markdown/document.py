@@ -78,6 +78,11 @@ class Document:
 
     def with_cards(self, rows: list[Row]) -> list[Row]:
         """Reads the dialect's marks, once the rows are spelled and their data is held."""
+        if marks.has_untagged_cards([row.text for row in rows]):
+            self.remarks.append(
+                "Lines with :: or a lone ? were read as text. If they are cards of Obsidian's "
+                "Spaced Repetition plugin, add the tag #flashcards to the file."
+            )
         return rows
 
     def read(self) -> Outline:

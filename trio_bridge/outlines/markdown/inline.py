@@ -84,6 +84,8 @@ class Inline:
                 return hold(f"⌜{token.content}⌝")
             case "code_inline":
                 return hold(spelling.code(token.content))
+            case "math_inline" if not re.search(r"^\s|[`⌜\n]", token.content):
+                return hold(f"${token.content}$")
             case "math_inline" | "math_inline_double":
                 return hold(spelling.formula(token.content, token.markup == "$$"))
             case "image":

@@ -13,6 +13,7 @@ from mdit_py_plugins.dollarmath.index import math_inline_dollar
 from trio_bridge.outlines import spans
 
 _dollars = math_inline_dollar(allow_space=True, allow_digits=True, allow_double=True)
+_WORDS = re.compile(r"[^`!\[\]#\\$<&%{]+")
 _TEX = re.compile(r"\\[A-Za-z]|[\^_=]")
 # No form may hold its own opener, which keeps matching linear on any text.
 FORMS = {
@@ -44,6 +45,7 @@ def inline_parser(more: Forms) -> MarkdownIt:
 
     parser = _Parser("js-default", {"html": True, "maxNesting": 20})
     parser.disable(["emphasis", "strikethrough", "newline", "balance_pairs"])
+    parser.inline.ruler.at("text", _words)
     parser.inline.ruler.before("escape", "form", form)
     parser.inline.ruler.before("escape", "dollars", _formula)
     return parser
@@ -62,6 +64,16 @@ class _Parser(MarkdownIt):
         return link
 
 
+def _words(state: StateInline, silent: bool) -> bool:
+    """markdown-it's own rule also stops at the signs of rules that are off, at twice the cost."""
+    if not (found := _WORDS.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.append_pending(found[0])
+    state.pos = found.end()
+    return True
+
+
 def _formula(state: StateInline, silent: bool) -> bool:
     start = state.pos
     if not _dollars(state, True):
@@ -77,5 +89,5 @@ def _is_formula(text: str, start: int, end: int) -> bool:
         return bool(inside.strip("$ \n"))
     if inside[0] == inside[-1] == " ":
         return bool(_TEX.search(inside)) and " >> " not in inside and "`" not in inside
-    around = text[max(start - 1, 0) : end + 1]
-    return any(span.kind == "formula" for span in spans.read(around))
+    around = re.sub(r"\A[$`\\]", " ", text[start - 1 : start] or " ") + text[start : end + 1]
+    return spans.masked(around)[1] != "$"

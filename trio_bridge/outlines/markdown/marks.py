@@ -7,14 +7,13 @@ from trio_bridge.calls import CallError
 from trio_bridge.outlines.markdown.front_matter import front_matter, setting
 
 DECK_TAG = re.compile(r"(?<!\S)#flashcards?(/[\w/-]+)?(?![\w-])", re.IGNORECASE)
-INLINE_CARD = re.compile(r"\w \S*\w\?? ?::|\? ?::|::[^\s:]")
 HIDDEN_PROPERTY = re.compile(
     r"(?:id|collapsed|heading|background-color|created-at|updated-at|template-including-parent"
     r"|ls-type|(?:card-|query-|hl-|logseq\.)[\w.-]+)::(?: |$)"
 )
 NO_NOTE = re.compile(
     r"-{3,}+ ?Portal ?-{3}|-- Avoided infinite recursion --"
-    r"|\[[A-Z][\w ]*+\]\(\)(?:\s*$|;|[―→↔]|\s↓)"
+    r"|\[(?:Status|Aliases|Size|Color)\]\(\) *+(?:$|[;>―→↔↓])|\[\w++\]\(\);-"
 )
 
 _CODE = re.compile(r"^[ \t>]*+(?:- )?(```|~~~).*?^[ \t>]*+\1|`[^`\n]+`", re.MULTILINE | re.DOTALL)
@@ -22,12 +21,12 @@ _LINE = r"^[ \t]*+(?:- )?"
 _LOGSEQ = re.compile(
     rf"{_LINE}(?:id:: [0-9a-f-]{{36}}|collapsed:: true|card-[a-z-]+:: |logseq\.[\w.-]+:: "
     r"|:LOGBOOK:|#\+BEGIN_)|\{\{(?:cloze|embed|query) |\(\([0-9a-f-]{36}\)\)"
-    r"|\A(?:[\w-]+:: .*\n)++\s*+- |^\t*+- .*(?:\s#card|\[\[card\]\])\s*?\n(?:\t*+  .*\n)*+\t+- ",
+    r"|\A(?:[\w-]+:: .*\n)++\s*+- |^\t*+- .*(?:#card|\[\[card\]\])\s*?\n(?:\t*+  .*\n)*+\t+- ",
     re.MULTILINE,
 )
 _REMNOTE = re.compile(
     rf"{_LINE}(?:{NO_NOTE.pattern})|\]\((?:local://|https://remnote-user-data)"
-    r"|^ *+- .*(?:\S↓|\s↓ | ↓ ↓) ?\n {4,}+- ",
+    r"|^ *+- .*↓ \n {4,}+- ",
     re.MULTILINE,
 )
 _OBSIDIAN = re.compile(
@@ -69,6 +68,12 @@ def has_flashcards(settings: list[str], texts: Iterable[str]) -> bool:
         f"#{tag.lstrip('#')}" for tags in setting(settings, "tags", "tag") for tag in tags.split()
     )
     return any(map(DECK_TAG.search, tags)) or any(map(DECK_TAG.search, texts))
+
+
+def has_untagged_cards(texts: list[str]) -> bool:
+    """Whether these lines would be cards in a file of flashcards. One `std::map` is no sign."""
+    unspaced = [text for text in texts if "::" in text and re.search(r"\S::[^\s]", text)]
+    return "?" in texts or any("?::" in text for text in texts) or 2 * len(unspaced) > len(texts)
 
 
 def has_schedules(lines: Iterable[str]) -> bool:

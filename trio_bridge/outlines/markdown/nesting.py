@@ -20,6 +20,8 @@ def nested(rows: Iterable[Row]) -> list[OutlineLine]:
     root = OutlineLine(0, "")
     path = [_Open(root, 0, 0)]
     for row in rows:
+        if not (row.text or row.bullet or row.below):
+            continue  # All of it was hidden.
         line = OutlineLine(row.number, row.text, row.heading, row.below, row.last)
         while path[-1].floor > row.indent:
             path.pop()

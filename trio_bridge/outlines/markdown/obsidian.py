@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from attrs import evolve
 
 from trio_bridge.outlines import spelling
+from trio_bridge.outlines.card_syntax import makes_card
 from trio_bridge.outlines.markdown import marks
 from trio_bridge.outlines.markdown.document import MULTILINE, Document
 from trio_bridge.outlines.markdown.inline import Form
@@ -20,6 +22,7 @@ _HIGHLIGHT = re.compile(
     r"(?<![A-Za-z0-9=])==(?![\s=])(?P<text>(?:[^=]|=(?!=))++)(?<!\s)==(?!=)"
     r"(?P<after>(?:\^\[(?P<hint>[^\[\]]*)\])?(?:\[\^(?:[0-9]+|[ahs]+)\])?)"
 )
+_BRACES = re.compile(r"\{\{[0-9]++::(?P<text>(?:[^{}:]|:(?!:))++)(?:::(?P<hint>[^{}]*+))?\}\}")
 _SEPARATOR = re.compile(r":::?")
 _LONE_MARKS = {"?": ">>", "??": "<>"}
 
@@ -32,24 +35,40 @@ class _Note(Document):
     spans = (*Document.spans, _COMMENT)
     has_folders = True
 
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self._is_among_decks = "flashcards" in source.name.lower().split("/")
+        self._unfinished: list[int] = []
+
     def forms(self) -> Mapping[str, Form]:
         return {"comment": (r"%%.*?%%", lambda found: "")}
 
     def with_cards(self, rows: list[Row]) -> list[Row]:
         texts = [row.text for row in rows]
         is_deck = marks.has_flashcards(self.settings, texts) or marks.has_schedules(self.lines)
+        is_deck = is_deck or self._is_among_decks
         for row in rows:
             row.text = _BLOCK_ID.sub("", row.text).rstrip() if "^" in row.text else row.text
-        if is_deck:
-            rows = [row for run in _runs(self._with_decks(rows)) for row in self._cards(run)]
-        elif any(marks.INLINE_CARD.search(text) or text in _LONE_MARKS for text in texts):
-            self.remarks.append(
-                "Lines with :: or a lone ? were read as text, since nothing marks the file as "
-                "flashcards. If they are cards, add the tag #flashcards to it."
-            )
+        rows = self._with_flashcards(rows) if is_deck else super().with_cards(rows)
         for row in rows:
-            if "==" in row.text:
-                row.text = _HIGHLIGHT.sub(self._cloze if is_deck else self._highlight, row.text)
+            row.text = _HIGHLIGHT.sub(self._highlight, row.text)
+        return rows
+
+    def _with_flashcards(self, rows: list[Row]) -> list[Row]:
+        for row in rows:
+            row.text = _HIGHLIGHT.sub(self._cloze, _BRACES.sub(self._cloze, row.text))
+        runs = _runs(self._with_decks(rows), self.lines)
+        rows = [row for run in runs for row in self._cards(run)]
+        if self._unfinished:
+            self.remarks.append(
+                "A lone ? with no question right over it, or no answer right under it, was read "
+                f"as text. The first is in line {self._unfinished[0]}."
+            )
+        elif not any(makes_card(self.held.released(row.text)) for row in rows):
+            self.remarks.append(
+                "No cards were found among these flashcards. Only the plugin's usual marks are "
+                "read: replace any of your own with ::, a lone ? or ==."
+            )
         return rows
 
     def _highlight(self, found: re.Match[str]) -> str:
@@ -86,11 +105,8 @@ class _Note(Document):
         question = [row for row in before[start:] if row.text]
         answer = [row for row in answer if row.text]
         if not (question and answer):
-            raise unclear(
-                mark.number,
-                f"is a lone {mark.text} with no {'answer under' if question else 'question over'} "
-                "it. Remove the empty line between them, or remove this line.",
-            )
+            self._unfinished.append(mark.number)
+            return [self._inline_card(row) for row in run]
         cards = [self._inline_card(row) for row in before[:start]]
         front = " ".join(row.text for row in question)
         card = evolve(question[0], last=mark.last, heading=0, holds_what_follows=False)
@@ -111,17 +127,14 @@ class _Note(Document):
         return row
 
 
-def _runs(rows: list[Row]) -> Iterator[list[Row]]:
-    """Rows that no empty line parts, and no heading unless it asks the question."""
-    run: list[Row] = []
-    for row in rows:
-        if run and (row.follows_gap or _parts(run[-1], row)):
+def _runs(rows: list[Row], lines: list[str]) -> Iterator[list[Row]]:
+    """Rows that no empty line or schedule parts, and no heading unless it asks the question."""
+    run = rows[:1]
+    for above, row in pairwise(rows):
+        is_title = (above.holds_what_follows or above.is_title) and row.text not in _LONE_MARKS
+        is_schedule = not above.text and "<!--SR:" in lines[above.number - 1]
+        if row.follows_gap or row.holds_what_follows or is_title or is_schedule:
             yield run
             run = []
         run.append(row)
     yield run
-
-
-def _parts(above: Row, row: Row) -> bool:
-    is_after_heading = above.holds_what_follows or above.is_title
-    return row.holds_what_follows or (is_after_heading and row.text not in _LONE_MARKS)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from trio_bridge.outlines import spelling
 from trio_bridge.outlines.markdown import marks
@@ -82,12 +83,14 @@ class _Export(Document):
         notes = [row for row in rows if row.kind is Kind.TEXT]
         counts = (sum(bool(form.search(row.text)) for row in notes) for form in _FORMS)
         version = next((i for i, count in enumerate(counts) if count >= _ENOUGH_CARDS), len(_FORMS))
+        parents = {row for row, below in pairwise(rows) if below.indent > row.indent}
         for row in notes:
-            row.text = self._card(row.text, version)
+            row.text = self._card(row.text, version, row in parents)
         return rows
 
-    def _card(self, text: str, version: int) -> str:
-        if (found := _LISTS.search(text)) and found.start():
+    def _card(self, text: str, version: int, has_children: bool) -> str:
+        # With no children to answer it, an arrow says that something falls or rises.
+        if (found := _LISTS.search(text)) and found.start() and (has_children or found[2]):
             mark = found[2] or _MARKS[found[1]]
             return self.held.card(self._styled(text[: found.start()].rstrip("―→ ")), mark)
         for index, form in enumerate(_FORMS):

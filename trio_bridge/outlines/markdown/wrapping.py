@@ -68,7 +68,7 @@ class _Breaks:
         self._stopping: set[int] = set()  # A sentence ends in these rows, or in those that go on.
         for i in reversed(self.possible):
             goes_on = i + 1 in self._stopping and not is_card_like(rows[i + 1].text)
-            if goes_on or _SENTENCE_END.search(rows[i].text):
+            if goes_on or _SENTENCE_END.search(rows[i].text) or _leads_in(rows[i].text):
                 self._stopping.add(i)
         self.evident: set[int] = set()
         first = None
@@ -111,7 +111,9 @@ class _Breaks:
             return False
         above, row = self._rows[i - 1], self._rows[i]
         word = row.text.partition(" ")[0]
-        if not self._margin - len(word) - 1 <= self.possible[i] <= self._margin + 12:
+        # Within a paragraph that is wrapped, edits may have left the margin ragged.
+        slack = 10 if is_near and not in_card else 1
+        if not -len(word) - slack <= self.possible[i] - self._margin <= 12 + slack:
             return False
         if is_card_like(row.text) or _OWN_LINE.match(row.text) or _is_deeper(row, above):
             return False
@@ -151,6 +153,11 @@ def _is_deeper(row: Row, than: Row) -> bool:
 
 def _is_finished(text: str) -> bool:
     return text.rstrip(_CLOSERS)[-1:] in f"{_STOPS}:：" and not text.endswith(("e.g.", "i.e."))
+
+
+def _leads_in(text: str) -> bool:
+    """As "... in these ways:" does. A label such as "Causes:" ends no sentence."""
+    return text.endswith(":") and _starts_small(text) and " " in text
 
 
 def _has_mark(text: str) -> bool:
