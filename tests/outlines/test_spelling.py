@@ -1,7 +1,7 @@
 """Data that is spelled in a line stays data: to our reader, and to the classic plugin's."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from trio_bridge.outlines import backticks, card_syntax, spans
@@ -36,11 +36,13 @@ def test_fields_are_read_as_plain_text(front, back):
 
 @settings(max_examples=400, deadline=None)
 @given(front=fields, back=fields, spell=st.sampled_from([literal, code]))
+@example(front="`", back=">>", spell=literal)
+@example(front="`*", back="==", spell=literal)
 def test_the_classic_plugin_displays_the_very_characters(front, back, spell):
     line = finished(f"{spell(front)} >> {spell(back)}")
     note, title, count = on_classic(line)
     assert (words(note.title), words(note.back), count) == (words(front), words(back), 1)
-    assert card_syntax.bare(title).strip() == card_syntax.bare(card_syntax.split_card(line).front)
+    assert card_syntax.bare(title) == card_syntax.bare(card_syntax.split_card(line).front)
 
 
 @settings(max_examples=300, deadline=None)
@@ -64,6 +66,19 @@ def test_a_formula_is_read_as_one_and_makes_no_card(tex, block):
 def test_ordinary_text_gets_no_noise(text):
     assert finished(literal(text)) == text == backticks.protected(text)
     assert spans.read(text) == [Span(text)]
+
+
+@pytest.mark.parametrize(
+    "text", ["5$/kg or 6$/kg", "${{5}}-${{6}}", "US$**5** or US$**6**", "${A}:${B}x", "$a_b:$c"]
+)
+def test_prices_and_variables_are_no_formula(text):
+    assert {span.kind for span in spans.read(text)} == {"text"}
+    assert backticks.protected(text) == text
+
+
+@pytest.mark.parametrize("text", ["H$_2$O", "Ca$^{2+}$", "the $n$th", r"5$\times$6", "是$a+b$的"])
+def test_a_formula_may_touch_a_word(text):
+    assert [span.kind for span in spans.read(text)].count("formula") == 1
 
 
 @pytest.mark.parametrize("line", ["$5 >> 5$", "Cost in US$ >> $5", "$HOME >> /home/$USER"])

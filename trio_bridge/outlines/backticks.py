@@ -106,7 +106,7 @@ def _text(span: Span, stars: bool) -> Iterator[str]:
     position = 0
     marks = _IN_LINK if span.url else _IN_STYLE if fence else spelling.MARKS
     for found in marks.finditer(span.text):
-        if stars or fence or found[0][0] != "*":
+        if stars or fence or found[0][0] != "*" or span.text.endswith("`", 0, found.start()):
             yield stretch(span.text[position : found.start()]) + _code(found[0])
             position = found.end()
             if found[0][0] == "`" and not marks.match(span.text, position):

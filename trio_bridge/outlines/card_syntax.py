@@ -134,7 +134,8 @@ def unstyled(text: str) -> str:
 def _flat_unstyled(text: str) -> str:
     if "*" not in text and "`" not in text:
         return text
-    return _STARS.sub(lambda found: found["code"] or found["text"], text)
+    # A backtick that ends a front is sent with a space in code after it.
+    return _STARS.sub(lambda found: found["code"] or found["text"], text).rstrip()
 
 
 def bare(text: str) -> str:

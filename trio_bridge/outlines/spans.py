@@ -30,6 +30,7 @@ _VERBATIM = re.compile(
     rf"```(?P<language>[\w+#.-]*+){BLANK}{{3}}(?P<block>[^`]++)```|`(?P<code>[^`]++)`"
     rf"|(?<!\\)\$(?:\$(?P<display>{_TEX})\$\$|(?!\s)(?P<formula>{_TEX})(?<![\s(/])\$)"
 )
+_EVIDENT_TEX = re.compile(r"[\\^]|^_|_\{|^[^\W\d]$")
 _STARS = re.compile(r"\*+")
 _MARKED = re.compile(r"[⌜`$\[{*_]")
 _WIDTHS = {"bold": 2, "italic": 1}
@@ -176,14 +177,16 @@ def _verbatim(text: str, mask: str) -> Iterator[_Mark]:
 
 
 def _is_formula(found: re.Match[str]) -> bool:
-    """Dollar signs are also money, as in US$5 or US$6, and the shell's, as in $HOME:$PATH."""
+    """Dollar signs are also money, as in US$5 or 6$, and the shell's, as in $HOME:$PATH."""
     tex, start, end = found["formula"], found.start(), found.end()
     before, after = found.string[start - 1 : start], found.string[end : end + 1]
     if CARD_MARK.search(tex):
         money = tex[0].isdigit() and (tex[-1].isdigit() or tex[-1].isupper())
         return not (money or before.isalnum() or after.isalnum() or after == "\\")
-    if after.isascii() and after.isalnum():
-        return (len(tex) == 1 and tex.isalpha()) or tex[0] == "_" or bool({*"\\^{"} & {*tex})
+    if tex[0] == after == "{":
+        return False  # As in ${A}:${B}, or two prices in clozes.
+    if any(side.isascii() and side.isalnum() for side in (before, after)):
+        return bool(_EVIDENT_TEX.search(tex))
     return True
 
 

@@ -100,8 +100,8 @@ def finished(line: str) -> str:
     if "⌜" not in line:
         return line
     lone = {mark for mark in "*$`" if line.count(mark) == 1}
-    if line.count("$") > 1:
-        lone.discard("`")  # It may be in a formula.
+    if line.count("$") > 1 or line.count("⌜") > 1:
+        lone.discard("`")  # It may be in a formula, or meet the backticks that stand for escapes.
 
     def needed(found: re.Match[str]) -> str:
         marks = found["marks"] or ""
