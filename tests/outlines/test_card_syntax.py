@@ -61,7 +61,9 @@ def test_code_hides_every_mark():
     assert (card_syntax.references(text), card_syntax.tag_names(text)) == (["e"], ["f"])
 
 
-@pytest.mark.parametrize("unit", [*"*_`[{ #$⌜", "[[a", "{{a", " *a", " _a", "{{a}}{({", " #[[", " >", " $a", "\\$"])
+@pytest.mark.parametrize(
+    "unit", [*"*_`[{ #$⌜", "[[a", "{{a", " *a", " _a", "{{a}}{({", " #[[", " >", " $a", "\\$"]
+)
 def test_a_long_run_of_openers_comes_to_an_end(unit):
     """A quadratic pattern would take hours over this, and so meet the suite's time limit."""
     text = "x " + unit * (600_000 // len(unit)) + "y"
