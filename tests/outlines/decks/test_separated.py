@@ -40,7 +40,8 @@ def test_a_deck_as_people_save_it(text):
         ("#if,Tests\n3. Mai,- 2ab", ["#if >> Tests", "3. Mai >> - 2ab"], ""),
         ('"Hamlet" is by\tHim\n5" nail\tx', ['"Hamlet" is by >> Him', '5" nail >> x'], ""),
         ("a&nbsp;b,c&amp;d\n", ["a b >> c&d"], "#html:false"),
-        ("{{c1::a}} b\n{{c1::c}}", ["{{a}} b", "{{c}}"], ""),
+        ("So, {{c1::a}}; b\n{{c1::c}}", ["So, {{a}}; b", "{{c}}"], ""),
+        ("{{c1::a}},b", ["{{a}}", "  b"], ""),
         (
             "a,b\nc\n,d\ne,f",
             ["a >> b", "c", "d", "e >> f"],

@@ -45,7 +45,7 @@ def read_anki(source: Source) -> Outline:
 def _read(source: Source, from_anki: bool) -> Outline:
     settings, text = read_settings(source.text.removeprefix("\ufeff"))
     from_anki = from_anki or bool(settings.separator or settings.places)
-    separator, rows = read_rows(text, settings.separator, comments=from_anki)
+    separator, rows = read_rows(text, settings.separator or _of_sentences(text), from_anki)
     choice = columns.chosen(source.columns)
     table = _table(rows, settings, separator, columns.names_among(choice), from_anki)
     check_count(len(table.rows))
@@ -66,6 +66,12 @@ def _read(source: Source, from_anki: bool) -> Outline:
     if from_anki and not settings.places:
         notes = _undo_card_export(notes, remarks)
     return as_outline(notes, source.columns, settings.html, remarks)
+
+
+def _of_sentences(text: str) -> str:
+    """A tab for a file of clozes alone, whose commas and semicolons are those of its sentences."""
+    only_clozes = all(OPENING.search(line) for line in text.splitlines() if line.strip())
+    return "\t" if only_clozes and not re.search(r'\||[,;](?! [^"])|", ', text) else ""
 
 
 def _table(

@@ -1,0 +1,46 @@
+"""What decks leave in RemNote."""
+
+import json
+
+import pytest
+
+from tests.support.decks import read, sides
+from trio_bridge.outlines.tree import walk
+from trio_bridge.testing import KnowledgeBase, SimulatedPlugin, open_system
+
+CASES = ["anki-cloze.txt", "anki-html.txt", "anki-text.txt", "apkg.apkg", "csv-deck.csv"]
+CASES += ["deck-marks.csv", "tsv-deck.tsv"]
+
+DECK = """#separator:tab
+#html:true
+#notetype column:1
+#deck column:2
+#tags column:6
+Basic\tC :: D\t3. Is <b>x &gt;&gt; 1</b> [[half]]?\t- {{yes}} :: H<sub>2</sub>O\t\tbits::shift
+Basic (and reversed card)\tC\t# a<br>b\t\\(n >> k\\)<img src=a.png>\tc == d\t
+Basic\tC\tTwo?\t<ul><li>a ;; b</li><li><i>c</i></li></ul>\t\texam
+Cloze\tC\tThe {{c1::liver {{c2::lobe}}::organ}} is {{c3::\\(x^{2}\\)}}.\t\t\t
+"""
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_recorded_cases(shared, name):
+    folder = shared / "imports/cases"
+    data = (folder / name).read_bytes()
+    content = data if name.endswith("apkg") else data.decode()
+    outline = read(content, "anki" if name.startswith("anki") else "csv")
+    expected = json.loads((folder / "expected.json").read_bytes())[name]["notes"]
+    assert [[level, *sides(line)] for level, line in walk(outline.lines)] == expected
+
+
+@pytest.mark.parametrize("version", ["0.17.0", "bundled"])
+async def test_fields_stay_data_and_are_not_added_twice(autojump_clock, version):
+    notes = KnowledgeBase.from_json({"notes": [{"id": "home", "parent": None, "text": "Home"}]})
+    async with open_system(SimulatedPlugin(version, notes)) as system:
+        results = [
+            await system.call("remnote_import", parent="home", content=DECK, format="anki")
+            for _ in range(2)
+        ]
+    print(notes.outline("home"), results, [n.title for n in notes.notes.values() if not n.parent])
+    assert [(result["added"], result["alreadyThere"]) for result in results] == [(9, 0), (0, 9)]
+    assert not any(result.get("exceptions") for result in results)
