@@ -44,6 +44,19 @@ pictures: setup
 test-node: setup
 	$(BIN)/pytest tests/cancellation/javascript.py
 
+node_modules: package.json
+	npm install --no-package-lock --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+.PHONY: check-plugin
+check-plugin: node_modules
+	npx --no eslint .
+	npx --no tsc
+
+.PHONY: test-plugin
+test-plugin: setup node_modules
+	TRIO_BRIDGE_TESTS_NEED_BROWSER=1 $(BIN)/pytest tests/plugin
+
 .PHONY: bench
 bench: setup
 	$(BIN)/python -m benchmarks.speed

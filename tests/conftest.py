@@ -40,12 +40,12 @@ def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("TRIO_BRIDGE_TESTS_FORBID_SKIPS"):
         report.outcome = "failed"
-        report.longrepr = f"Skipped although the recordings are present: {report.longrepr}"
+        report.longrepr = f"Skipped where nothing should be: {report.longrepr}"
     return report
 
 
 def pytest_collection_modifyitems(config, items):
-    """Deselect rather than skip, so that a skip always means missing recordings."""
+    """Deselect rather than skip, so that a skip always means something missing here."""
     if os.name != "posix":
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("posix")])
         items[:] = [item for item in items if not item.get_closest_marker("posix")]

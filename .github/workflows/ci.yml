@@ -28,7 +28,7 @@ jobs:
         python: ["3.11", "3.15"]
         targets: [demo test test-node installs]
         include:
-          - { os: ubuntu-latest, python: "3.11", targets: check test-lowest }
+          - { os: ubuntu-latest, python: "3.11", targets: check check-plugin test-plugin test-lowest }
     steps:
       - uses: actions/checkout@v5
         with:

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import pytest
 import trio
 from trio_websocket import ConnectionClosed, wrap_server_stream
 
@@ -24,6 +25,11 @@ FLAGS = (
     # A frame keeps its opaque origin, but costs no process of its own.
     "--disable-site-isolation-trials",
 )
+
+
+def leave_out(reason):
+    """`make test` goes on, and gives the reason at its end. CI and `make test-plugin` fail."""
+    (pytest.fail if os.environ.get("TRIO_BRIDGE_TESTS_NEED_BROWSER") else pytest.skip)(reason)
 
 
 def find_chromium():

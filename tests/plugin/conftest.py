@@ -1,6 +1,6 @@
 import pytest
 
-from tests.plugin.browser import find_chromium, open_page, run_chromium
+from tests.plugin.browser import find_chromium, leave_out, open_page, run_chromium
 from tests.plugin.stage import Bridge, Front, serve_files
 from trio_bridge.link.file_server import FileServer
 from trio_bridge.testing import SimulatedPlugin
@@ -10,7 +10,7 @@ from trio_bridge.testing.relay import Relay
 @pytest.fixture(scope="session")
 def chromium(tmp_path_factory):
     if find_chromium() is None:
-        pytest.skip("the plugin's JavaScript needs Chromium or Chrome on the PATH")
+        leave_out("the plugin's JavaScript needs Chromium or Chrome on the PATH")
     with run_chromium(tmp_path_factory.mktemp("chromium")) as door:
         yield door
 

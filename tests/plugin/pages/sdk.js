@@ -12,7 +12,9 @@ sdk.declareIndexPlugin(
 
 async function use(plugin, { path, parameters, args }) {
   const [holder, name] = path.split(".");
-  const target = holder === "note" ? await plugin.rem.findOne(args.remId) : plugin[holder];
+  let target = plugin[holder];
+  if (holder === "note") target = await plugin.rem.findOne(args.remId);
+  if (holder === "oneCard") target = await plugin.card.findOne(args.id);
   const given = { ...args, powerupSlot: slotName(args), all: args };
   await target[name](...parameters.map((parameter) => given[parameter]));
 }
