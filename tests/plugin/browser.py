@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shutil
 import socket
 import subprocess
@@ -33,7 +34,7 @@ def leave_out(reason):
 
 
 def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
+    names = ("google-chrome", "chromium", "chromium-browser", "chrome")
     if chosen := os.environ.get("TRIO_BRIDGE_TESTS_CHROMIUM"):
         names = (chosen,)
     return next(filter(None, map(shutil.which, names)), None)
@@ -48,6 +49,8 @@ def run_chromium(profile):
         command = [find_chromium(), *FLAGS, *as_root, f"--user-data-dir={profile}", page]
         browser = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
+            dialled, _, _ = select.select([door], [], [], PATIENCE)
+            assert dialled, (profile / "log").read_text(errors="replace")
             yield door
         finally:
             for process in [browser, *browser.children(recursive=True)]:

@@ -51,11 +51,8 @@ async def reach_the_next_dial(front):
     held.release()
 
 
-def titles_under(notes, parent):
-    found = []
-    for child in notes.children(parent):
-        found += [child.title, *titles_under(notes, child.id)]
-    return found
+def all_under(notes, parent):
+    return [note.title for _, note in notes.descendants(parent)]
 
 
 def test_the_scenario_has_every_tool():
@@ -68,8 +65,8 @@ async def test_every_tool_works_and_leaves_the_notes_that_the_twin_leaves(agent,
     async with system_on("bundled") as twin:
         await play(twin.call)
     assert front.notes.outline() == twin.notes.outline()
-    assert titles_under(front.notes, "pancakes") == ["Buy them"]
-    assert titles_under(front.notes, "planets") == ["Io", "Largest planet", "Hottest planet"]
+    assert all_under(front.notes, "pancakes") == ["Buy them"]
+    assert all_under(front.notes, "planets") == ["Io", "Largest planet", "Hottest planet"]
     assert front.notes.notes["batter"].practice is False
 
 
@@ -86,7 +83,7 @@ async def test_a_write_cut_by_a_reload_is_finished_by_its_repeat(agent, page, fr
         cut = await agent.server.call("remnote_insert_children", **LINES)
         assert cut["isError"] and text_of(cut).startswith("unknown"), cut
     await agent.call("remnote_insert_children", **LINES)
-    assert titles_under(front.notes, "inbox") == INBOX
+    assert all_under(front.notes, "inbox") == INBOX
 
 
 async def test_another_window_takes_over_the_plugin_its_files_and_a_cut_write(agent, page, front):
@@ -101,7 +98,7 @@ async def test_another_window_takes_over_the_plugin_its_files_and_a_cut_write(ag
         await reach_the_next_dial(front)
         held.release()
         await guest.call("remnote_insert_children", **LINES)
-        assert titles_under(front.notes, "inbox") == INBOX
+        assert all_under(front.notes, "inbox") == INBOX
 
         await page.reload()
         await reach_the_next_dial(front)
@@ -118,6 +115,6 @@ async def test_a_paired_bridge_admits_the_plugin_once_it_has_the_address(agent, 
     front.remnote.settings |= {"bridge-url": address, "forbid-writes": True}
     refused = await agent.server.call("remnote_insert_children", **LINES)
     assert text_of(refused).startswith("refused")
-    assert titles_under(front.notes, "inbox") == INBOX[:1]
+    assert all_under(front.notes, "inbox") == INBOX[:1]
     doctor = await run_command("doctor", port=agent.server.port)
     assert "The bundled plugin, release" in doctor.stdout and "Forbid writes" in doctor.stdout
