@@ -1,5 +1,6 @@
 import os
 import signal
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,12 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped where nothing should be: {report.longrepr}"
     return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    skips = terminalreporter.stats.get("skipped", [])
+    for reason, count in Counter(report.longrepr[2] for report in skips).items():
+        terminalreporter.write_line(f"Left out {count}: {reason.removeprefix('Skipped: ')}.")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -47,6 +47,7 @@ def files_under(folder):
 
 
 def test_on_prints_the_steps_and_doctor_follows_on_and_off(cli, files_port, monkeypatch, tmp_path):
+    assert cli("plugin")[1].startswith("Usage: trio-bridge plugin")
     url = f"http://localhost:{files_port}/"
     code, out, err = cli("plugin", "on")
     assert (code, err, files_under(tmp_path)) == (0, "", [])

@@ -56,9 +56,10 @@ async def test_a_bad_address_is_named_once_and_not_quoted(page, root, bridge, fr
 
 
 async def test_it_waits_out_a_remnote_that_is_not_ready(page, root, bridge, front):
-    front.canned = dict.fromkeys(
-        ["settings.registerStringSetting", "settings.getSetting"], {"error": "Still starting"}
-    )
+    front.canned = {
+        f"settings.{name}": {"error": "Still starting"}
+        for name in ("registerStringSetting", "getSetting")
+    }
     asked = front.hold("settings.getSetting")
     await page.load(root)
     await asked.wait()

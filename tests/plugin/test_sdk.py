@@ -166,8 +166,8 @@ async def test_the_handshake_and_the_plugins_own_calls(page, front, bridge, root
     ours = page.messages
     await load_sdk(page, front, sdk_root)
     theirs = [message for message in page.messages if message["methodName"] != "toast"]
-    assert ours[:6] == theirs[:5] + [theirs[5] | {"messageId": 6}]
-    assert ours[5]["methodName"] == theirs[-1]["methodName"] == "activateCompleted"
+    assert ours[:6] == [*theirs[:5], theirs[5] | {"messageId": 6}]
+    assert (len(theirs), ours[5]["methodName"]) == (6, "activateCompleted")
 
     for message in ours[6:]:
         method, args = message["methodName"], message["args"]

@@ -46,10 +46,13 @@ To start it now: {item.start_now}
 """
 
 
-@click.group()
+@click.group(invoke_without_command=True)
 @accept(*SETTINGS, *LOGGING)
-def plugin() -> None:
+@click.pass_context
+def plugin(context: click.Context) -> None:
     """Set up the RemNote plugin that comes with trio-bridge."""
+    if context.invoked_subcommand is None:
+        say(context.get_help())
 
 
 @plugin.command()
@@ -104,7 +107,10 @@ def _web_address(text: str) -> str:
 @click.argument("file", default=f"trio-bridge-plugin-{__version__}.zip", type=Path)
 @click.option("--repo-url", metavar="URL", help="The public repository that holds this code.")
 def zip_(file: Path, repo_url: str | None) -> None:
-    """Write the archive that RemNote's marketplace takes, to FILE or the current directory."""
+    """Write the archive that RemNote's marketplace takes.
+
+    With no FILE, it goes in the current directory.
+    """
     files = read_plugin_files(Settings().ws_port)  # It is for other people's bridges too.
     if repo_url is not None:
         manifest = json.loads(files["manifest.json"])
