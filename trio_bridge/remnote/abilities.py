@@ -35,6 +35,7 @@ class Feature(enum.Enum):
 
     ALL_MARKS = enum.auto()  # It shows clozes, headings, images and every kind of card.
     TRASH = enum.auto()  # It can take a note away, and bring it back.
+    REVERT = enum.auto()  # It takes a `Revert` of its own steps.
     TOP_LEVEL = enum.auto()  # It can move a note there, and look one up there without a search.
 
 

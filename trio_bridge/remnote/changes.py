@@ -3,9 +3,10 @@
 import abc
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from attrs import frozen
+from attrs import Factory, field, frozen
 
-from trio_bridge.remnote.journal.steps import Expected, reversal_of
+from trio_bridge.calls import refuse
+from trio_bridge.remnote.journal.steps import Attempt, Expected, reversal_of
 from trio_bridge.remnote.models import (
     DocumentStatus,
     Item,
@@ -16,6 +17,8 @@ from trio_bridge.remnote.models import (
     Tag,
     Written,
 )
+from trio_bridge.remnote.titles import carried, lacked, same_tag
+from trio_bridge.results import plain
 
 Result = TypeVar("Result")
 
@@ -51,6 +54,7 @@ class Applied:
     made: Written = _NO_NOTES
     created_tags: tuple[str, ...] = ()
     verified: bool = True
+    trashed: int | None = None  # How many notes went to the trash, if that is where they go.
 
 
 @frozen
@@ -210,6 +214,18 @@ class Retag(Change[Applied]):
     def touches(self) -> frozenset[str]:
         return _known(self.note.rem_id)
 
+    @property
+    def undo(self) -> dict[str, Any]:
+        """As `Step.undo` has it."""
+        added, removed = lacked(self.note, self.add), carried(self.note, self.remove)
+        return {"added": plain(added), "removed": plain(removed)} | reversal_of(self.reverses)
+
+    def check(self) -> None:
+        if both := [tag for tag in self.add if any(same_tag(tag, old) for old in self.remove)]:
+            raise refuse(
+                f"The tag {both[0].name!r} is both added and removed. Leave it in one list."
+            )
+
 
 @frozen
 class ChangeAliases(Change[Applied]):
@@ -305,3 +321,23 @@ class SetProperty(Change[PropertySet]):
         """As `Step.undo` has it."""
         cell = {"table": self.table_id, "column": self.column_id, "joined": self.joins}
         return self.old.record(self.reverses) | cell if self.old else None
+
+
+@frozen
+class Reverted:
+    restored: int = 0  # How many notes came back from the trash.
+    left: dict[str, list[str]] = Factory(dict)  # The ids of those that were left, by reason.
+
+
+@frozen
+class Revert(Change[Reverted | None]):
+    """Takes back a title, a cell, a replacement or a move from the top level, exactly.
+
+    It gives None if the note has changed since. This needs `Feature.REVERT`.
+    """
+
+    attempt: Attempt = field(eq=lambda attempt: attempt.id)
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.attempt.target, (self.attempt.undo or {}).get("to"))

@@ -8,9 +8,10 @@ from contextlib import AbstractAsyncContextManager
 from typing import Literal, Protocol
 
 from trio_bridge.remnote.abilities import Abilities
-from trio_bridge.remnote.changes import Change, Result
+from trio_bridge.remnote.changes import AddChunk, Change, Result
 from trio_bridge.remnote.journal.entries import Journal
-from trio_bridge.remnote.journal.step_sender import StepJudge, StepSender
+from trio_bridge.remnote.journal.step_judge import StepJudge
+from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.models import (
     Children,
     Extra,
@@ -44,11 +45,15 @@ class ReservedTag(Protocol):
         """Once the tag is applied, its name if that made it."""
 
 
-class Notebook(StepJudge, Protocol):
+class Notebook(Protocol):
     """One call's way to the notes, on one connection. It may add to the call's warnings."""
 
     @property
     def abilities(self) -> Abilities: ...
+
+    @property
+    def judge(self) -> StepJudge | None:
+        """None if it needs no proof of a step in doubt, as sending one again adds only the rest."""
 
     @property
     def requests(self) -> int:
@@ -162,6 +167,12 @@ class Notebook(StepJudge, Protocol):
         """Make a change through `steps`. Only `Write.apply` calls this, and explains the rest.
 
         Cancelling leaves the step that was sent in doubt, and keeps any tags that were made.
+        """
+
+    async def catch_up(self, steps: StepSender) -> tuple[str, AddChunk] | None:
+        """Clear away what cut writes have left unseen. Gives a chunk to finish first, by name.
+
+        Cancelling keeps what was cleared.
         """
 
     def reserve_tag(self, steps: StepSender, name: str) -> AbstractAsyncContextManager[ReservedTag]:

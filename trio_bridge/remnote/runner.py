@@ -17,6 +17,7 @@ from trio_bridge.link.protocol import Link, Plugin, PluginInfo
 from trio_bridge.remnote.abilities import Abilities
 from trio_bridge.remnote.bundled.abilities import BundledAbilities
 from trio_bridge.remnote.bundled.notebook import BundledNotebook
+from trio_bridge.remnote.bundled.sending import late_ending
 from trio_bridge.remnote.classic import refusals
 from trio_bridge.remnote.classic.client import read_permissions
 from trio_bridge.remnote.classic.dialects import Dialect
@@ -30,7 +31,12 @@ from trio_bridge.remnote.journal.database import Database, JournalError, Journal
 from trio_bridge.remnote.journal.entries import Journal, Ticket
 from trio_bridge.remnote.journal.locks import CallLocks
 from trio_bridge.remnote.journal.rows import UNFINISHED, Entry
-from trio_bridge.remnote.journal.step_sender import WRITE_ID_PREFIX, StepSender, meanings
+from trio_bridge.remnote.journal.step_sender import (
+    BUNDLED_ID_PREFIX,
+    WRITE_ID_PREFIX,
+    StepSender,
+    meanings,
+)
 from trio_bridge.remnote.journal.steps import Attempt, State
 from trio_bridge.remnote.journal.turns import StartOverError, Turns
 from trio_bridge.remnote.models import Permissions
@@ -49,6 +55,7 @@ logger = logging.getLogger(__name__)
 # A call whose owner went away starts over with the next one, this many times at most.
 TAKEOVERS = 2
 _DEADLINE = Settings().timeout
+_LATE_READERS = {WRITE_ID_PREFIX: refusals.ending, BUNDLED_ID_PREFIX: late_ending}
 
 
 def open_session(
@@ -58,7 +65,7 @@ def open_session(
     warnings = Warnings()
     notebook: Notebook
     if plugin.info.bundled:
-        notebook = BundledNotebook(plugin, warnings.add, deadline)  # type: ignore[assignment]
+        notebook = BundledNotebook(plugin, warnings.add, deadline)
     else:
         notebook = ClassicNotebook(plugin, warnings.add)
     return Session(notebook, plugin.info.connection_id, progress, started, warnings)
@@ -189,13 +196,14 @@ class Notes:
     async def record_late_outcomes(self) -> None:
         """Settle the steps whose callers have gone. Cancelling leaves the rest in doubt."""
         async for late in self.link.late_outcomes:
-            if late.request_id.startswith(WRITE_ID_PREFIX):
-                ending = refusals.ending(late.outcome)
+            if read := _LATE_READERS.get(late.request_id[: len(WRITE_ID_PREFIX)]):
+                ending = read(late.outcome)
                 try:
-                    await self.journal.record(late.request_id, ending)
+                    if ending:
+                        await self.journal.record(late.request_id, ending)
                 except JournalError as error:
                     logger.warning("A late reply could not be recorded. %s", error.message)
-                self.link.announce(ending.rem_ids[:1])
+                self.link.announce(ending.rem_ids[:1] if ending else ())
 
     async def _run_on(
         self,
@@ -224,11 +232,12 @@ class Notes:
                     link=self.link,
                     plugin=plugin,
                     locks=locks,
-                    judge=session.notebook,
+                    judge=session.notebook.judge,
                     new_id=self.new_id,
                     force=force,
                     resolved=session.resolved,
                     warn=session.warn,
+                    stopping_time=stopping_time(session),
                 )
                 try:
                     async with contextlib.AsyncExitStack() as stack:

@@ -87,6 +87,14 @@ class Write:
         if resolved.given in self._given:
             await self.take_turn(resolved.rem_id)
 
+    async def catch_up(self) -> None:
+        """Before planning from the notes, make them show all that cut writes will ever do.
+
+        Cancelling leaves the rest to a repeat.
+        """
+        if cut := await self.session.notebook.catch_up(self.steps):
+            await self.apply(*cut)
+
     async def apply(self, name: str, change: Change[Result], final: bool = False) -> Result:
         """Make a change once, however often the call is repeated. Every write passes here.
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from trio_bridge.remnote.models import Item, Tag
+from trio_bridge.results import clip
 
 T = TypeVar("T")
 
@@ -40,6 +41,14 @@ def same_title(one: str, other: str) -> bool:
 def alias_text(text: str) -> str:
     """As the plugin stores and compares an alias. To it, U+FEFF is a space too."""
     return " ".join(text.replace("\ufeff", " ").split())
+
+
+def own_title_warning(alias: str) -> str:
+    return f"The alias {alias!r} was not added, for it is the note's own title."
+
+
+def absent_aliases_warning(aliases: Sequence[str]) -> str:
+    return f"The note did not have these aliases: {clip(', '.join(map(repr, aliases)), 1000)}."
 
 
 def encodings(text: str) -> list[str]:

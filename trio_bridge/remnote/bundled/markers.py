@@ -7,7 +7,9 @@ a repeat can find it, and is given its real text last.
 import hashlib
 import re
 
-from trio_bridge.remnote.bundled.records import Record
+from trio_bridge.calls import refuse
+from trio_bridge.remnote.bundled.calls import Call, call, on
+from trio_bridge.remnote.bundled.records import KEYS, Record
 
 TRASH_TITLE = "trio-bridge trash"
 
@@ -38,3 +40,22 @@ def is_marker(note: Record) -> bool:
 
 def is_trash(note: Record) -> bool:
     return note.parent is None and note.text == [TRASH_TITLE]
+
+
+def check_free(title: str, at_top_level: bool) -> None:
+    """Refuse a title with which a user's note would be hidden as one of the bridge's own."""
+    if _MARKER.fullmatch(title) or (at_top_level and title == TRASH_TITLE):
+        raise refuse(f"The bridge keeps the title {title!r} for a note of its own. Choose another.")
+
+
+def at_top_level(text: str) -> Call:
+    """Look a note up by its whole text. Unlike a search, this is never late."""
+    return call("rem.findByName", name=[text], parentId=None).picking(*KEYS)
+
+
+def unchanged(rem_id: str, text: str, parent: str | None) -> Call:
+    """Stops a list unless a marker is as it was read."""
+    read = on(rem_id, "findOne")
+    if parent is None:
+        return read.picking("text").expecting({"text": [text]})
+    return read.picking("text", "parent").expecting({"text": [text], "parent": parent})

@@ -4,6 +4,7 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
 from collections.abc import Callable, Collection, Sequence
+from typing import NoReturn
 
 import trio
 
@@ -24,7 +25,10 @@ from trio_bridge.remnote.bundled.calls import call
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.paging import Listing, Part
 from trio_bridge.remnote.bundled.subtree_walk import SubtreeWalk
+from trio_bridge.remnote.bundled.writer import Writer
+from trio_bridge.remnote.changes import AddChunk, Change, Result
 from trio_bridge.remnote.journal.entries import Journal
+from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.models import (
     Children,
     Extra,
@@ -46,9 +50,11 @@ from trio_bridge.remnote.notebook import Walk
 class BundledNotebook:
     abilities = BundledAbilities()
     replacing_strips_parent = False
+    judge = None
 
     def __init__(self, plugin: Plugin, warn: Callable[[str], None], deadline: float) -> None:
         self._client = Client(plugin, warn, deadline)
+        self._writer = Writer(self._client)
         self._last_children: Part | None = None
 
     @property
@@ -173,3 +179,19 @@ class BundledNotebook:
 
     def check_text(self, text: str) -> None:
         """Nothing to refuse: the bridge converts the text itself."""
+
+    async def preview(self, change: Change[Result]) -> Result:
+        return await self._writer.preview(change)
+
+    async def apply(
+        self, steps: StepSender, name: str, change: Change[Result], final: bool
+    ) -> Result:
+        """Cancelling stops RemNote's work at its next call, and leaves the step in doubt."""
+        return await self._writer.apply(steps, name, change, final)
+
+    async def catch_up(self, steps: StepSender) -> tuple[str, AddChunk] | None:
+        """Cancelling keeps the markers that were trashed."""
+        return await self._writer.catch_up(steps)
+
+    def reserve_tag(self, steps: StepSender, name: str) -> NoReturn:
+        raise AssertionError("This plugin tags by id, so no tag is made by being used.")

@@ -12,7 +12,7 @@ from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.steps import Kind, Step
 from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.titles import alias_text
+from trio_bridge.remnote.titles import absent_aliases_warning, alias_text, own_title_warning
 from trio_bridge.results import clip
 
 # What a plugin without aliases says to an update that has no title.
@@ -26,7 +26,7 @@ async def change_aliases(
     note = await client.note(change.rem_id)
     absent = [alias for alias in change.remove if alias not in _own(note)]
     if absent and not steps.attempted(name):
-        client.warn(f"The note did not have these aliases: {_listed(absent)}.")
+        client.warn(absent_aliases_warning(absent))
     return Applied(verified=await _bring_about(client, steps, name, note, change, final))
 
 
@@ -43,7 +43,7 @@ async def _bring_about(
     client: Client, steps: StepSender, name: str, note: Item, change: ChangeAliases, final: bool
 ) -> bool:
     if (title := alias_text(note.title)) in change.add and title not in _own(note):
-        client.warn(f"The alias {title!r} was not added, for it is the note's own title.")
+        client.warn(own_title_warning(title))
     # A sending that is in doubt goes again whatever the note shows, so that the journal settles it.
     in_doubt = name in steps.attempts and steps.attempts[name].in_doubt
     if not (in_doubt or _unmet(note, change)):

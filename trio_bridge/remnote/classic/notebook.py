@@ -5,7 +5,7 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 
 import contextlib
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import Any
+from typing import Any, Self
 
 import trio
 
@@ -92,6 +92,10 @@ class ClassicNotebook:
     def __init__(self, plugin: Plugin, warn: Callable[[str], None]) -> None:
         self._client = Client(plugin, warn)
         self.abilities = self._client.dialect
+
+    @property
+    def judge(self) -> Self:
+        return self
 
     @property
     def requests(self) -> int:
@@ -222,6 +226,9 @@ class ClassicNotebook:
         """Cancelling leaves the step that was sent in doubt, and keeps any tags that were made."""
         result: Result = await _APPLIERS[type(change)](self._client, steps, name, change, final)
         return result
+
+    async def catch_up(self, steps: StepSender) -> None:
+        """A cut write leaves nothing that a read does not show."""
 
     def reserve_tag(
         self, steps: StepSender, name: str

@@ -1,7 +1,6 @@
 """Changes a note's tags, and checks that they changed: the plugin says done either way."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from attrs import evolve
 
@@ -11,18 +10,16 @@ from trio_bridge.remnote.changes import Applied, Retag
 from trio_bridge.remnote.classic import tag_creation
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.journal.step_sender import StepSender
-from trio_bridge.remnote.journal.steps import Kind, Step, reversal_of
+from trio_bridge.remnote.journal.steps import Kind, Step
 from trio_bridge.remnote.models import Tag
-from trio_bridge.remnote.titles import carried, lacked, same_tag
-from trio_bridge.results import plain
+from trio_bridge.remnote.titles import carried, lacked
 
 
 async def retag(
     client: Client, steps: StepSender, name: str, change: Retag, final: bool
 ) -> Applied:
     """Cancelling keeps any new tags, and leaves the change in doubt once it is sent."""
-    if both := [tag for tag in change.add if any(same_tag(tag, old) for old in change.remove)]:
-        raise refuse(f"The tag {both[0].name!r} is both added and removed. Leave it in one list.")
+    change.check()
     async with tag_creation.by_name(client, steps, change.add_names) as named:
         whole = evolve(
             change, add=(*change.add, *named.tags), new_tags=change.new_tags + named.missing
@@ -35,11 +32,8 @@ async def _send(client: Client, steps: StepSender, name: str, change: Retag, fin
     """Gives whether a read-back bore the change out."""
     note, add, remove = change.note, change.add, change.remove
     visible = client.dialect.has(Ability.VISIBLE_TAGS)
-    undo: dict[str, Any] | None = None
     if visible:
         remove = carried(note, remove)
-        undo = {"added": plain(lacked(note, add)), "removed": plain(remove)}
-        undo |= reversal_of(change.reverses)
     if not (add or remove):
         return True
     step = Step(
@@ -49,7 +43,7 @@ async def _send(client: Client, steps: StepSender, name: str, change: Retag, fin
         target=note.rem_id,
         final=final,
         new_tags=change.new_tags,
-        undo=undo,
+        undo=change.undo if visible else None,
     )
     await steps.send(step, again=visible and bool(remove or lacked(note, add)))
     if not visible:

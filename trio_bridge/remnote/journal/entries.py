@@ -6,7 +6,7 @@ Each async method is one transaction. Cancelling it leaves the journal as it was
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -21,6 +21,10 @@ from trio_bridge.results import clip, to_text
 _MAX_SUMMARY_BYTES = 240
 _NEWEST_ATTEMPTS = 1000
 _LATE_SECONDS = 60  # A replacement that runs late does more harm than any other step.
+_REPLACED = (
+    "The write journal was replaced during this call. The new one cannot recognise earlier "
+    "writes, so check in RemNote before repeating any of them."
+)
 
 
 @frozen
@@ -36,10 +40,7 @@ def _own_row(db: sqlite3.Connection, ticket: Ticket) -> sqlite3.Row:
     query = "SELECT * FROM entries WHERE id = ? AND digest = ?"
     row: sqlite3.Row | None = db.execute(query, [ticket.entry, ticket.digest]).fetchone()
     if row is None:
-        raise JournalLostError(
-            "The write journal was replaced during this call. The new one cannot recognise "
-            "earlier writes, so check in RemNote before repeating any of them."
-        )
+        raise JournalLostError(_REPLACED)
     return row
 
 
@@ -53,6 +54,9 @@ class Journal:
     def __init__(self, database: Database, now: Callable[[], float]) -> None:
         self._database = database
         self._now = now
+
+    def now(self) -> float:
+        return self._now()
 
     async def join(self, tool: str, arguments: Mapping[str, Any], afresh: bool = False) -> Ticket:
         """Join the entry that this call repeats, or start one."""
@@ -200,6 +204,37 @@ class Journal:
         query = "UPDATE entries SET knowledge_base = ? WHERE id = ? AND digest = ?"
         values = [knowledge_base, ticket.entry, ticket.digest]
         await self._database.transact(lambda db: db.execute(query, values).rowcount)
+
+    async def save_progress(self, attempt: Attempt) -> None:
+        """Keep an attempt's `details` and `rem_ids`, even through a power cut."""
+        query = "UPDATE attempts SET details = ?, rem_ids = ? WHERE request_id = ?"
+        values = [rows.dump(attempt.details), rows.dump(attempt.rem_ids), attempt.request_id]
+
+        def work(db: sqlite3.Connection) -> None:
+            if not db.execute(query, values).rowcount:
+                raise JournalLostError(_REPLACED)
+
+        await self._database.transact(work, durable=True)
+
+    async def unswept(self, knowledge_base: str | None) -> list[Attempt]:
+        """Any window's attempts that may have left markers in this knowledge base."""
+        where = (
+            "plugin NOT NULL AND state IN ('unknown', 'failed') "
+            "AND json_extract(details, '$.homes') NOT NULL AND EXISTS "
+            "(SELECT 1 FROM entries WHERE id = this.entry AND coalesce(knowledge_base = ?, 1))"
+        )
+        return await self._database.transact(
+            lambda db: rows.read_attempts(db, where, knowledge_base)
+        )
+
+    async def swept(self, attempts: Sequence[Attempt], seconds: float) -> None:
+        """Take those that are older than `seconds` off that list."""
+        query = (
+            "UPDATE attempts SET details = json_remove(details, '$.homes') "
+            "WHERE id = ? AND sent < ?"
+        )
+        values = [(attempt.id, self._now() - seconds) for attempt in attempts]
+        await self._database.transact(lambda db: db.executemany(query, values).rowcount)
 
     async def saved_copy(self, attempt: Attempt) -> dict[str, Any] | None:
         """The attempt's `Step.saved_copy`."""

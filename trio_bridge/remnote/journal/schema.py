@@ -67,6 +67,9 @@ _FORMAT_2 = (
     "ALTER TABLE attempts ADD COLUMN plugin TEXT",
     # JSON: whatever else that plugin's `Notebook` needs to settle the attempt.
     "ALTER TABLE attempts ADD COLUMN details TEXT",
+    # Each write looks for the attempts that may have left markers among the notes.
+    "CREATE INDEX attempts_in_doubt ON attempts (id) "
+    "WHERE plugin NOT NULL AND state IN ('unknown', 'failed')",
     # What an attempt was about to delete. It is large, so it is read only by an undo.
     """
     CREATE TABLE copies (

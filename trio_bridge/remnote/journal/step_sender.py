@@ -8,51 +8,36 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 
 import uuid
 from collections.abc import Callable, Collection
-from typing import Any, Protocol
+from typing import Any
 
 import trio
 from attrs import evolve
 
-from trio_bridge.calls import CallError, Failure
-from trio_bridge.link.outcomes import Done, NotSent, Refused, Unknown
+from trio_bridge.link.outcomes import Done, Refused, Unknown
 from trio_bridge.link.protocol import Link, Plugin
 from trio_bridge.remnote.errors import RequestError
+from trio_bridge.remnote.journal import step_judge
 from trio_bridge.remnote.journal.database import JournalError
 from trio_bridge.remnote.journal.entries import Journal, Ticket
 from trio_bridge.remnote.journal.locks import CallLocks
 from trio_bridge.remnote.journal.rows import Entry
+from trio_bridge.remnote.journal.step_judge import StepJudge
 from trio_bridge.remnote.journal.steps import (
+    BUNDLED,
     IDEMPOTENT,
     Attempt,
     Ending,
-    InDoubtError,
     Kind,
     State,
     Step,
 )
+from trio_bridge.remnote.journal.turns import StartOverError
 from trio_bridge.remnote.models import Resolved
 from trio_bridge.results import plain
 
-# The UUID of every write starts so, which lets a late reply to a read pass by the disk.
-WRITE_ID_PREFIX = "da7a"
-
-
-class StepJudge(Protocol):
-    """Says what became of a step, which takes knowledge of the plugin."""
-
-    def ending(self, outcome: Done | Refused | NotSent) -> Ending: ...
-
-    def refusal(self, said: str) -> RequestError:
-        """The error for a step that the plugin answered with these words."""
-
-    async def settle(self, journal: Journal, attempt: Attempt) -> Attempt:
-        """Read the notes, and record it if they show that an attempt in doubt has landed."""
-
-    async def stranded(self, attempt: Attempt) -> str | None:
-        """What to do, if a read shows that an attempt's lines exist but are not in their place."""
-
-    def caution(self, attempt: Attempt) -> str | None:
-        """What else to look for before forcing an attempt whose place cannot be read."""
+# How the UUID of a write starts, on each plugin. So a late reply is read by the rules of the plugin
+# that sent it, and one to a read passes by the disk.
+WRITE_ID_PREFIX, BUNDLED_ID_PREFIX = "da7a", "da7b"
 
 
 def meanings(entry: Entry) -> dict[str, str]:
@@ -72,12 +57,15 @@ class StepSender:
         link: Link,
         plugin: Plugin,
         locks: CallLocks,
-        judge: StepJudge,
+        judge: StepJudge | None,
         new_id: Callable[[], uuid.UUID],
         force: bool,
         resolved: dict[str, Resolved],
         warn: Callable[[str], None],
+        stopping_time: float,
     ) -> None:
+        self.plugin_name = BUNDLED if plugin.info.bundled else None
+        self.stopping_time = stopping_time  # When a long step must pause, by trio's clock.
         self.journal = journal
         self.locks = locks
         self.entry_id = entry.id
@@ -106,7 +94,9 @@ class StepSender:
         return name in self.attempts and self.attempts[name].had_effect
 
     async def send(self, step: Step, again: bool = False) -> Any:
-        """Bring a step about, and give the plugin's result. `again` resends one that is done.
+        """Bring a step about by its one request. `again` resends one that is done.
+
+        Gives the plugin's result, or None if the other plugin has done the step.
 
         Cancelling leaves the step in doubt once it is sent, until a late reply or a repeat
         settles it.
@@ -119,7 +109,7 @@ class StepSender:
                 if earlier.kind not in IDEMPOTENT:
                     earlier = await self.resolve(earlier)
                 if earlier.state is State.DONE and not again:
-                    return earlier.answer
+                    return earlier.answer if earlier.plugin == self.plugin_name else None
                 # What the first sending found is what an undo must restore.
                 step = evolve(step, undo=earlier.undo or step.undo)
             if attempt := await self._begin(step, earlier):
@@ -127,26 +117,61 @@ class StepSender:
             # A window on the previous connection got in first. Go by what it sent.
             self.attempts.update((await self.journal.own_entry(self._ticket)).attempts)
 
+    async def begin(self, step: Step) -> Attempt:
+        """Journal a step whose requests the caller makes itself. Follow it with `end`."""
+        if attempt := await self._begin(step, self.attempts.get(step.name)):
+            return attempt
+        # A window on the previous connection got in first. Go by what it sent.
+        raise StartOverError(frozenset())
+
+    async def save_progress(self, attempt: Attempt) -> None:
+        """Keep its `details` and `rem_ids`. Cancelling leaves the earlier ones."""
+        await self.journal.save_progress(attempt)
+        self.attempts[attempt.name] = attempt
+
+    async def end(self, attempt: Attempt, ending: Ending) -> None:
+        """Record how a step ended, even if cancelled."""
+        self.attempts[attempt.name] = evolve(
+            attempt, state=ending.state, answer=ending.answer, rem_ids=ending.rem_ids
+        )
+        # Only we know this outcome. The shield lasts for one transaction, whose wait for the
+        # file is bounded.
+        with trio.CancelScope(shield=True):
+            try:
+                await self.journal.record(attempt.request_id, ending)
+            except JournalError as error:
+                self._warn(f"The journal could not record this. {error.message}")
+
     async def resolve(self, attempt: Attempt) -> Attempt:
         """Return once the attempt is done or may be sent again, or else raise.
 
         Cancelling sends nothing.
         """
-        if attempt.in_doubt and not self.force:
-            attempt = await self._settle(attempt)
+        if attempt.plugin != self.plugin_name:
+            if attempt.in_doubt and not self.force:
+                raise step_judge.on_other_plugin(attempt)
+        elif self._judge is None:
+            pass  # Sending it again makes only what is missing.
+        elif attempt.in_doubt and not self.force:
+            attempt = await self._settle(self._judge, attempt)
             if attempt.entry == self.entry_id:
                 self.attempts[attempt.name] = attempt
             # A replacement that has ended in an error is wholly undone by the next.
             will_be_undone = attempt.kind is Kind.REPLACEMENT and attempt.state is State.FAILED
             if attempt.in_doubt and not will_be_undone:
-                await self._refuse_if_stranded(attempt)
-                raise self._still_in_doubt(attempt)
+                await step_judge.refuse_if_stranded(self._judge, attempt)
+                raise step_judge.still_in_doubt(self._judge, attempt)
         elif attempt.in_doubt:
-            await self._refuse_if_stranded(attempt)
+            await step_judge.refuse_if_stranded(self._judge, attempt)
         return attempt
 
     async def wait_for(self, attempt: Attempt) -> None:
-        """Give an unanswered request one deadline, once in a call."""
+        """Give an unanswered request of the classic plugin one deadline, once in a call.
+
+        The bundled plugin needs none: what is sent to it later waits its turn there.
+        """
+        if attempt.plugin or self._judge is None:
+            return
         if attempt.state is State.UNKNOWN and attempt.id not in self._waited_for:
             self._waited_for.add(attempt.id)
             if late := await self._link.wait_late_outcome(attempt.request_id):
@@ -156,6 +181,7 @@ class StepSender:
         """Give one deadline to other calls' requests that may still be at work on these notes."""
         running = await self.journal.just_unanswered(2 * self._link.timeout)
         running = [a for a in running if a.entry != self.entry_id and a.target in rem_ids]
+        running = [attempt for attempt in running if not attempt.plugin]
         with trio.move_on_after(self._link.timeout):
             for attempt in running:
                 await self.wait_for(attempt)
@@ -186,16 +212,18 @@ class StepSender:
             self._resolved_json = plain(tuple(self._resolved.values()))
         return self.facts | {"resolved": self._resolved_json}
 
-    async def _settle(self, attempt: Attempt) -> Attempt:
-        attempt = await self._judge.settle(self.journal, attempt)
+    async def _settle(self, judge: StepJudge, attempt: Attempt) -> Attempt:
+        attempt = await judge.settle(self.journal, attempt)
         if attempt.state is not State.UNKNOWN:
             return attempt
         await self.wait_for(attempt)
-        return await self._judge.settle(self.journal, await self.journal.refresh(attempt))
+        return await judge.settle(self.journal, await self.journal.refresh(attempt))
 
     async def _begin(self, step: Step, earlier: Attempt | None) -> Attempt | None:
         facts = self._all_facts()
-        request_id = WRITE_ID_PREFIX + str(self._new_id())[len(WRITE_ID_PREFIX) :]
+        prefix = BUNDLED_ID_PREFIX if self.plugin_name else WRITE_ID_PREFIX
+        request_id = prefix + str(self._new_id())[len(prefix) :]
+        step = evolve(step, plugin=self.plugin_name)
         changed = None if facts == self._saved_facts else facts
         attempt = await self.journal.begin(self._ticket, step, request_id, earlier, changed)
         if attempt:
@@ -204,42 +232,13 @@ class StepSender:
         return attempt
 
     async def _request(self, step: Step, attempt: Attempt) -> Any:
+        assert step.request
+        assert self._judge
         outcome = await self._plugin.request(*step.request, request_id=attempt.request_id)
         if not isinstance(outcome, Unknown):
-            ending = self._judge.ending(outcome)
-            self.attempts[step.name] = evolve(
-                attempt, state=ending.state, answer=ending.answer, rem_ids=ending.rem_ids
-            )
-            # Only we know this outcome. The shield lasts for one transaction, whose wait for the
-            # file is bounded.
-            with trio.CancelScope(shield=True):
-                try:
-                    await self.journal.record(attempt.request_id, ending)
-                except JournalError as error:
-                    self._warn(f"The journal could not record this. {error.message}")
+            await self.end(attempt, self._judge.ending(outcome))
         if isinstance(outcome, Done):
             return outcome.result
         if isinstance(outcome, Refused):
             raise self._judge.refusal(outcome.error)
         raise RequestError.unanswered(outcome)
-
-    async def _refuse_if_stranded(self, attempt: Attempt) -> None:
-        if words := await self._judge.stranded(attempt):
-            failure = Failure.REFUSED if attempt.state is State.FAILED else Failure.UNKNOWN
-            story = f"An earlier sending of this step ({attempt.name}) stopped midway."
-            raise InDoubtError(failure, f"{story} It was not sent again. {words}")
-
-    def _still_in_doubt(self, attempt: Attempt) -> CallError:
-        where = f"under note {attempt.target}" if attempt.target else "for it in RemNote"
-        if attempt.state is State.FAILED:
-            said = self._judge.refusal(str(attempt.answer)).message
-            failure, story = Failure.REFUSED, f"failed, perhaps midway. {said}"
-        else:
-            failure, story = Failure.UNKNOWN, "was never answered, and may still be running."
-        message = (
-            f"An earlier sending of this step ({attempt.name}) {story} It was not sent again. Look "
-            f"{where}; if it is missing, call again with force: true, which sends it anyway."
-        )
-        return InDoubtError(
-            failure, " ".join(filter(None, [message, self._judge.caution(attempt)]))
-        )

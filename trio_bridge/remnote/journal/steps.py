@@ -1,4 +1,4 @@
-"""A write call is a list of steps, one request each. This says what each kind allows."""
+"""A write call is a list of steps. This says what each kind allows."""
 
 import enum
 from typing import Any
@@ -10,6 +10,9 @@ from trio_bridge.calls import CallError
 
 class InDoubtError(CallError):
     """An earlier sending stands in the way. The message says where to look, and how to force it."""
+
+
+BUNDLED = "bundled"  # As `Step.plugin`, and so part of the journal's format.
 
 
 class Kind(enum.StrEnum):
@@ -25,6 +28,7 @@ class Kind(enum.StrEnum):
     NOTE = "note"  # A journal entry, or a note without a parent.
     NEW_TAG = "new tag"
     REPLACEMENT = "replacement"
+    TIDYING = "tidying"  # Clears away what an earlier call left. It is never undone.
     OTHER = "other"  # Stands for any kind that a later release stored. It is never sent or undone.
 
     @classmethod
@@ -77,7 +81,7 @@ class Expected:
 class Step:
     name: str  # For people, and unique in its call: a repeat knows the step by it.
     kind: Kind
-    request: tuple[str, dict[str, Any]]  # Passed to the link unread.
+    request: tuple[str, dict[str, Any]] | None = None  # For `StepSender.send`, which passes it on.
     target: str | None = None  # The note that changes, or the parent that gains lines.
     final: bool = False  # The call has nothing more to send after this.
     expected: Expected | None = None
@@ -92,6 +96,9 @@ class Step:
     # The last three are null where the old text is not known, as always in format 1.
     # A PLACE is [previous sibling's id or null, next sibling's id or null], or null if not known.
     # "is" is known only for a move within one parent. A TAG is {"name"}, with "tagRemId" if known.
+    # The bundled plugin adds "exact" to a title or a property: {"was": rich text, "is": rich text}.
+    # Its replacement is {"trashed": true}, and a step that no undo need mention {"aside": true}.
+    # Its aliases are {"were": [rich text], "are": [rich text]}.
     # A step of an undo also has "reverses": the id of the attempt that it takes back.
     undo: dict[str, Any] | None = None
     saved_copy: dict[str, Any] | None = None  # JSON: the notes that the step deletes.

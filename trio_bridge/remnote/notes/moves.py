@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.link.outcomes import Cause
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import Cell, Move, OldText, SetDocumentStatus, SetProperty, Spot
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.models import DocumentStatus, Item, Moved, PropertySet
@@ -48,7 +48,7 @@ async def _plan(session: Session, wanted: WantedMove) -> Move:
 
 
 def _warn_of_undo(session: Session, record: dict[str, Any]) -> None:
-    if caveat := sibling_order.undo_caveat(record):
+    if caveat := sibling_order.undo_caveat(session, record):
         session.warn(caveat)
 
 
@@ -137,7 +137,8 @@ async def set_property(
         target = await names.note(session, value.rem_id)
         value, becomes = evolve(value, rem_id=target.rem_id), f"[[{target.title}]]"
     change = SetProperty(note.rem_id, table_id, by_title[0] if by_title else as_id(column), value)
-    if not write.steps.attempted("property"):  # Or else the first sending has kept it.
+    # A first sending has kept the old value, as does a plugin that reverts its own steps.
+    if not (write.steps.attempted("property") or session.abilities.offers(Feature.REVERT)):
         change = await _with_old_value(session, note, change, becomes)
     return await write.apply("property", change, final=True)
 

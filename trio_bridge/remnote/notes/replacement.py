@@ -1,4 +1,4 @@
-"""Replaces a note's children, once there is a copy of them.
+"""Replaces a note's children. They go to the trash, or are deleted once there is a copy of them.
 
 Cancelling leaves nothing behind, unless a function says otherwise.
 """
@@ -11,8 +11,8 @@ from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.changes import ReplaceChildren
+from trio_bridge.remnote.abilities import Ability, Feature
+from trio_bridge.remnote.changes import Applied, ReplaceChildren
 from trio_bridge.remnote.journal.steps import State
 from trio_bridge.remnote.models import Extra, Item, Placed
 from trio_bridge.remnote.note_lines import line_of
@@ -25,11 +25,15 @@ from trio_bridge.results import clip
 _STEP = "replacement"
 _MAX_NAMED = 10
 _SAME_MARKS = {"==": ">>", "><": "<>"}
+_IN_TRASH = (
+    "The old notes are not deleted for good: they go to the bridge's trash document, out of "
+    "practice. Until the user empties that, remnote_undo brings them back as they were."
+)
 
 
 @frozen(kw_only=True)
 class Replacement(Receipt):
-    """`deleted` counts the notes at every level. A preview names the first few children."""
+    """`deleted` counts the old notes at every level. A preview names the first few children."""
 
     deleted: int | None = None
     dry_run: bool | None = None
@@ -41,7 +45,10 @@ async def preview(session: Session, parent_id: str, content: str) -> Replacement
     change = await _plan(session, parent_id, content)
     copy = await _read_copy(session, change)
     _warn(session, copy)
-    if (await session.notebook.permissions()).accept_replace_operation is False:
+    allowed = await session.notebook.permissions()
+    if allowed.accept_replace_operation is False or (
+        _trashes(session) and not allowed.accept_write_operations
+    ):
         session.warn("The plugin's settings do not allow replacing, so this would be refused.")
     children = [note for level, note in copy.notes if level == 0]
     return Replacement(
@@ -55,14 +62,20 @@ async def preview(session: Session, parent_id: str, content: str) -> Replacement
 
 
 async def replace_children(write: Write, parent_id: str, content: str) -> Replacement:
-    """Delete a note's children and add these. Cancelling leaves both in doubt once it is sent."""
+    """Remove a note's children and add these. Cancelling leaves both in doubt once it is sent."""
     session, steps = write.session, write.steps
     await write.take_turn(parent_id)
     change = await _plan(session, parent_id, content)
+    if _trashes(session):
+        await _read_settled_copy(write, change)  # For its turn at each of the notes.
+        applied = await write.apply(_STEP, change, final=True)
+        if applied.trashed:
+            session.warn(_IN_TRASH)
+        return _result(session, applied, applied.trashed)
     copy, needs_sending = None, True
     if steps.attempted(_STEP):
         earlier = await steps.resolve(steps.attempts[_STEP])
-        stored = await steps.journal.saved_copy(earlier)
+        stored = None if earlier.plugin else await steps.journal.saved_copy(earlier)
         copy = Copy.from_json(stored) if stored else None
         needs_sending = earlier.state is not State.DONE
     if needs_sending:
@@ -72,8 +85,15 @@ async def replace_children(write: Write, parent_id: str, content: str) -> Replac
     applied = await write.apply(_STEP, change, final=True)
     if copy:
         _warn(session, copy)
-    made = attrs.asdict(receipt(session, applied), recurse=False)
-    return Replacement(**made, deleted=len(copy.notes) if copy else None)
+    return _result(session, applied, len(copy.notes) if copy else None)
+
+
+def _trashes(session: Session) -> bool:
+    return session.abilities.offers(Feature.TRASH)
+
+
+def _result(session: Session, applied: Applied, deleted: int | None) -> Replacement:
+    return Replacement(**attrs.asdict(receipt(session, applied), recurse=False), deleted=deleted)
 
 
 async def _plan(session: Session, parent_id: str, content: str) -> ReplaceChildren:
@@ -111,7 +131,8 @@ async def _without_leftover(session: Session, copy: Copy) -> Copy:
 
 
 async def _read_copy(session: Session, change: ReplaceChildren) -> Copy:
-    copy = await saved_copy.read(session, change.parent)
+    read = saved_copy.read_bare if _trashes(session) else saved_copy.read
+    copy = await read(session, change.parent)
     if copy is None:
         raise refuse(
             f"There is too much under {change.parent.rem_id} to save a copy of it in one call, "
@@ -133,7 +154,9 @@ def _warn(session: Session, copy: Copy) -> None:
             "The plugin deletes a note's aliases and properties along with its children."
             + (f" This note's include {clip(', '.join(own), 500)}." if own else "")
         )
-    if copy.notes:
+    if copy.notes and _trashes(session):
+        session.warn(_IN_TRASH)
+    elif copy.notes:
         session.warn(
             f"remnote_undo rebuilds the deleted notes from a copy. {beyond_undo(session, parent)}"
         )

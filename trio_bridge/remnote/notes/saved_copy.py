@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from attrs import frozen
 
-from trio_bridge.remnote.models import Item, Placed, Reference, Tag
+from trio_bridge.remnote.models import Extra, Item, Placed, Reference, Tag
 from trio_bridge.remnote.notes import cells
 from trio_bridge.remnote.notes.cells import FilledCell
 from trio_bridge.remnote.session import Session
@@ -85,6 +85,15 @@ async def read_notes(session: Session, parent: Item) -> list[Placed] | None:
         if len(notes) > MAX_COPIED_NOTES or characters > MAX_COPIED_CHARACTERS:
             return None
     return notes
+
+
+async def read_bare(session: Session, parent: Item) -> Copy:
+    """Only the notes' ids and text, for a plugin that deletes nothing."""
+    walk = session.notebook.walk(parent, extras=Extra.NONE)
+    notes: list[Placed] = []
+    while not walk.finished:
+        notes += await session.notebook.advance(walk)
+    return Copy(parent, notes, ())
 
 
 async def read(session: Session, parent: Item) -> Copy | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import trio
 
+from trio_bridge.remnote.abilities import Feature
 from trio_bridge.remnote.changes import Move, Neighbours, Spot
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.time_budget import time_is_up
@@ -40,10 +41,10 @@ def plan_move(rem_id: str, parent: str | None, siblings: list[str] | None, spot:
     return Move(rem_id=rem_id, to=spot, old_parent_id=parent, old_place=was, new_place=will_be)
 
 
-def undo_caveat(record: dict[str, Any]) -> str | None:
+def undo_caveat(session: Session, record: dict[str, Any]) -> str | None:
     """Why an undo could not put this move's note back exactly."""
     if record["from"] is None:
-        return TOP_LEVEL
+        return None if session.abilities.offers(Feature.TOP_LEVEL) else TOP_LEVEL
     return None if record["was"] else PLACE_UNKNOWN
 
 

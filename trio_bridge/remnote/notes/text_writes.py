@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import (
     AddLines,
     AddToToday,
@@ -120,7 +120,8 @@ async def update_note(
     if title is not None:
         if card_syntax.ID_REFERENCE.search(title):
             session.abilities.require(Ability.ID_REFERENCES, "link by [[Title]]")
-        if card_syntax.makes_card(title):
+        keeps_clozes = session.abilities.offers(Feature.ALL_MARKS)
+        if card_syntax.split_card(title).mark if keeps_clozes else card_syntax.makes_card(title):
             session.warn(
                 "A changed title is plain text: flashcard syntax in it makes no card, and all of "
                 "it is now the front. To take that back, call remnote_undo with entry "

@@ -35,7 +35,7 @@ class ChangeArguments:
         if any(not name.strip() or len(name) > MAX_NAME_LENGTH for name in names):
             raise refuse(
                 f"Change {number}: each of remIds and moveTo is an id, title or path of 1 to "
-                f"{MAX_NAME_LENGTH} characters. The plugin cannot move a note to the top level."
+                f"{MAX_NAME_LENGTH} characters. No tool moves a note to the top level."
             )
         if not (self.move_to or add or remove):
             raise refuse(f"Change {number} does nothing. Give moveTo, addTags or removeTags.")

@@ -51,8 +51,8 @@ class CreateNoteArguments(WriteArguments):
         tag_names.clean_names(self.tags)
         if self.title is None and not (clean_text(self.content) and self.parent_id):
             raise refuse(
-                "title is missing. Give a title, or both content and parentId: the plugin loses "
-                "content that has neither a title nor a parent."
+                "title is missing. Give a title, or both content and parentId: content that has "
+                "neither a title nor a parent has no place to go."
             )
         if self.title is None and self.as_document:
             raise refuse("asDocument needs a title.")
@@ -150,7 +150,7 @@ async def _insert_children(write: Write, args: InsertChildrenArguments) -> Any:
 @frozen(kw_only=True)
 class ReplaceChildrenArguments(WriteArguments):
     parent_rem_id: NoteId
-    content: Annotated[str, About("Markdown; empty only deletes.")]
+    content: Annotated[str, About("Markdown; empty only removes.")]
     dry_run: DryRun = False
 
 
@@ -222,9 +222,10 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="remnote_replace_children",
         title="Replace children",
-        description="Delete all of a note's children, then add these. Review history is lost, "
-        "and before plugin 0.18 the note's own aliases and properties. remnote_undo rebuilds the "
-        "text. The plugin's settings must allow it.",
+        description="Replace all of a note's children with these. The bundled plugin trashes "
+        "them, and remnote_undo restores them. The classic one, if its settings allow, deletes "
+        "them with their reviews (before 0.18 also the note's aliases and properties); undo "
+        "rebuilds the text.",
         arguments=ReplaceChildrenArguments,
         run=writes(_replace_children, _preview_replacement),
         effect="overwrites",

@@ -102,7 +102,7 @@ def a_step_is_sent_before_it_is_journalled(patch):
 
 @caught_by("replies", "the journal missed it")
 def a_cancellation_stops_the_recording_of_a_reply(patch):
-    rewrite(patch, StepSender._request, "shield=True", "shield=False")
+    rewrite(patch, StepSender.end, "shield=True", "shield=False")
 
 
 @caught_by("locks", "both at work on entry")

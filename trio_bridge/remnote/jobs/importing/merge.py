@@ -57,6 +57,7 @@ async def merge(
     patience = _TIMED_PATIENCE_SECONDS if paused else _PATIENCE_SECONDS
     busy = CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")
     async with write.steps.locks.hold("import", patience, if_busy=busy):
+        await write.catch_up()
         plan = await _plan_safely(write, comparison)
         await write.take_turn(*(addition.parent.rem_id for addition in plan.additions))
         while await stranded_lines.rescue(write, comparison, plan):

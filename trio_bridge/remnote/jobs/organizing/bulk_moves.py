@@ -72,7 +72,7 @@ class BulkMoves:
             done = attempt.state is State.DONE
             self._reached[rem_id] = batch.number if done else batch.number - 1
             if done:
-                self._count(rem_id, undo_caveat(attempt.undo or {}))
+                self._count(rem_id, undo_caveat(self._session, attempt.undo or {}))
 
     def _count(self, rem_id: str, caveat: str | None) -> None:
         self.moved.add(rem_id)
@@ -101,7 +101,7 @@ class BulkMoves:
             await send_move(self._write, name, move)
             record = self._write.steps.attempts[name].undo or record
         self._layout.move(rem_id, spot)
-        self._count(rem_id, undo_caveat(record))
+        self._count(rem_id, undo_caveat(self._session, record))
 
     async def _check_no_cycle(self, batch: Batch, rem_id: str) -> None:
         # A later change may open the cycle, and a repeat must not then make this move after all.

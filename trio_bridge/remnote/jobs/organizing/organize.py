@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure, refuse
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.organizing.bulk_moves import Batch, BulkMoves
@@ -217,7 +217,9 @@ class _Job:
         unverified = bool(tagged) and not self._session.abilities.has(Ability.VISIBLE_TAGS)
         if unverified:
             caveats.add(f"{self._session.abilities.caveat(Ability.VISIBLE_TAGS)}.")
-        if new_tags:
+        if new_tags and self._session.abilities.offers(Feature.TRASH):
+            caveats.add("New tags stay.")
+        elif new_tags:
             caveats.add("New tags stay, for the plugin cannot delete.")
         unchanged = self._planned - self.moves.moved - tagged - failed
         self._shorten_echo()

@@ -8,8 +8,8 @@ import trio
 from attrs import frozen
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.changes import Retag, SetDocumentStatus
+from trio_bridge.remnote.abilities import Ability, Feature
+from trio_bridge.remnote.changes import Retag, Revert, SetDocumentStatus
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.organizing import undo_moves, undo_plan, undo_replacement, undo_text
@@ -37,6 +37,10 @@ _TAG_CHANGED = "A tag has been changed or deleted since, and that tag was left."
 _STATUS_CHANGED = "Its document status has been changed since."
 _UNANSWERED = (
     "The step was never answered. It does not show now, but may yet land: undo again then."
+)
+_IN_TRASH = (
+    "The bundled plugin moved its old children to the trash document, and only that plugin can "
+    "bring them back. Switch to it in RemNote, and undo again."
 )
 _NEWER = "A newer trio-bridge made this change. Upgrade this one to undo it."
 _FAILED = "The step ended in an error, and its change does not show."
@@ -82,7 +86,7 @@ async def undo(write: Write, entry: int) -> UndoReport:
         write.session.warn(f"Entry {entry} changed nothing, so there is nothing to undo.")
     job = _Job(write, past)
     made = (found.result or {}).get("createdTags")
-    if made and not any(attempt.kind is Kind.NEW_TAG for attempt in past.attempts):
+    if made and not any(a.kind is Kind.NEW_TAG or a.plugin for a in past.attempts):
         # Some plugins make them itself, with no step of ours and no id.
         job.left.add(f"The plugin cannot delete the tags that it made: {', '.join(made)}.")
     try:
@@ -134,6 +138,8 @@ class _Job:
     async def _take_back_moves(self, moves: Sequence[Attempt]) -> None:
         # A note that was moved twice goes all the way back, or stays.
         staying = {a.target: TOP_LEVEL for a in moves if a.undo and a.undo["from"] is None}
+        if self._session.abilities.offers(Feature.TOP_LEVEL):
+            staying.clear()
         for attempt in moves:
             if not self._is_undone(attempt):
                 if self._past.moved_by_others.get(attempt.target, 0) > attempt.id:
@@ -222,6 +228,8 @@ class _Job:
             is_empty = not await self._session.notebook.children(attempt.target or "", 1)
             if not (is_empty and reversal.kind is Kind.LINES):
                 return _UNDONE
+        if attempt.plugin:
+            return await self._take_out_of_trash(attempt, name)
         rebuilder = undo_replacement.Rebuilder(
             self._write, attempt, name, self.left, self.meter, self._existing
         )
@@ -229,6 +237,18 @@ class _Job:
             return await rebuilder.run()
         finally:
             self.rebuilt += rebuilder.rebuilt
+
+    async def _take_out_of_trash(self, attempt: Attempt, name: str) -> str | None:
+        if not self._session.abilities.offers(Feature.TRASH):
+            return _IN_TRASH
+        await self._session.notebook.note(attempt.target or "")
+        reverted = await self._write.apply(name, Revert(attempt))
+        if reverted is None:
+            return undo_replacement.STILL_THERE
+        self.rebuilt += reverted.restored
+        for reason, notes in reverted.left.items():
+            self.left.add(reason, *notes)
+        return None
 
     async def _take_back_status(self, attempt: Attempt, name: str) -> str | None:
         rem_id, record = attempt.target or "", attempt.undo or {}

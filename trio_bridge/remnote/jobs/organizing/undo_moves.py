@@ -5,8 +5,8 @@ from typing import Any
 
 from attrs import evolve
 
-from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.changes import Spot
+from trio_bridge.remnote.abilities import Ability, Feature
+from trio_bridge.remnote.changes import Revert, Spot
 from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.organizing.bulk_moves import send_move
 from trio_bridge.remnote.journal.steps import Attempt
@@ -43,7 +43,7 @@ class MoveUndoer:
         rem_id, record = attempt.target or "", attempt.undo or {}
         self._write.session.abilities.require(Ability.MOVE)
         if record["from"] is None:
-            return TOP_LEVEL
+            return await self._to_top_level(attempt, name)
         order = await self._order(record["from"])
         if record["from"] in self._gone:
             return PARENT_GONE
@@ -63,10 +63,25 @@ class MoveUndoer:
         await send_move(self._write, name, move)
         self._layout.move(rem_id, spot)
         self._ghosts.discard((spot.parent, rem_id))
-        left = self._orders.get(record["to"])
-        if left and left is not order and rem_id in left:
-            left.remove(rem_id)
+        if record["to"] != record["from"]:
+            self._has_left(rem_id, record["to"])
         return None
+
+    async def _to_top_level(self, attempt: Attempt, name: str) -> str | None:
+        rem_id, record = attempt.target or "", attempt.undo or {}
+        if not self._write.session.abilities.offers(Feature.TOP_LEVEL):
+            return TOP_LEVEL
+        await self._layout.parent_of(rem_id)
+        if reason := await self._obstacle(rem_id, record, self._write.steps.attempted(name)):
+            return reason
+        await self._write.apply(name, Revert(attempt))
+        self._layout.forget(rem_id, record["to"])
+        self._has_left(rem_id, record["to"])
+        return None
+
+    def _has_left(self, rem_id: str, parent: str) -> None:
+        if rem_id in (order := self._orders.get(parent) or []):
+            order.remove(rem_id)
 
     def _yield_to_older_moves(self, attempt: Attempt, order: list[str]) -> None:
         """A move that failed in an earlier call goes back out of turn, after older ones have.

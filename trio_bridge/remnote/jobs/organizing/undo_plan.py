@@ -54,8 +54,11 @@ def _changed_nothing(attempt: Attempt) -> bool:
     record = attempt.undo
     if record is None or attempt.kind is Kind.OTHER:
         return False
+    if record.get("aside"):
+        return True
     if attempt.kind is Kind.TAGS:
         return not (record["added"] or record["removed"])
     if record.get("joined"):
         return False
+    record = record.get("exact", record)
     return record.get("is") is not None and record["is"] == record["was"]

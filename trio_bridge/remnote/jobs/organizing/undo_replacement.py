@@ -10,7 +10,7 @@ from attrs import evolve
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.card_syntax import BLANK_PARENT
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import AddLines, ReplaceChildren
 from trio_bridge.remnote.jobs.importing.chunks import (
     MAX_CHUNK_CHARACTERS,
@@ -119,10 +119,11 @@ class Rebuilder:
         doomed = Copy(parent, now, ()).to_json()
         reverses = None if copy.notes else self._attempt.id
         await self._write.apply(name, ReplaceChildren(parent, "", (), doomed, reverses))
-        self._session.warn(
-            "The lines that had replaced the children are deleted. They read just as they were "
-            "written, but no read shows clozes, images, reviews or links added to them since."
-        )
+        if not self._session.abilities.offers(Feature.TRASH):
+            self._session.warn(
+                "The lines that had replaced the children are deleted. They read just as they were "
+                "written, but no read shows clozes, images, reviews or links added to them since."
+            )
         return None
 
     def _is_as_written(self, copy: Copy, now: Sequence[Placed]) -> bool:

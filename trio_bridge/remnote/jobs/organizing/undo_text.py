@@ -4,8 +4,8 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.changes import Cell, OldText, Retag, Retitle, SetProperty
+from trio_bridge.remnote.abilities import Ability, Feature
+from trio_bridge.remnote.changes import Cell, OldText, Retag, Retitle, Revert, SetProperty
 from trio_bridge.remnote.journal.steps import Attempt
 from trio_bridge.remnote.models import Reference, Tag
 from trio_bridge.remnote.notes import cells, old_text
@@ -21,6 +21,8 @@ _MAX_OPTIONS = 250
 async def take_back_title(write: Write, attempt: Attempt, name: str) -> str | None:
     """Restore a title, or else say why not. Cancelling leaves it in doubt once it is sent."""
     session, record = write.session, attempt.undo or {}
+    if _is_exact(session, attempt):
+        return None if await write.apply(name, Revert(attempt)) else TITLE_CHANGED
     note = await session.notebook.note(attempt.target or "")
     if not _may_overwrite(write, attempt, name, note.title):
         return TITLE_CHANGED
@@ -48,18 +50,27 @@ async def take_back_cell(write: Write, attempt: Attempt, name: str) -> str | Non
     if row is None:  # Setting the cell would put the note back in the table.
         return None if write.steps.attempted(name) and record["joined"] else CELL_CHANGED
     now = row.pop(column_id, "")
-    if not _may_overwrite(write, attempt, name, now):
+    if _is_exact(session, attempt):
+        if not await write.apply(name, Revert(attempt)):
+            return CELL_CHANGED
+    elif _may_overwrite(write, attempt, name, now):
+        value = await cell_for(session, column_id, record["was"])
+        old = OldText(now, record["was"])
+        await write.apply(
+            name, SetProperty(note.rem_id, table_id, column_id, value, old, reverses=attempt.id)
+        )
+    else:
         return CELL_CHANGED
-    value = await cell_for(session, column_id, record["was"])
-    old = OldText(now, record["was"])
-    await write.apply(
-        name, SetProperty(note.rem_id, table_id, column_id, value, old, reverses=attempt.id)
-    )
     if record["joined"] and row:
         session.warn(f"Note {note.rem_id} stays in the table, since other cells have been filled.")
     elif record["joined"]:
         await write.apply(f"{name}, row", Retag(note, remove=(Tag(tag_rem_id=table_id, name=""),)))
     return None
+
+
+def _is_exact(session: Session, attempt: Attempt) -> bool:
+    """Whether the step kept the old rich text, and this plugin can write that."""
+    return "exact" in (attempt.undo or {}) and session.abilities.offers(Feature.REVERT)
 
 
 def _may_overwrite(write: Write, attempt: Attempt, name: str, now: str) -> bool:

@@ -1,0 +1,103 @@
+"""Trashes the markers that no call is going to finish.
+
+One is left by a call that is cut and never repeated, and by a creation that lands late. It goes
+only if its text is unchanged, nothing has been put under it, and no call of its entry is running.
+
+Cancelling keeps those trashed so far, and a later write takes the rest.
+"""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+from trio_bridge.calls import CallError, Failure
+from trio_bridge.remnote.bundled import content, markers, named_notes, placing
+from trio_bridge.remnote.bundled.calls import on
+from trio_bridge.remnote.bundled.client import Client
+from trio_bridge.remnote.bundled.records import Record, records
+from trio_bridge.remnote.bundled.sending import Writing
+from trio_bridge.remnote.bundled.trash import trash_id
+from trio_bridge.remnote.errors import BlanketRefusalError, OutdatedError
+from trio_bridge.remnote.journal.locks import entry_name
+from trio_bridge.remnote.journal.steps import Attempt, Kind, Step
+
+# For so long after an attempt, each write looks for a marker of it that has landed late.
+MAX_LATE_SECONDS = 600
+_TRIES = 4
+
+
+async def sweep(writing: Writing, give_up: bool = False) -> None:
+    """This entry's own markers are kept for their steps, unless it is to `give_up` its lines."""
+    steps = writing.steps
+    by_lock: dict[str | None, list[Attempt]] = defaultdict(list)
+    for attempt in await steps.journal.unswept(writing.client.plugin.info.knowledge_base):
+        # Any entry may take up the marker of a named note, under the lock of that name.
+        lock = named_notes.lock_of(attempt.new_tags[0]) if attempt.new_tags else None
+        if attempt.entry != steps.entry_id:
+            by_lock[lock or entry_name(attempt.entry)].append(attempt)
+        elif not steps.attempts.get(attempt.name, attempt).in_doubt or (give_up and not lock):
+            by_lock[lock].append(attempt)
+    for lock, attempts in by_lock.items():
+        for _ in range(_TRIES):
+            if await _sweep(writing, attempts, lock):
+                break
+
+
+async def _sweep(writing: Writing, attempts: Sequence[Attempt], lock: str | None) -> bool:
+    """Says whether it is over. A marker that cannot be trashed does not hold up the write."""
+    busy = CallError(Failure.NOT_SENT, "Its call is still running.")
+    try:
+        async with writing.steps.locks.hold(lock, 0, busy) if lock else contextlib.nullcontext():
+            found = await _find(writing.client, attempts)
+            if found and (trash := await trash_id(writing.client)):
+                await _trash(writing, found, trash, attempts[0])
+                found = []
+            if not found:
+                await writing.steps.journal.swept(attempts, MAX_LATE_SECONDS)
+                return True
+        await named_notes.trash(writing)  # Only once it is needed, and with no lock held.
+    except OutdatedError:
+        pass  # A marker has just been changed, so look again.
+    except CallError as error:
+        if error is busy:
+            return True
+        if error.failure is not Failure.REFUSED or isinstance(error, BlanketRefusalError):
+            raise
+        writing.client.warn(f"An unfinished note of an earlier write is left. {error.message}")
+        return True
+    return False
+
+
+async def _find(client: Client, attempts: Sequence[Attempt]) -> list[Record]:
+    """Children come before their parents."""
+    own = {markers.series(attempt.request_id): attempt.details or {} for attempt in attempts}
+    # An attempt takes up the markers of those before it, and may have put more under them.
+    series = {*own, *(earlier for details in own.values() for earlier in details["series"])}
+    homes = [home for details in own.values() for home in details["homes"]]
+    at_top = sorted(series) if None in homes else []
+    rows = records(await client.run([markers.at_top_level(markers.marker(s, 0)) for s in at_top]))
+    for siblings in (await placing.children_of(client, filter(None, homes))).values():
+        rows += siblings.rows.values()
+    found = {n.id: (mark[1], n) for n in rows if (mark := markers.read(n)) and mark[0] in series}
+    families = await placing.children_of(client, found)
+    free: dict[str, Record] = {}
+    for _, note in sorted(found.values(), key=lambda pair: -pair[0]):
+        below = families[note.id]
+        if not below.seen and all(i in free for i in below.rows if i in found):
+            free[note.id] = note
+    return [*free.values()]
+
+
+async def _trash(writing: Writing, found: Sequence[Record], trash: str, of: Attempt) -> None:
+    calls = []
+    for note in found:
+        calls.append(markers.unchanged(note.id, note.text[0], note.parent))
+        # Without a back it is no card, wherever this list is cut.
+        calls.append(on(note.id, "setBackText"))
+        calls.append(on(note.id, "setParent", parentId=trash, positionAmongstSiblings=0))
+        calls.append(content.practice(note.id, False).write)
+    step = Step(
+        name=f"markers left by {of.name} [{of.id}]", kind=Kind.TIDYING, undo={"aside": True}
+    )
+    async with writing.step(step) as sending:
+        await sending.run(calls)

@@ -1,0 +1,130 @@
+"""The writing half of the bundled plugin's `Notebook`.
+
+Cancelling leaves nothing behind, unless a function says otherwise.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from trio_bridge.remnote.bundled import (
+    adding,
+    leftovers,
+    lineage,
+    moving,
+    placing,
+    replacing,
+    setters,
+    text_edits,
+)
+from trio_bridge.remnote.bundled.client import Client
+from trio_bridge.remnote.bundled.sending import Writing
+from trio_bridge.remnote.changes import (
+    AddChunk,
+    AddLines,
+    AddToToday,
+    Change,
+    ChangeAliases,
+    CreateNote,
+    MakeTag,
+    Move,
+    ReplaceChildren,
+    Result,
+    Retag,
+    Retitle,
+    Revert,
+    Reverted,
+    SetDocumentStatus,
+    SetProperty,
+)
+from trio_bridge.remnote.errors import NoteNotFoundError, OutdatedError
+from trio_bridge.remnote.journal.rows import REPEAT_SECONDS
+from trio_bridge.remnote.journal.step_sender import StepSender
+from trio_bridge.remnote.journal.steps import HARMLESS, PLACING, Kind
+
+_REVERTERS = {
+    Kind.TITLE: text_edits.revert,
+    Kind.PROPERTY: text_edits.revert,
+    Kind.MOVE: moving.revert,
+    Kind.REPLACEMENT: replacing.revert,
+}
+
+
+def _revert(writing: Writing, name: str, change: Revert, final: bool) -> Awaitable[Reverted | None]:
+    return _REVERTERS[change.attempt.kind](writing, name, change, final)
+
+
+_APPLIERS: dict[type, Callable[[Writing, str, Any, bool], Awaitable[Any]]] = {
+    CreateNote: adding.create_note,
+    AddToToday: adding.add_to_today,
+    AddLines: adding.add_lines,
+    AddChunk: adding.add_chunk,
+    ReplaceChildren: replacing.replace_children,
+    Retitle: text_edits.retitle,
+    SetProperty: text_edits.set_property,
+    Retag: setters.retag,
+    ChangeAliases: setters.change_aliases,
+    MakeTag: setters.make_tag,
+    SetDocumentStatus: setters.set_document_status,
+    Move: moving.move,
+    Revert: _revert,
+}
+_PREVIEWERS: dict[type, Callable[[Client, Any], Awaitable[Any]]] = {
+    Move: moving.preview,
+    SetDocumentStatus: setters.preview_document_status,
+}
+
+
+class Writer:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._titled: dict[str, str] = {}
+        self._has_swept = False
+
+    async def preview(self, change: Change[Result]) -> Result:
+        result: Result = await _PREVIEWERS[type(change)](self._client, change)
+        return result
+
+    async def apply(
+        self, steps: StepSender, name: str, change: Change[Result], final: bool
+    ) -> Result:
+        """Cancelling stops RemNote's work at its next call, and leaves the step in doubt."""
+        writing = Writing(self._client, steps, self._titled)
+        if not self._has_swept:
+            self._has_swept = True
+            await leftovers.sweep(writing)
+        result: Result = await _APPLIERS[type(change)](writing, name, change, final)
+        if writing.took_up:  # A creation of the earlier attempt may have landed since.
+            await leftovers.sweep(writing)
+        return result
+
+    async def catch_up(self, steps: StepSender) -> tuple[str, AddChunk] | None:
+        """Cancelling keeps the markers that were trashed."""
+        cut = None
+        if any(
+            attempt.in_doubt and adding.chunk_of(attempt) for attempt in steps.attempts.values()
+        ):
+            cut = await self._chunk_to_finish(steps)
+        self._has_swept = True
+        await leftovers.sweep(Writing(self._client, steps, self._titled), give_up=cut is None)
+        return cut
+
+    async def _chunk_to_finish(self, steps: StepSender) -> tuple[str, AddChunk] | None:
+        """Only if no other write can have added the same lines, and their place is still there."""
+        recent = await steps.journal.just_sent(REPEAT_SECONDS)
+        last = [a for a in recent if a.kind in PLACING and a.state not in HARMLESS][-1:]
+        for attempt in last:
+            if (
+                attempt.entry == steps.entry_id
+                and attempt.in_doubt
+                and (chunk := adding.chunk_of(attempt))
+            ):
+                parent = chunk.spot.parent
+                try:
+                    await lineage.note(self._client, parent)
+                    placing.check_sibling(
+                        chunk.spot, (await placing.children_of(self._client, [parent]))[parent].rows
+                    )
+                except (NoteNotFoundError, OutdatedError):
+                    return None
+                return attempt.name, chunk
+        return None
