@@ -31,6 +31,7 @@ from trio_bridge.link.settings import LinkSettings
 from trio_bridge.link.system import SystemHost
 from trio_bridge.remnote.journal.database import Database, DiskDatabase
 from trio_bridge.remnote.runner import Notes
+from trio_bridge.server.file_access import FileAccess
 from trio_bridge.server.toolbox import Toolbox
 from trio_bridge.server.tools import REMNOTE_TOOLS
 from trio_bridge.server.tools.kagi import TOOLS as KAGI_TOOLS
@@ -122,7 +123,11 @@ def build_toolbox(settings: Settings, notes: Notes | None = None) -> Toolbox:
     """Without `notes`, RemNote's tools can be listed and looked up, but not run."""
     families = {"remnote": REMNOTE_TOOLS, "kagi": KAGI_TOOLS, "all": REMNOTE_TOOLS + KAGI_TOOLS}
     return Toolbox(
-        families[settings.tools], notes, read_only=settings.read_only, timeout=settings.timeout
+        families[settings.tools],
+        notes,
+        read_only=settings.read_only,
+        timeout=settings.timeout,
+        files=FileAccess(settings.allowed_files, settings.local_client),
     )
 
 

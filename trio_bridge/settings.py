@@ -19,6 +19,9 @@ class Settings:
     tools: Literal["all", "remnote", "kagi"] = "all"
     allowed_origins: tuple[str, ...] = ()
     plugin_files_port: int | None = None  # None means the one that `plugin on` recorded.
+    allowed_files: tuple[Path, ...] = ()
+    # Whoever makes the calls started this process, as on stdio or in a shell.
+    local_client: bool = False
     home: Path = field(factory=_user_state_dir)
 
     @property

@@ -11,7 +11,7 @@ WESTERN = "- Café “crème” – 5 €\r\n\t- Größe, ação, CAFÉ’s\r\n"
 
 
 def test_mistakes_need_no_plugin(cli, tmp_path):
-    path = tmp_path / "notes.md"
+    path = tmp_path / "notes.txt"
     assert cli("import", str(path), "--parent", "x")[0] == 2
     path.write_text("a\n\tb\n  c")
     assert cli("import", str(path), "--parent", " ")[0] == 2

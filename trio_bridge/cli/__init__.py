@@ -11,7 +11,7 @@ COMMANDS = {
     "demo": "Watch the bridge work against a simulated plugin.",
     "doctor": "Check the set-up, and say how to fix what is wrong.",
     "export": "Write the notes under one note as Markdown.",
-    "import": "Merge a Markdown or plain-text outline into your notes.",
+    "import": "Merge notes, a deck or a folder into your notes.",
     "pair": "Admit only the plugin that knows a secret URL.",
     "plugin": "Set up the RemNote plugin that comes with trio-bridge.",
     "serve": "Serve MCP over HTTP, to many clients.",

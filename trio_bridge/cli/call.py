@@ -39,6 +39,7 @@ def call(settings: Settings, tool: str, text: str, wait: float) -> None:
         parse_arguments(build_toolbox(settings).find(tool), arguments)
     except CallError as error:
         fail(error)
+    settings = attrs.evolve(settings, local_client=True)
     if tool.startswith("kagi_"):
         settings = attrs.evolve(settings, tools="kagi")
 

@@ -1,15 +1,16 @@
-"""`trio-bridge import`: a file's outline, merged into the notes."""
+"""`trio-bridge import`: a file or a folder, merged into the notes."""
 
 import contextlib
 import sys
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from pathlib import Path
+from typing import Any, get_args
 
 import click
 import trio
 
 from trio_bridge.app import Bridge, build_toolbox
-from trio_bridge.calls import CallError, Progress, no_progress
+from trio_bridge.calls import CallError, Progress, no_progress, refuse
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import (
     fail,
@@ -20,8 +21,8 @@ from trio_bridge.cli.shell import (
     wait_option,
 )
 from trio_bridge.cli.terminal import say
-from trio_bridge.outlines.outline import read_outline
-from trio_bridge.outlines.text_file import LEGACY_ENCODING, read_text
+from trio_bridge.outlines import loading
+from trio_bridge.outlines.formats import Format
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.server.tools.common import clean_text
@@ -31,16 +32,31 @@ _TOOL = "remnote_import"
 
 
 @click.command("import")
-@click.argument("file", type=click.File("rb"))
+@click.argument("file", type=click.Path(exists=True, allow_dash=True))
 @click.option("--parent", metavar="NAME", required=True, help="A note's id, title or path.")
-@click.option("--dry-run", is_flag=True, help="Say what would be added, and write nothing.")
+@click.option(
+    "--format",
+    type=click.Choice(get_args(Format), case_sensitive=False),
+    help="How to read it. By default its extension and marks decide, and stdin is an outline.",
+)
+@click.option("--columns", metavar="FRONT,BACK", help="A deck's columns, by number or name.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, such as windows-1250.")
+@click.option("--dry-run", is_flag=True, help="Show what would be added, and write nothing.")
 @click.option("--force", is_flag=True, help="Go on past a write that was never answered.")
 @wait_option(60)
 @settings_options
 def import_(
-    settings: Settings, file: BinaryIO, parent: str, dry_run: bool, force: bool, wait: float
+    settings: Settings,
+    file: str,
+    parent: str,
+    format: str | None,
+    columns: str | None,
+    encoding: str | None,
+    dry_run: bool,
+    force: bool,
+    wait: float,
 ) -> None:
-    """Merge the outline in FILE (`-` is stdin) under a note, adding only what is missing.
+    """Merge FILE (a folder, or `-` for stdin) under a note, adding only what is missing.
 
     After any failure, run it again. Exits 0 if it was done, 3 if it was refused, 4 if it was not
     sent, and 5 if its outcome is unknown.
@@ -51,12 +67,13 @@ def import_(
         # A mistake should not have to wait for a plugin.
         if not dry_run:
             build_toolbox(settings).find(_TOOL)
-        content, encoding = read_text(file)
-        source = read_outline(content)
+        loaded = _load(file, loading.Choices(format, columns, encoding))
     except CallError as error:
         fail(error)
-    if encoding == LEGACY_ENCODING:
-        say(f"The file is not UTF-8, so it is read as {encoding}.", err=True)
+    if loaded.notice:
+        say(loaded.notice, err=True)
+    source = loaded.outline
+    given = {"parent": parent, "content": loaded.content, "format": format, "columns": columns}
 
     # No client is waiting here, so this skips the tool's time limit. To the journal it is the same
     # call, so either can finish what the other began.
@@ -71,7 +88,7 @@ def import_(
                 )
             return await bridge.notes.write(
                 _TOOL,
-                {"parent": clean_text(parent), "content": clean_text(content)},
+                {name: clean_text(value) for name, value in given.items() if value},
                 lambda write: merge.merge(write, parent, source),
                 progress,
                 force,
@@ -79,6 +96,20 @@ def import_(
 
     for line in _summary(run_in_bridge(settings, run)):
         say(line)
+
+
+def _load(file: str, choices: loading.Choices) -> loading.Loaded:
+    if file == "-":
+        return loading.from_stream(sys.stdin.buffer, "", choices)
+    path = Path(file)
+    if path.is_dir():
+        return loading.from_path(path, choices)
+    try:
+        # Unlike an agent, a shell may well name a pipe.
+        with path.open("rb") as stream:
+            return loading.from_stream(stream, path.name if path.is_file() else "", choices)
+    except OSError as error:
+        raise refuse(f"Cannot read {file}: {error.strerror}.") from None
 
 
 @contextlib.contextmanager
@@ -106,7 +137,23 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
         + (f" There with another back: {result['conflicts']:,}." if "conflicts" in result else "")
     )
     for remark in result.get("exceptions", ()):
-        yield f"Line {remark['line']}: {remark['text']}\n  {remark['detail']}"
+        place = filter(None, [remark.get("file"), remark["line"] and f"Line {remark['line']}"])
+        yield f"{': '.join([*place, remark['text']])}\n  {remark['detail']}"
     if more := result.get("moreExceptions"):
         yield f"Remarks like these that are not shown: {sum(more.values()):,}."
+    yield from _plan(result)
     yield from result.get("warnings", ())
+    yield f"Read as {result['format']}."
+
+
+def _plan(result: dict[str, Any]) -> Iterator[str]:
+    for group in result.get("toAdd", ()):
+        yield f"To add under {group['under']}:"
+        yield from (f"  {line}" for line in group["outline"].split("\n"))
+    if lacking := result.get("notInFile"):
+        yield "In the notes but not in the file, and left as they are:"
+        for note in lacking:
+            below = f", with {note['descendants']:,} under it" if "descendants" in note else ""
+            yield f"  {note['under']} > {note['text']} (id {note['remId']}{below})"
+    if more := result.get("moreNotInFile"):
+        yield f"  and {more:,} more."

@@ -46,6 +46,7 @@ class Option:
     parse: Callable[[str], Any]
     help: str
     repeatable: bool = False
+    separator: str = ","  # Between the values of a repeatable one.
 
 
 def port(text: str) -> int:
@@ -85,6 +86,13 @@ def _path(text: str) -> Path:
     return Path(os.path.expanduser(text)).absolute()
 
 
+def _folders(text: str) -> tuple[Path, ...]:
+    folders = tuple(map(_path, filter(None, text.split(os.pathsep))))
+    if not (folders and all(map(os.path.isdir, folders))):
+        raise ValueError("a folder that exists")
+    return folders
+
+
 def _level(text: str) -> int:
     name = _LEVEL_ALIASES.get(text.lower(), text.lower())
     if name not in _LEVELS:
@@ -106,6 +114,9 @@ SETTINGS = (
            "Also admit a plugin from this web origin. May be repeated.", repeatable=True),
     Option("plugin_files_port", None, "TRIO_BRIDGE_PLUGIN_FILES_PORT", "PORT", port,
            "The port on which the bundled plugin's files are served (default 3003)."),
+    Option("allowed_files", "--allow-files", "TRIO_BRIDGE_ALLOW_FILES", "DIR", _folders,
+           "Let remnote_import read the files in this folder. May be repeated.",
+           repeatable=True, separator=os.pathsep),
     Option("home", None, "TRIO_BRIDGE_HOME", "DIRECTORY", _path,
            "Where the journal, the lock and the pairing secret are kept."),
 )  # fmt: skip
@@ -193,7 +204,7 @@ def _note_flag(option: Option, context: click.Context, _: click.Parameter, value
     if value not in (None, False, ()):
         flags = context.meta.setdefault(__name__, {})  # `meta` is shared with subcommands.
         if option.repeatable:
-            value = ",".join([flags.get(option.name, ""), *value]).lstrip(",")
+            value = option.separator.join(filter(None, [flags.get(option.name), *value]))
         flags[option.name] = str(value)
 
 

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
+from attrs import evolve
+
 from trio_bridge.cli.exiting import exit_now, exit_on_signals, exit_soon
 from trio_bridge.cli.logs import logging_in_background
 from trio_bridge.cli.terminal import say
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 def serve_stdio(settings: Settings) -> None:
     if sys.stdin is not None and sys.stdin.isatty():
         say("Waiting for an MCP client on stdin. For the commands, see --help.", err=True)
-    run_server(settings, _load_stdio)
+    run_server(evolve(settings, local_client=True), _load_stdio)
 
 
 def _load_stdio() -> "Transport":

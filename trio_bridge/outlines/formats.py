@@ -1,12 +1,15 @@
 """The formats that can be imported, and the reader of each."""
 
 import pkgutil
+from typing import Literal
 
 from attrs import evolve
 
-from trio_bridge.calls import refuse
-from trio_bridge.outlines.reading import MAX_DECK_LINES, MAX_LINES, Source, too_long
+from trio_bridge.outlines.reading import MAX_DECK_LINES, MAX_LINES, EmptyError, Source, too_long
 from trio_bridge.outlines.tree import Outline
+
+Format = Literal["outline", "markdown", "obsidian", "logseq", "remnote", "anki", "apkg", "csv"]
+DECKS = ("anki", "apkg", "csv")
 
 # Named and not imported, so that a server does not load every parser as it starts.
 _READERS = {
@@ -28,8 +31,8 @@ def read(source: Source, format: str) -> Outline:
     reader = pkgutil.resolve_name(f"trio_bridge.outlines.{_READERS[format]}")
     outline: Outline = reader(source)
     if not outline.lines:
-        raise refuse(f"There is nothing to import: read as {format}, the text holds no notes.")
-    limit = MAX_DECK_LINES if _READERS[format].startswith("decks.") else MAX_LINES
+        raise EmptyError(f"Read as {format}, the text holds no notes.")
+    limit = MAX_DECK_LINES if format in DECKS else MAX_LINES
     if outline.count > limit:
         raise too_long(f"{limit:,} lines")
     return evolve(outline, format=format)

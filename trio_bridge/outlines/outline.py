@@ -9,9 +9,15 @@ from collections import deque
 
 from attrs import evolve, frozen
 
-from trio_bridge.calls import refuse
 from trio_bridge.outlines import blocks, card_syntax
-from trio_bridge.outlines.reading import MAX_CHARACTERS, MAX_LINES, Source, too_long, unclear
+from trio_bridge.outlines.reading import (
+    MAX_CHARACTERS,
+    MAX_LINES,
+    EmptyError,
+    Source,
+    too_long,
+    unclear,
+)
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 
 _INVISIBLE = "\ufeff\u200b\f\v"
@@ -50,7 +56,7 @@ def read_outline(content: str) -> Outline:
         _read_block(rows, tree)
     lines = tree.without_blanks()
     if not lines:
-        raise refuse("There is nothing to import. Give an outline, with one note a line.")
+        raise EmptyError("Give an outline, with one note a line.")
     return Outline(lines, front_matter)
 
 

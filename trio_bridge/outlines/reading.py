@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from attrs import frozen
 
-from trio_bridge.calls import CallError, refuse
+from trio_bridge.calls import CallError, Failure, refuse
 
 MAX_CHARACTERS = 2_000_000
 MAX_LINES = 20_000
@@ -27,7 +27,14 @@ class Source:
     find_document: Callable[[str], str | None] | None = None
 
 
-def unclear(number: int, problem: str) -> CallError:
+class EmptyError(CallError):
+    """The text holds no notes, which within a folder is no mistake."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(Failure.REFUSED, f"There is nothing to import. {reason}")
+
+
+def unclear(number: int | str, problem: str) -> CallError:
     return refuse(f"Line {number} {problem}")
 
 

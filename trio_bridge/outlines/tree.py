@@ -1,10 +1,13 @@
 """An outline as a tree of lines, and the way through any such tree."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Protocol, Self, TypeVar
 
 from attrs import Factory, define, field, frozen
+
+_LINK = re.compile(r"(?<!#)\[\[([^\[\]]+)\]\]")
 
 
 @define(eq=False)
@@ -23,9 +26,22 @@ class OutlineLine:
     links: "dict[str, OutlineLine]" = field(factory=dict, repr=False)
 
     @property
+    def place(self) -> str:
+        """Where to find it, for a message that goes on from "Line"."""
+        return f"{self.number} of {self.file}" if self.file else str(self.number)
+
+    @property
     def markdown(self) -> str:
         """With a bullet of ours, since the importer takes one off and the text may begin so."""
         return f"- {'#' * self.heading} {self.text}" if self.heading else f"- {self.text}"
+
+    def relink(self, text: str, name: "Callable[[OutlineLine], str]") -> str:
+        """Some of its text, in which each of its `links` goes by what `name` calls the document."""
+
+        def rename(found: re.Match[str]) -> str:
+            return f"[[{name(self.links[found[1]])}]]" if found[1] in self.links else found[0]
+
+        return _LINK.sub(rename, text) if self.links else text
 
 
 @frozen
@@ -34,6 +50,8 @@ class Outline:
     front_matter: int = 0  # How many lines of it were passed over.
     remarks: tuple[str, ...] = ()  # Sentences for the user, such as on what was left out.
     format: str = "outline"
+    # The same text in the `outline` format, as it may have been imported before.
+    line_by_line: "Outline | None" = None
 
     @cached_property
     def count(self) -> int:
@@ -48,10 +66,16 @@ class _Branching(Protocol):
 Node = TypeVar("Node", bound=_Branching)
 
 
-def walk(tops: Sequence[Node]) -> Iterator[tuple[int, Node]]:
-    """Each line or note of a tree in document order, with its level from 0."""
+def walk(
+    tops: Sequence[Node], enter: Callable[[Node], bool] | None = None
+) -> Iterator[tuple[int, Node]]:
+    """Each line or note of a tree in document order, with its level from 0.
+
+    `enter` is asked after each has been given, whether to go on to its children.
+    """
     stack = [(0, node) for node in reversed(tops)]
     while stack:
         level, node = stack.pop()
         yield level, node
-        stack.extend((level + 1, child) for child in reversed(node.children))
+        if enter is None or enter(node):
+            stack.extend((level + 1, child) for child in reversed(node.children))

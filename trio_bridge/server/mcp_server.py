@@ -14,7 +14,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from trio_bridge import __version__
 from trio_bridge.calls import CallError, Failure, NotFoundError
 from trio_bridge.link.protocol import Link
-from trio_bridge.server import guide
+from trio_bridge.server import guide, roots
 from trio_bridge.server.catalogue import Catalogue
 from trio_bridge.server.changes import Changes
 from trio_bridge.server.notifications import Context, Notifier, Reporter, log_level, logged
@@ -111,10 +111,13 @@ async def _list_tools(
 
 async def _call_tool(
     toolbox: Toolbox, context: Context, params: types.CallToolRequestParams
-) -> types.CallToolResult:
-    answer = partial(toolbox.answer, params.name, params.arguments or {}, Reporter(context))
+) -> types.CallToolResult | types.InputRequiredResult:
+    arguments, ask = params.arguments or {}, partial(roots.ask, context, params)
+    answer = partial(toolbox.answer, params.name, arguments, Reporter(context), ask)
     try:
         result = await (logged(context, params.name, answer) if log_level(context) else answer())
+    except roots.RootsNeededError:
+        return roots.question()
     except CallError as error:
         # Text alone: some clients check structured content even in an error.
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 from attrs import field, frozen
 
 from trio_bridge.calls import Progress
+from trio_bridge.server.file_access import FileAccess
 
 if TYPE_CHECKING:
     from trio_bridge.kagi.client import Kagi
@@ -37,6 +38,7 @@ class Call:
     tool: str
     offered: frozenset[str]  # The names of the tools on offer.
     read_only: bool
+    files: FileAccess
 
     @property
     def notes(self) -> "Notes":

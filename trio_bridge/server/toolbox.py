@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import trio
+from attrs import evolve
 
 from trio_bridge.bugs import leaves, log_bug
 from trio_bridge.calls import (
@@ -18,6 +19,7 @@ from trio_bridge.calls import (
 )
 from trio_bridge.kagi.client import Kagi
 from trio_bridge.server.arguments import parse_arguments
+from trio_bridge.server.file_access import FileAccess, Roots, no_roots
 from trio_bridge.server.quoting import abridge, did_you_mean
 from trio_bridge.server.rendering import Result, fit_text, render
 from trio_bridge.server.tool import Call, Tool
@@ -46,11 +48,13 @@ class Toolbox:
         *,
         read_only: bool = False,
         timeout: float = 5.0,
+        files: FileAccess | None = None,
     ) -> None:
         self._tools = {tool.name: tool for tool in tools}
         self._notes = notes
         self._kagi = Kagi()
         self._read_only = read_only
+        self._files = files or FileAccess()
         self._seconds = max(MAX_CALL_SECONDS, _DEADLINES_IN_A_CALL * timeout)
         self.offered = frozenset(tool.name for tool in self.tools)
 
@@ -67,7 +71,11 @@ class Toolbox:
         return result.text if result.structured is None else result.structured
 
     async def answer(
-        self, name: str, arguments: Mapping[str, Any], progress: Progress = no_progress
+        self,
+        name: str,
+        arguments: Mapping[str, Any],
+        progress: Progress = no_progress,
+        roots: Roots = no_roots,
     ) -> Result:
         """Run one call. Whatever goes wrong, it raises `CallError`, fit to send to a client.
 
@@ -75,7 +83,7 @@ class Toolbox:
         and stays open in the journal.
         """
         try:
-            return await self._run(self.find(name), arguments, progress)
+            return await self._run(self.find(name), arguments, progress, roots)
         except CallError as error:
             logger.debug("%s: %s", abridge(name), error)
             error.message = fit_text(error.message, _MAX_ERROR_BYTES)
@@ -102,12 +110,21 @@ class Toolbox:
             hint = did_you_mean(name, names)
         return f"There is no tool `{abridge(name)}`.{hint} The tools are: {', '.join(names)}."
 
-    async def _run(self, tool: Tool[Any], given: Mapping[str, Any], progress: Progress) -> Result:
+    async def _run(
+        self, tool: Tool[Any], given: Mapping[str, Any], progress: Progress, roots: Roots
+    ) -> Result:
         try:
             arguments = parse_arguments(tool, given)
+            files = evolve(self._files, roots=roots)
             with trio.move_on_after(self._seconds):
                 call = Call(
-                    self._notes, progress, self._kagi, tool.name, self.offered, self._read_only
+                    self._notes,
+                    progress,
+                    self._kagi,
+                    tool.name,
+                    self.offered,
+                    self._read_only,
+                    files,
                 )
                 return render(await tool.run(call, arguments))
         except (Exception, BaseExceptionGroup) as raised:  # noqa: BLE001 (one call's bug ends no other)

@@ -1,37 +1,67 @@
-"""The tool that merges an outline into the notes."""
+"""The tool that merges an outline, a deck or a folder into the notes."""
 
 from typing import Annotated, Any
 
-from attrs import frozen
+import trio
+from attrs import evolve, frozen
 
-from trio_bridge.outlines.outline import read_outline
+from trio_bridge.calls import refuse
+from trio_bridge.outlines import loading
+from trio_bridge.outlines.formats import Format
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.server.tool import About, Call, Tool
-from trio_bridge.server.tools.common import DryRun, Note, WriteArguments, writes
+from trio_bridge.server.tools.common import MAX_NAME_LENGTH, DryRun, Note, WriteArguments, writes
+
+# So short a text is read too soon to be worth a thread, which a virtual clock would not wait for.
+_SHORT_CHARACTERS = 20_000
 
 
 @frozen(kw_only=True)
 class ImportArguments(WriteArguments):
     parent: Note
-    content: Annotated[str, About("Markdown outline; 'Q >> A' is a card.")]
+    content: Annotated[str | None, About("Markdown outline; 'Q >> A' is a card.")] = None
+    path: Annotated[str | None, About("A file or folder instead.", None, MAX_NAME_LENGTH)] = None
+    format: Annotated[Format | None, About("Default: outline, or detected for a path.")] = None
+    columns: Annotated[str | None, About("A deck's front and back, like '2,3'.")] = None
+    encoding: Annotated[str | None, About("The file's, like 'cp1250'.")] = None
     dry_run: DryRun = False
 
 
+async def _load(call: Call, args: ImportArguments) -> loading.Loaded:
+    choices = loading.Choices(args.format, args.columns, args.encoding)
+    if args.path and not args.content:
+        path, allowed = await call.files.locate(args.path)
+        return await trio.to_thread.run_sync(
+            loading.from_path, path, choices, allowed, abandon_on_cancel=True
+        )
+    if args.path or args.content is None:
+        raise refuse("Give either `content` or `path`, and not both.")
+    if len(args.content) <= _SHORT_CHARACTERS or (args.format or "outline") == "outline":
+        return loading.from_text(args.content, choices)
+    return await trio.to_thread.run_sync(
+        loading.from_text, args.content, choices, abandon_on_cancel=True
+    )
+
+
 async def _import(call: Call, args: ImportArguments) -> Any:
-    source = read_outline(args.content)  # A mistake should not have to wait for a plugin.
+    loaded = await _load(call, args)  # A mistake should not have to wait for a plugin.
+    source = loaded.outline
+    if loaded.notice:
+        source = evolve(source, remarks=(loaded.notice, *source.remarks))
     run = writes(
         lambda write, _: merge.merge(write, args.parent, source, call.notes.imports),
         lambda session, _: merge.preview(session, args.parent, source, call.notes.imports),
     )
-    return await run(call, args)
+    # A file that has been edited since makes another call, and not a repeat.
+    return await run(call, evolve(args, content=loaded.content, path=None, encoding=None))
 
 
 TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="remnote_import",
-        title="Import an outline",
-        description="Merge an outline or cards under a note: skips what is there, so do not read "
-        "first. Safe to repeat. Gives counts and exceptions.",
+        title="Import notes or a deck",
+        description="Merge an outline, cards or a file under a note: skips what is there, so do "
+        "not read first. Safe to repeat. Gives counts and exceptions.",
         arguments=ImportArguments,
         run=_import,
         effect="adds",

@@ -165,7 +165,7 @@ async def test_exceptions_and_searches_are_bounded(autojump_clock):
     async with home() as system:
         result = await merge(system, content, dryRun=True)
         assert result["moreExceptions"] == {"stub": 290, "accidentalCard": 290}
-        assert len(json.dumps(result, ensure_ascii=False)) < 4000
+        assert len(json.dumps(result | {"toAdd": []}, ensure_ascii=False)) < 4000
         assert sum(request.action == "search" for request in system.plugin.requests) == 40
 
 
@@ -205,7 +205,13 @@ async def test_large_shapes_fit_the_deadline(autojump_clock, version):
     content = "\n".join(["- branch", *wide, *deep, "- last"]) + "\n"
     async with home(version, note_cost=0.002) as system:
         result = await merge(system, content)
-        assert result.keys() - {"warnings"} == {"parentRemId", "added", "alreadyThere", "entry"}
+        assert result.keys() - {"warnings"} == {
+            "parentRemId",
+            "format",
+            "added",
+            "alreadyThere",
+            "entry",
+        }
         assert all("page by page" in warning for warning in result.get("warnings", ()))
         assert system.notes.outline("home") == content
         assert (await merge(system, content))["added"] == 0

@@ -1,12 +1,12 @@
 """Writes a plan's missing lines in chunks, each a step of the journal."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import trio
 
 from trio_bridge.calls import refuse
-from trio_bridge.outlines.tree import OutlineLine, walk
+from trio_bridge.outlines.tree import OutlineLine
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.changes import AddChunk, Spot
 from trio_bridge.remnote.jobs.importing.line_matching import Key
@@ -24,18 +24,19 @@ MAX_CHUNK_LEVELS = 20
 Chunk = list[tuple[int, OutlineLine]]
 
 
-def chunks(lines: list[OutlineLine]) -> Iterator[Chunk]:
+def chunks(lines: Iterable[tuple[int, OutlineLine]]) -> Iterator[Chunk]:
     """Cut a tree in document order, so that no line of a chunk is shallower than its first."""
     chunk: Chunk = []
     size = 0
-    for level, line in walk(lines):
+    for level, line in lines:
         full = len(chunk) == MAX_CHUNK_LINES or size + len(line.text) > MAX_CHUNK_CHARACTERS
         if chunk and (full or not 0 <= level - chunk[0][0] < MAX_CHUNK_LEVELS):
             yield chunk
             chunk, size = [], 0
         chunk.append((level, line))
         size += len(line.text)
-    yield chunk
+    if chunk:
+        yield chunk
 
 
 def made_by(attempt: Attempt) -> dict[str, Key]:
@@ -50,36 +51,43 @@ def made_by(attempt: Attempt) -> dict[str, Key]:
 class Sender:
     def __init__(self, write: Write, comparison: Comparison) -> None:
         self.added: list[OutlineLine] = []
-        self.gained: Counter[str] = Counter()  # The children that each note got from us.
+        self.gained: Counter[str] = Counter()  # The children that each note got in this `send`.
         self._write = write
         self._comparison = comparison
         self._ids: dict[OutlineLine, str] = {}
         self._children: dict[str, dict[Key, list[str]]] = {}
 
-    async def send(self, plan: Plan) -> None:
-        """Write until all is written or time is up, but one chunk at least.
+    async def send(self, plan: Plan, only_documents: bool = False) -> bool:
+        """Write until time is up, but one chunk at least. Says whether all was written.
 
         Cancelling leaves the chunk in flight in doubt, and the rest unsent.
         """
         comparison = self._comparison
         total = comparison.source.count
-        found = len(plan.there) + len(plan.conflicts)
-        await comparison.session.progress(found, total, "Compared")
+        done = total - len(plan.missing())
+        if not self.added:
+            await comparison.session.progress(done, total, "Compared")
+        self._ids |= {line: note.rem_id for line, note in (plan.there | plan.conflicts).items()}
+        self.gained.clear()
+        self._children.clear()
         for addition in plan.additions:
-            parents = {child: line for _, line in walk(addition.lines) for child in line.children}
-            for chunk in chunks(addition.lines):
+            lines = [each for each in addition.walk() if each[1].is_document or not only_documents]
+            parents = {child: line for _, line in lines for child in line.children}
+            for chunk in chunks(lines):
                 if self.added and trio.current_time() >= comparison.deadline:
-                    return
+                    return False
                 await self._send(chunk, addition, parents.get(chunk[0][1]))
                 self.added += [line for _, line in chunk]
-                await comparison.session.progress(found + len(self.added), total, "Importing")
+                done += len(chunk)
+                await comparison.session.progress(done, total, "Importing")
+        return True
 
     async def _send(self, chunk: Chunk, addition: Addition, under: OutlineLine | None) -> None:
         abilities = self._write.session.abilities
         parent_id = addition.parent.rem_id if under is None else self._id_of(under)
         chunk = [(level - chunk[0][0], line) for level, line in chunk]
         if abilities.has(Ability.MARKDOWN):
-            content = "\n".join("  " * level + line.markdown for level, line in chunk)
+            content = "\n".join("  " * level + self._linked(line) for level, line in chunk)
         else:
             content = "\n".join(line.text for _, line in chunk)
         spot = Spot(parent_id)
@@ -94,10 +102,16 @@ class Sender:
         if len(ids) == len(chunk):
             self._ids.update(zip((line for _, line in chunk), ids, strict=True))
 
+    def _linked(self, line: OutlineLine) -> str:
+        """By its title, a link could find a namesake anywhere in the notes."""
+        if not self._write.session.abilities.has(Ability.ID_REFERENCES):
+            return line.markdown
+        return line.relink(line.markdown, lambda target: f"id:{self._id_of(target)}")
+
     def _id_of(self, line: OutlineLine) -> str:
         if line not in self._ids:
             raise refuse(
-                f"RemNote did not make one note of each line around line {line.number}, so the "
+                f"RemNote did not make one note of each line around line {line.place}, so the "
                 "lines under it have no sure place. Look at those notes, and simplify the lines."
             )
         return self._ids[line]

@@ -12,7 +12,7 @@ from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.jobs.kept_work import KeptWork
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.models import Extra, Item
 from trio_bridge.remnote.notebook import Walk
 from trio_bridge.remnote.session import Session
 
@@ -35,11 +35,14 @@ PausedReads = KeptWork[dict[str, _Reading]]
 class FamilyReads:
     """With `paused` a client is waiting, so it stops in time. Without, it has no time limit."""
 
-    def __init__(self, session: Session, root_id: str, paused: PausedReads | None) -> None:
+    def __init__(
+        self, session: Session, root_id: str, paused: PausedReads | None, extras: Extra
+    ) -> None:
         self.deadline = time_budget.stopping_time(session) if paused else math.inf
         self._session = session
         self._root_id = root_id
         self._paused = paused
+        self._extras = extras
         self._earlier = (paused and paused.take(session, root_id)) or {}
         self._readings: dict[str, _Reading] = {}
 
@@ -50,7 +53,7 @@ class FamilyReads:
             self._session.abilities.require(Ability.CHILD_IDS, "give a flat list")
         reading = self._earlier.pop(parent.rem_id, None)
         if reading is None or reading.width != await self._width(parent.rem_id):
-            reading = _Reading(notebook.walk(parent, depth=1))
+            reading = _Reading(notebook.walk(parent, depth=1, extras=self._extras))
         self._readings[parent.rem_id] = reading
         with trio.move_on_at(self.deadline):
             while not reading.walk.finished:

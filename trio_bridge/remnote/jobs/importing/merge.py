@@ -8,11 +8,18 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
-from trio_bridge.calls import CallError, Failure
-from trio_bridge.outlines.tree import Outline, OutlineLine
+from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import RequestError
-from trio_bridge.remnote.jobs.importing import report, stranded_lines
+from trio_bridge.remnote.jobs.importing import (
+    differences,
+    documents,
+    line_by_line,
+    listing,
+    report,
+    stranded_lines,
+)
 from trio_bridge.remnote.jobs.importing.chunks import Sender, made_by
 from trio_bridge.remnote.jobs.importing.family_reads import PausedReads
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
@@ -38,8 +45,15 @@ async def preview(
     missing = plan.missing()
     check_storable(comparison, missing)
     await stranded_lines.warn(comparison, plan)
-    remarks = await report.stubs(comparison, missing)
-    return evolve(_report(comparison, plan, missing, remarks), dry_run=True, would_add=len(missing))
+    others = await differences.unmatched(
+        comparison.root, await differences.survey(comparison), plan
+    )
+    remarks = await _foresee(comparison, plan, others)
+    remarks += differences.other_orders(comparison, plan)
+    counts = evolve(
+        _report(comparison, plan, missing, remarks), dry_run=True, would_add=len(missing)
+    )
+    return listing.with_lists(counts, comparison, plan, others, fit=paused is not None)
 
 
 async def merge(
@@ -64,20 +78,21 @@ async def merge(
             plan = await _plan(comparison)
         missing = plan.missing()
         check_storable(comparison, missing)
-        remarks = await report.stubs(comparison, missing)
+        others = await differences.unmatched(comparison.root, comparison.children, plan)
+        foreseen = await _foresee(comparison, plan, others)
+        remarks = list(differences.other_orders(comparison, plan))
         sender = Sender(write, comparison)
-        await sender.send(plan)
+        write.unfinished = not await _send(write, comparison, plan, sender)
         remaining = len(missing) - len(sender.added)
         if sender.added:
-            last = sender.added[-1].number
-            remarks = [remark for remark in remarks if remark.line <= last or not remaining]
+            added = {(report.quote(line.file), line.number) for line in sender.added}
+            remarks += [each for each in foreseen if (each.file or "", each.line) in added]
             remarks += await _read_back(write, comparison, sender)
-    write.unfinished = remaining > 0
     return evolve(
         _report(comparison, plan, sender.added, remarks),
         added=len(sender.added),
         remaining=remaining or None,
-        next="Time ran out. Repeat this exact call to go on." if remaining else None,
+        next="Time ran out. Repeat this exact call to go on." if write.unfinished else None,
     )
 
 
@@ -88,9 +103,17 @@ async def _begin(
     return Comparison(session, await names.note(session, parent), source, texts, paused)
 
 
+async def _compare(comparison: Comparison) -> Plan:
+    plan = await comparison.compare(comparison.root, comparison.source.lines)
+    await line_by_line.spare(comparison, plan)
+    order = {line: index for index, (_, line) in enumerate(walk(comparison.source.lines))}
+    plan.additions.sort(key=lambda addition: order[addition.lines[0]])
+    return plan
+
+
 async def _plan(comparison: Comparison) -> Plan:
     try:
-        return await comparison.plan()
+        return await _compare(comparison)
     except OutOfTimeError:
         raise await comparison.reads.pause() from None
 
@@ -150,13 +173,43 @@ async def _wait_out(write: Write, attempt: Attempt) -> None:
         )
 
 
+async def _foresee(
+    comparison: Comparison, plan: Plan, others: Sequence[differences.Unmatched]
+) -> list[Remark]:
+    """What there is to say of the missing lines, before any is written."""
+    documents.warn(comparison, plan)
+    stubs = await report.stubs(comparison, plan.missing())
+    return stubs + await differences.near_duplicates(comparison, plan, others)
+
+
+async def _send(write: Write, comparison: Comparison, plan: Plan, sender: Sender) -> bool:
+    """Says whether there was time for all of it."""
+    if any(line.is_document for line in plan.missing()):
+        if not await sender.send(plan, only_documents=True):
+            return False
+        for attempt in write.steps.attempts.values():
+            comparison.made |= made_by(attempt)
+        for parent_id in sender.gained:
+            comparison.children.pop(parent_id, None)
+        try:
+            plan = await _compare(comparison)
+        except OutOfTimeError:
+            return False
+        if lost := next((line for line in sender.added if line not in plan.there), None):
+            raise refuse(
+                f"The document for {lost.file or lost.text} was made, but no note there reads "
+                "like it. Look at it in RemNote, and give the file a plainer name."
+            )
+    return await documents.mark(write, comparison, plan) and await sender.send(plan)
+
+
 async def _read_back(write: Write, comparison: Comparison, sender: Sender) -> Iterable[Remark]:
     """Compare again as a new import would, reading afresh wherever we wrote."""
     comparison.made.clear()
     for parent_id in sender.gained:
         comparison.children.pop(parent_id, None)
     try:
-        plan = await comparison.plan()
+        plan = await _compare(comparison)
     except CallError as error:
         reason = error.message if isinstance(error, RequestError) else "Time ran out."
         write.session.warn(
@@ -173,16 +226,25 @@ def _report(
     session, source = comparison.session, comparison.source
     if source.front_matter:
         session.warn(f"The {source.front_matter} lines of front matter are left out.")
+    for remark in source.remarks:
+        session.warn(remark)
+    if plan.in_pieces:
+        session.warn(
+            f"{len(plan.in_pieces):,} of the lines are there as plain notes from an import that "
+            "read the file line by line, and were left as they are. To have them read as "
+            f"{source.format}, import under another note."
+        )
     firsts = {addition.lines[0] for addition in plan.additions if addition.before}
     if not session.abilities.has(Ability.INSERT) and (early := [n for n in new if n in firsts]):
         caveat = session.abilities.caveat(Ability.INSERT)
-        session.warn(f"{caveat}, out of the outline's order from line {early[0].number}.")
+        session.warn(f"{caveat}, out of the outline's order from line {early[0].place}.")
     listed, more = report.shortlist(
         [*remarks, *report.on_existing(comparison, plan), *report.accidental_cards(new)]
     )
     return ImportReport(
         parent_rem_id=comparison.root.rem_id,
-        already_there=len(plan.there),
+        format=source.format,
+        already_there=len(plan.there) + len(plan.in_pieces),
         conflicts=len(plan.conflicts) or None,
         exceptions=listed,
         more_exceptions=more,

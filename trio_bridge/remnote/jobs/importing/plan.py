@@ -4,11 +4,11 @@ Cancelling leaves nothing behind.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 
 from attrs import Factory, define, frozen
 
-from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines import card_syntax, escapes
 from trio_bridge.outlines.reading import unclear
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote.abilities import Ability
@@ -17,7 +17,7 @@ from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.importing.family_reads import FamilyReads, PausedReads
 from trio_bridge.remnote.jobs.importing.line_matching import Key, Text
 from trio_bridge.remnote.jobs.importing.line_placement import Kin, Placer
-from trio_bridge.remnote.models import Item
+from trio_bridge.remnote.models import Extra, Item
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import clip
 
@@ -29,6 +29,12 @@ class Addition:
     parent: Item
     lines: list[OutlineLine]
     before: Item | None  # The child that they belong in front of, unless they go last.
+    omitted: Container[OutlineLine] = ()  # These are not to be added, nor what is under them.
+
+    def walk(self) -> Iterator[tuple[int, OutlineLine]]:
+        """The lines to add, each with its level."""
+        below = walk(self.lines, lambda line: line not in self.omitted)
+        return ((level, line) for level, line in below if line not in self.omitted)
 
 
 @define
@@ -36,9 +42,21 @@ class Plan:
     additions: list[Addition] = Factory(list)
     there: dict[OutlineLine, Item] = Factory(dict)
     conflicts: dict[OutlineLine, Item] = Factory(dict)  # The same front, and another back.
+    # The lines that are there as an import line by line made them, and all the notes that it made.
+    in_pieces: dict[OutlineLine, list[Item]] = Factory(dict)
+    leftovers: list[Item] = Factory(list)
 
     def missing(self) -> list[OutlineLine]:
-        return [line for addition in self.additions for _, line in walk(addition.lines)]
+        return [line for addition in self.additions for _, line in addition.walk()]
+
+    def notes(self) -> set[int]:
+        """The notes that stand for lines, each by `id()`, since old plugins give them no ids."""
+        return set(map(id, [*self.there.values(), *self.conflicts.values(), *self.leftovers]))
+
+    def include(self, other: "Plan") -> None:
+        self.additions += other.additions
+        self.there |= other.there
+        self.conflicts |= other.conflicts
 
 
 class Comparison:
@@ -59,15 +77,15 @@ class Comparison:
         self.children: dict[str, list[Item]] = {}
         # The line that each note was made from, should RemNote have respelled it.
         self.made: dict[str, Key] = {}
-        self.reads = FamilyReads(session, root.rem_id, paused)
+        self.reads = FamilyReads(session, root.rem_id, paused, _extras(texts))
         self.deadline = self.reads.deadline
 
-    async def plan(self) -> Plan:
+    async def compare(self, root: Item, under: Sequence[OutlineLine]) -> Plan:
         """Read what has not been read, and compare. Raises `OutOfTimeError`."""
         placer = Placer(self.texts, self.children, self.made)
-        top = self.root.rem_id, tuple(self.source.lines)
+        top = root.rem_id, tuple(under)
         parents: dict[str, Item] = {}
-        level: list[Kin] = [([self.root], self.source.lines)]
+        level: list[Kin] = [([root], under)]
         while level:
             found_parents = [note for notes, _ in level for note in notes]
             await each(self._read, found_parents)
@@ -80,12 +98,18 @@ class Comparison:
                 found = plan.conflicts if line in placing.conflicts else plan.there
                 found[lines[line]] = notes[note]
             plan.additions += _additions(parents[parent_id], lines, notes, placing.places)
-        plan.additions.sort(key=lambda addition: addition.lines[0].number)
         return plan
 
     async def _read(self, parent: Item) -> None:
         if parent.rem_id not in self.children:
             self.children[parent.rem_id] = await self.reads.children(parent)
+
+
+def _extras(lines: Collection[OutlineLine]) -> Extra:
+    """What must be read of each note, to compare it with these lines."""
+    tags = Extra.TAGS if any("#[[" in line.text for line in lines) else Extra.NONE
+    documents = Extra.DOCUMENT if any(line.is_document for line in lines) else Extra.NONE
+    return Extra.CARD | tags | documents
 
 
 def _additions(
@@ -107,14 +131,16 @@ async def texts_of(session: Session, source: Outline) -> dict[OutlineLine, Text]
     lines = [line for _, line in walk(source.lines)]
     titles = await _referenced_titles(session, lines)
 
-    def resolved(text: str) -> str:
+    def resolved(line: OutlineLine, text: str) -> str:
+        if session.abilities.has(Ability.ID_REFERENCES):
+            text = line.relink(text, lambda target: card_syntax.split_card(target.text).front)
         return card_syntax.ID_REFERENCE.sub(lambda found: f"[[{titles[found[1]]}]]", text)
 
     def text_of(line: OutlineLine) -> Text:
         if not session.abilities.has(Ability.MARKDOWN):
-            return Text.of_line(line.text, line.text, "")
+            return Text.of_line(line.text, escapes.on_one_line(line.text), "")
         card = card_syntax.split_card(card_syntax.without_block_marks(line.markdown))
-        return Text.of_line(line.text, resolved(card.front), resolved(card.back))
+        return Text.of_line(line.text, resolved(line, card.front), resolved(line, card.back))
 
     return {line: text_of(line) async for line in paced(lines, lambda line: line.text)}
 
@@ -127,12 +153,12 @@ def check_storable(comparison: Comparison, missing: Sequence[OutlineLine]) -> No
         if not abilities.has(Ability.MARKDOWN) and (
             line not in top or card_syntax.makes_card(line.text)
         ):
-            problem = f"line {line.number} is {'a card' if line in top else 'nested'}"
+            problem = f"line {line.place} is {'a card' if line in top else 'nested'}"
             abilities.require(Ability.MARKDOWN, f"give a flat list of plain lines: {problem}")
         text = comparison.texts[line]
         if not (text.front or text.back or line.children):
             # The plugin hides a blank note, so every rerun would add it again.
-            raise unclear(line.number, "would make a blank note. Put its tags after some text.")
+            raise unclear(line.place, "would make a blank note. Put its tags after some text.")
 
 
 async def _referenced_titles(session: Session, lines: Sequence[OutlineLine]) -> dict[str, str]:
@@ -142,7 +168,7 @@ async def _referenced_titles(session: Session, lines: Sequence[OutlineLine]) -> 
     }
 
     async def title(rem_id: str) -> str:
-        number = used[rem_id].number
+        number = used[rem_id].place
         session.abilities.require(Ability.ID_REFERENCES, f"link by [[Title]] in line {number}")
         try:
             return (await session.notebook.note(rem_id.strip())).title

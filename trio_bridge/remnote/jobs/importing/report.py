@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, Self
 
 import trio
 from attrs import frozen
 
 from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.formats import DECKS
 from trio_bridge.outlines.tree import OutlineLine
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each, paced
@@ -32,12 +33,36 @@ _DIRECTIONS = {
 }
 
 
+RemarkKind = Literal[
+    "otherBack", "accidentalCard", "stub", "unchanged", "notReadBack", "nearDuplicate", "otherOrder"
+]
+
+
 @frozen
 class Remark:
-    kind: Literal["otherBack", "accidentalCard", "stub", "unchanged", "notReadBack"]
+    kind: RemarkKind
     line: int
     text: str
     detail: str
+    file: str | None = None
+
+    @classmethod
+    def on(cls, kind: RemarkKind, line: OutlineLine, detail: str, text: str = "") -> Self:
+        return cls(kind, line.number, text or quote(line.text), detail, quote(line.file) or None)
+
+
+@frozen
+class NewLines:
+    under: str
+    outline: str
+
+
+@frozen
+class NotInFile:
+    rem_id: str
+    text: str
+    under: str
+    descendants: int | None = None
 
 
 @frozen(kw_only=True)
@@ -45,6 +70,7 @@ class ImportReport:
     """Every line is counted once: as added, there, in conflict or remaining."""
 
     parent_rem_id: str
+    format: str
     dry_run: bool | None = None
     added: int | None = None
     would_add: int | None = None
@@ -54,13 +80,17 @@ class ImportReport:
     next: str | None = None
     exceptions: tuple[Remark, ...] = ()
     more_exceptions: dict[str, int] | None = None
+    to_add: tuple[NewLines, ...] = ()
+    more_to_add: int | None = None
+    not_in_file: tuple[NotInFile, ...] = ()
+    more_not_in_file: int | None = None
 
 
 def shortlist(remarks: Iterable[Remark]) -> tuple[tuple[Remark, ...], dict[str, int] | None]:
     """The first few of each kind, and how many more there are."""
     counts: Counter[str] = Counter()
     listed = []
-    for remark in sorted(remarks, key=lambda remark: remark.line):
+    for remark in sorted(remarks, key=lambda remark: (remark.file or "", remark.line)):
         counts[remark.kind] += 1
         if counts[remark.kind] <= MAX_LISTED_OF_A_KIND:
             listed.append(remark)
@@ -68,20 +98,20 @@ def shortlist(remarks: Iterable[Remark]) -> tuple[tuple[Remark, ...], dict[str, 
     return tuple(listed), dict(+counts) or None
 
 
-def _quote(text: str) -> str:
+def quote(text: str) -> str:
     return clip(text, _MAX_QUOTED_BYTES)
 
 
 def on_existing(comparison: Comparison, plan: Plan) -> Iterator[Remark]:
     for line, note in plan.conflicts.items():
-        back = f"the back {_quote(note.back)!r}" if note.back else "no back"
+        back = f"the back {quote(note.back)!r}" if note.back else "no back"
         detail = f"Not added: note {note.rem_id} has this front and {back}."
-        yield Remark("otherBack", line.number, _quote(line.text), detail)
+        yield Remark.on("otherBack", line, detail)
     shows_tags = comparison.session.abilities.has(Ability.VISIBLE_TAGS)
     for line, note in plan.there.items():
         if difference := _difference(line, note, shows_tags):
             detail = f"Note {note.rem_id} has this text, but {difference}. It was left as it is."
-            yield Remark("unchanged", line.number, _quote(line.text), detail)
+            yield Remark.on("unchanged", line, detail)
 
 
 def _difference(line: OutlineLine, note: Item, shows_tags: bool) -> str | None:
@@ -92,7 +122,7 @@ def _difference(line: OutlineLine, note: Item, shows_tags: bool) -> str | None:
         return f"is a {note.card_direction} card"
     has = {*(tag.name for tag in note.tags), *card_syntax.tag_names(note.headline)}
     lacks = [name for name in card_syntax.tag_names(line.text) if name not in has]
-    return f"not the tag {_quote(lacks[0])!r}" if lacks and shows_tags else None
+    return f"not the tag {quote(lacks[0])!r}" if lacks and shows_tags else None
 
 
 def accidental_cards(lines: Iterable[OutlineLine]) -> Iterator[Remark]:
@@ -100,12 +130,12 @@ def accidental_cards(lines: Iterable[OutlineLine]) -> Iterator[Remark]:
         mark = card_syntax.split_card(line.text).mark
         if mark == "==" or (mark and _PROGRAM.search(line.text)):
             detail = f"{mark} makes this a card. If it is code, put it in backticks."
-            yield Remark("accidentalCard", line.number, _quote(line.text), detail)
+            yield Remark.on("accidentalCard", line, detail)
 
 
 def not_read_back(lines: Iterable[OutlineLine]) -> Iterator[Remark]:
     detail = "Written, but no note there reads like it. Look: another import would add it again."
-    return (Remark("notReadBack", line.number, _quote(line.text), detail) for line in lines)
+    return (Remark.on("notReadBack", line, detail) for line in lines)
 
 
 async def stubs(comparison: Comparison, lines: Sequence[OutlineLine]) -> list[Remark]:
@@ -135,7 +165,7 @@ async def stubs(comparison: Comparison, lines: Sequence[OutlineLine]) -> list[Re
         None: "Not checked. If no note has this title, RemNote makes an empty one.",
     }
     return [
-        Remark("stub", line.number, f"[[{_quote(name)}]]", details[found.get(name)])
+        Remark.on("stub", line, details[found.get(name)], f"[[{quote(name)}]]")
         for name, line in unknown.items()
         if not found.get(name)
     ]
@@ -149,8 +179,10 @@ async def _unknown_names(
     known = {note.title for note in notes} | {tag.name for note in notes for tag in note.tags}
     unknown: dict[str, OutlineLine] = {}
     async for line in paced(lines):
-        for name in (*card_syntax.references(line.text), *card_syntax.tag_names(line.text)):
-            if name not in known and not name.startswith("id:"):
+        # A deck's tags are meant to be made.
+        tags = () if comparison.source.format in DECKS else card_syntax.tag_names(line.text)
+        for name in (*card_syntax.references(line.text), *tags):
+            if name not in known and name not in line.links and not name.startswith("id:"):
                 unknown.setdefault(name, line)
         if "[[" not in card_syntax.split_card(line.text).front:
             known.add(comparison.texts[line].key[0])

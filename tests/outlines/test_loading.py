@@ -1,0 +1,85 @@
+"""Which format a file is read in."""
+
+import io
+
+import pytest
+
+from trio_bridge.calls import CallError
+from trio_bridge.outlines import disk, loading
+from trio_bridge.outlines.loading import Choices
+
+ANKI = "#separator:tab\na\tb\n"
+
+
+def load(name, text, **choices):
+    return loading.from_stream(io.BytesIO(text.encode()), name, Choices(**choices)).outline
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "format"),
+    [
+        ("a.md", "# A\nb >> c", "markdown"),
+        ("A.MARKDOWN", "a\tb\nc\td", "markdown"),
+        ("a.md", "- See [[a|b]]", "obsidian"),
+        ("a.md", "- a\n  collapsed:: true", "logseq"),
+        ("a.txt", "a >> b\n\tc, d", "outline"),
+        ("a.txt", "1.\tOne\n2.\tTwo", "outline"),
+        ("a.txt", "•\tOne\n•\tTwo", "outline"),
+        ("a.txt", "a\t>>\tb\nc\t>>\td", "outline"),
+        ("a", "a, b\nc, d", "outline"),
+        ("a.txt", "a\tb\nc\td", "csv"),
+        ("a.txt", "Front,Back\na,b", "csv"),
+        ("a.txt", "The {{c1::liver}}", "markdown"),
+        ("a.txt", ANKI, "anki"),
+        ("a.csv", ANKI, "anki"),
+        ("a.CSV", "a;b\nc;d", "csv"),
+    ],
+)
+def test_the_extension_and_the_marks_decide(name, text, format):
+    assert load(name, text).format == format
+    assert load(name, text, format="outline").format == "outline"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "likely"),
+    [
+        ("", ANKI, "anki"),
+        ("", "a\tb\nc\td", "csv"),
+        ("", "- See [[a|b]]", "obsidian"),
+        ("a.txt", "- Port?→The left\n- Bow?→The front", "remnote"),
+    ],
+)
+def test_a_doubt_names_the_flag_unless_it_was_given(name, text, likely):
+    outline = load(name, text)
+    assert outline.format == "outline"
+    assert f"--format {likely}" in outline.remarks[0]
+    assert load(name, text, format="outline").remarks == ()
+
+
+def test_an_arrow_in_markdown_is_left_with_a_remark():
+    outline = load("a.md", "- Port?→The left\n- Bow?→The front")
+    assert outline.lines[0].text == "Port?→The left"
+    assert "--format remnote" in " ".join(outline.remarks)
+
+
+def test_columns_are_for_decks():
+    assert load("", "a,b\nc,d", columns="2,1").lines[0].text == "b >> a"
+    with pytest.raises(CallError, match="read as markdown"):
+        load("a.md", "a,b", columns="2,1")
+
+
+@pytest.mark.parametrize("choices", [Choices(format="apkg"), Choices(encoding="cp1250")])
+def test_text_is_no_file(choices):
+    with pytest.raises(CallError, match="Give path"):
+        loading.from_text("a", choices)
+
+
+def test_a_folder_needs_some_files_and_not_too_many(tmp_path, monkeypatch):
+    (tmp_path / "logseq/bak").mkdir(parents=True)
+    for name in ("a.png", "b.png", ".hidden.md", "logseq/config.edn", "logseq/bak/old.md"):
+        (tmp_path / name).write_text("x")
+    with pytest.raises(CallError, match="no file to import"):
+        loading.from_path(tmp_path, Choices())
+    monkeypatch.setattr(disk, "MAX_FOLDER_ENTRIES", 1)
+    with pytest.raises(CallError, match="more than 1 entries"):
+        loading.from_path(tmp_path, Choices())

@@ -1,0 +1,41 @@
+"""Chooses a format by a file's extension and its own marks."""
+
+from pathlib import PurePath
+
+from trio_bridge.outlines import anki_clozes
+from trio_bridge.outlines.decks.marks import is_anki_text, is_separated
+from trio_bridge.outlines.markdown.marks import dialect_of, has_arrow_cards
+from trio_bridge.outlines.reading import Source
+
+PACKAGES = (".apkg", ".colpkg")
+MARKDOWN = (".md", ".markdown")
+TABLES = (".csv", ".tsv")
+
+_SAMPLE_CHARACTERS = 20_000
+
+
+def choose(source: Source) -> str:
+    """For a file of text. One with no sign of another format is an `outline`."""
+    text, suffix = source.text, PurePath(source.name).suffix.lower()
+    if suffix in MARKDOWN:
+        return dialect_of(text) or "markdown"
+    if is_anki_text(text):
+        return "anki"
+    if suffix in TABLES or source.columns or is_separated(text):
+        return "csv"
+    return "markdown" if anki_clozes.OPENING.search(text) else "outline"
+
+
+def doubts(source: Source) -> tuple[str, ...]:
+    """What to say of a text that is read as an `outline` only since no format was named."""
+    source = Source(source.text[:_SAMPLE_CHARACTERS])
+    likely = choose(source)
+    if likely == "outline":
+        arrows = "remnote" if has_arrow_cards(source.text) else None
+        likely = dialect_of(source.text) or arrows or likely
+    if likely == "outline":
+        return ()
+    return (
+        f"This was read as an outline, with a note for each line, but it has marks of {likely}. "
+        f"If it is that, give format: {likely} (in a shell, --format {likely}).",
+    )
