@@ -23,7 +23,6 @@ from trio_bridge.cli.root import INTERRUPTED
 from trio_bridge.cli.terminal import say
 from trio_bridge.testing.chaos import campaign, timeline, trace
 from trio_bridge.testing.chaos.history import History
-from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.chaos.shrinking import shrink
@@ -48,6 +47,13 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="K",
     help=f"How many seeds to run.  [default: 1 with --seed or --command, else {DEFAULT_RUNS}]",
 )
+@click.option(
+    "--plugin",
+    type=click.Choice(list(campaign.PLANS)),
+    default="classic",
+    show_default=True,
+    help="The plugin that the seeds run on.",
+)
 @click.option("--only", metavar="NAMES", help="Keep just these jobs and faults, such as j4,f2.")
 @click.option("--replay", type=_FILE, help="Run the schedules in a trace, and not seeds.")
 @click.option("--trace", "trace_path", type=_FILE, help="Write every call, frame and fault.")
@@ -68,6 +74,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 def chaos(
     seed: int | None,
     runs: int | None,
+    plugin: str,
     only: str | None,
     replay: Path | None,
     trace_path: Path | None,
@@ -82,6 +89,11 @@ def chaos(
     With --command, start any bridge on a free port instead, and judge it from outside.
     Exits 1 if a run breaks an invariant.
     """
+    if plugin != "classic" and (command is not None or replay):
+        raise click.UsageError(
+            "--plugin chooses what seeds run on in memory. A trace names its own plugin, and "
+            "--command always meets the classic one. Drop it."
+        )
     if command is not None:
         _refuse_beside_command({"--only": only, "--replay": replay, "--workers": workers})
         trial, seeds = Trial(command, version), range(seed or 0, (seed or 0) + (runs or 1))
@@ -90,17 +102,17 @@ def chaos(
                 sys.exit(trial.run(seeds, trace_file, page_file, interrupted))
     if version is not None:
         raise click.UsageError("--plugin-version needs --command. In memory, the seed chooses it.")
-    wanted = _wanted(seed, runs, only, replay)
+    wanted = _wanted(seed, runs, plugin, only, replay)
     workers = workers or min(campaign.usable_cores(), MAX_WORKERS)
     with _noting_interrupts() as interrupted, ExitStack() as files:
         trace_file = files.enter_context(_writing(trace_path))
         page_file = files.enter_context(_writing(page_path))
         began = time.monotonic()
-        counts, failed = _run_all(wanted, workers, trace_file, interrupted)
+        counts, failed = _run_all(wanted, plugin, workers, trace_file, interrupted)
         seconds = time.monotonic() - began
         shrunk = [shrink(run(each), interrupted) for each in failed[:MAX_SHRUNK_FAILURES]]
         if page_file:
-            shown = shrunk[0] if shrunk else run(campaign.schedule_of(wanted[0]))
+            shown = shrunk[0] if shrunk else run(campaign.schedule_of(wanted[0], plugin))
             page_file.write(timeline.to_html(shown, _command(shown.schedule, replay)))
     summarise(counts, len(failed), seconds)
     for history in shrunk:
@@ -122,7 +134,7 @@ def _refuse_beside_command(options: dict[str, object]) -> None:
 
 
 def _wanted(
-    seed: int | None, runs: int | None, only: str | None, replay: Path | None
+    seed: int | None, runs: int | None, plugin: str, only: str | None, replay: Path | None
 ) -> Sequence[int | Schedule]:
     if replay and (seed, runs) != (None, None):
         raise click.UsageError("--replay takes its runs from the file. Drop --seed and --runs.")
@@ -132,7 +144,7 @@ def _wanted(
         return wanted
     if len(wanted) > 1:
         raise click.UsageError("--only names the parts of one run. Give --seed, without --runs.")
-    schedule, names = campaign.schedule_of(wanted[0]), only.replace(",", " ").split()
+    schedule, names = campaign.schedule_of(wanted[0], plugin), only.replace(",", " ").split()
     known = [item.name for item in schedule.items]
     if unknown := [name for name in names if name not in known]:
         raise click.UsageError(f"This run has no {unknown[0]!r}. It has: {', '.join(known)}.")
@@ -177,12 +189,13 @@ def _noting_interrupts() -> Iterator[Callable[[], bool]]:
 
 def _run_all(
     wanted: Sequence[int | Schedule],
+    plugin: str,
     workers: int,
     trace_file: TextIO | None,
     interrupted: Callable[[], bool],
 ) -> tuple[campaign.Counts, list[Schedule]]:
     counts, failed = campaign.Counts(), []
-    reports = campaign.campaign(wanted, workers, tracing=trace_file is not None)
+    reports = campaign.campaign(wanted, plugin, workers, tracing=trace_file is not None)
     with show_progress(len(wanted)) as progress, closing(reports):
         for report in reports:
             counts.add(report.counts)
@@ -206,6 +219,9 @@ def _explain(history: History, replay: Path | None) -> None:
 
 def _command(schedule: Schedule, replay: Path | None) -> str:
     words = ["--replay", str(replay)] if replay else ["--seed", str(schedule.seed)]
-    if not replay and schedule != plan(schedule.seed):
+    plugin = "bundled" if schedule.bundled else "classic"
+    if not replay and schedule.bundled:
+        words += ["--plugin", plugin]
+    if not replay and schedule != campaign.schedule_of(schedule.seed, plugin):
         words += ["--only", ",".join(item.name for item in schedule.items)]
     return shlex.join(["trio-bridge", "chaos", *words])

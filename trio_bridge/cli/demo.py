@@ -25,7 +25,15 @@ _OUR_VARIABLES = ("REMNOTE_", "TRIO_BRIDGE_", "KAGI_")
 
 
 @click.command()
-def demo() -> None:
+@click.option(
+    "--plugin",
+    "kind",
+    type=click.Choice(["classic", "bundled"]),
+    default="classic",
+    show_default=True,
+    help="The plugin to simulate.",
+)
+def demo(kind: str) -> None:
     """Watch the bridge work against a simulated plugin. Exits 1 if anything is off.
 
     It uses a free port and a temporary directory, and ignores your settings and your notes.
@@ -34,14 +42,19 @@ def demo() -> None:
         log = Path(home, "server.log")
         try:
             with log.open("w", encoding="utf-8") as stderr:
-                trio.run(_run, home, stderr)
+                trio.run(
+                    _run,
+                    SimulatedPlugin() if kind == "classic" else SimulatedPlugin(kind),
+                    home,
+                    stderr,
+                )
         except BaseExceptionGroup as group:
             raise _explain(group, log) from None
         except (TourError, OSError) as error:
             raise _explain(error, log) from None
 
 
-async def _run(home: str, stderr: TextIO) -> None:
+async def _run(plugin: SimulatedPlugin, home: str, stderr: TextIO) -> None:
     from mcp import Client, StdioServerParameters, stdio_client
 
     port = _free_port()
@@ -52,7 +65,7 @@ async def _run(home: str, stderr: TextIO) -> None:
         env=inherited | {"TRIO_BRIDGE_HOME": home},
         cwd=Path(trio_bridge.__file__).parents[1],  # So that -m finds this very copy.
     )
-    plugin, narrator = SimulatedPlugin(), Narrator()
+    narrator = Narrator()
     narrator.opening(port)
     with trio.move_on_after(MAX_DEMO_SECONDS):
         async with trio.open_nursery() as nursery:

@@ -24,7 +24,7 @@ from trio_bridge.testing import Event, Fault, KnowledgeBase, SimulatedPlugin, pa
 from trio_bridge.testing.aim import dashed, suggest
 from trio_bridge.testing.dialling import Endpoint, parse_url
 from trio_bridge.testing.faults import FAULTS, SystemFault
-from trio_bridge.testing.model import PluginSettings, SearchKind
+from trio_bridge.testing.model import BUNDLED, PluginSettings, SearchKind
 from trio_bridge.testing.model.versions import Version
 from trio_bridge.testing.plugin import MARKETPLACE_ORIGIN, NEWEST_VERSION
 from trio_bridge.testing.specs import usage
@@ -38,7 +38,8 @@ Write --fault NAME or --fault NAME:OPTION=VALUE,... A fault's own options may go
 Times are in seconds, or end in ms. Put double quotes round text that holds a comma.
 
 Every fault also takes:
-  action=ACTION       fire only on requests for this action, such as create_note
+  action=ACTION       fire only on requests for this action, such as create_note. On the
+                      bundled plugin: those with a RemNote method, such as rem.setText, or write
   nth=N               fire only on the nth such request, counting from 1
   probability=P       fire with this chance, from 0 to 1
   heal-after=SECONDS  heal this long after first firing
@@ -128,13 +129,21 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
     help="The server to dial, on loopback. The default is 127.0.0.1 at --ws-port.",
 )
 @click.option(
+    "--plugin",
+    "kind",
+    type=click.Choice(["classic", *BUNDLED]),
+    default="classic",
+    show_default=True,
+    help="Which plugin. With bundled-awkward, RemNote has every quirk that is reported of it.",
+)
+@click.option(
     "--plugin-version",
     "version",
     default=NEWEST_VERSION,
     metavar="V",
     show_default=True,
     callback=_read_with(Version.parse),
-    help="From 0.3 to 0.18, original or head.",
+    help="The classic plugin's: from 0.3 to 0.18, original or head.",
 )
 @click.option(
     "--notes",
@@ -198,6 +207,7 @@ def _list_faults(context: click.Context, option: click.Parameter, wanted: bool) 
 @accept(WS_PORT, *LOGGING)
 def simulate(
     server: Endpoint | None,
+    kind: str,
     version: Version,
     save_notes: Path | None,
     faults: list[Fault],
@@ -210,8 +220,11 @@ def simulate(
     """
     set_up_logging("info")
     server = server or parse_url(f"ws://127.0.0.1:{Settings(**read_options((WS_PORT,))).ws_port}")
-    plugin = SimulatedPlugin(version.name, **options)
+    if kind in BUNDLED and version.name != NEWEST_VERSION:
+        raise click.UsageError("--plugin-version is the classic plugin's. Drop it, or --plugin.")
+    plugin = SimulatedPlugin(kind if kind in BUNDLED else version.name, **options)
     plugin.settings = plugin.settings.overridden(dict(settings))
+    plugin.remnote.settings["forbid-writes"] = not plugin.settings.accept_write_operations
     for fault in faults:
         plugin.fault(fault)
     with logging_in_background():
@@ -243,6 +256,7 @@ async def _run(plugin: SimulatedPlugin, server: Endpoint, save_to: Path | None) 
                 buttons[number]()
             plugin.stop()
         if save_to is not None:
+            plugin.heal()  # A fault may have opened other notes.
             _save(plugin.notes, save_to)
 
 

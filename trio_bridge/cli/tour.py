@@ -41,6 +41,7 @@ class Tour:
         self._plugin = plugin
         self._notes = plugin.notes
         self._show = narrator
+        self._bundled = plugin.version == "bundled"
 
     async def run(self) -> None:
         """Raises `TourError` at the first surprise. Cancelling cancels the calls in flight."""
@@ -91,7 +92,9 @@ class Tour:
         self._show.heading("2. A timeout", "The plugin adds a card, but its reply is lost.")
         tool, arguments = "remnote_update_note", {"remId": rem_id, "appendContent": _CARDS[2]}
         self._show.call(tool, arguments)
-        with self._plugin.fault(ReplyLost(action="insert_children")):
+        with self._plugin.fault(
+            ReplyLost(action="rem.setText" if self._bundled else "insert_children")
+        ):
             answer = await self._call(tool, arguments)
         _expect(answer.text.startswith("unknown:"), "an unknown outcome", answer.text)
         self._show.failure(answer.text, answer.seconds)
@@ -117,7 +120,9 @@ class Tour:
 
         self._plugin.observer = observe
         self._show.call("remnote_search", {}, f"for each of {', '.join(_QUERIES)}")
-        with self._plugin.fault(NeverApplied(action="search")):
+        with self._plugin.fault(
+            NeverApplied(action="search.search" if self._bundled else "search")
+        ):
             async with trio.open_nursery() as nursery:
                 for query in _QUERIES:
                     nursery.start_soon(search, query)

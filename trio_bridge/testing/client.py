@@ -19,6 +19,7 @@ from trio_bridge.testing.wire import Close, Wire, open_wire
 WAKE_INTERVAL_SECONDS = 15
 FIRST_MINOR_WITH_STANDBY = 10
 WELCOME_SECONDS = 2
+NO_WELCOME = "no welcome yet"
 
 
 class Client:
@@ -189,7 +190,7 @@ class Client:
             self._welcomed = True
             self._backoff.reset()
         elif not self._welcomed:
-            self.emit("ignored", "no welcome yet", frame)
+            self.emit("ignored", NO_WELCOME, frame)
         elif frame.get("type") == "cancel":
             self.emit("received", frame=frame)
             relay.cancel(frame.get("id"))

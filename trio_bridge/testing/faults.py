@@ -215,6 +215,12 @@ class VersionChange(ConnectionFault):
     version: str = field(validator=lambda _, __, name: name in [*BUNDLED] or Version.parse(name))
 
 
+@frozen
+class KnowledgeBaseSwitch(ConnectionFault):
+    """Until healed, RemNote has another knowledge base open, at first empty. Each switch reloads
+    the plugin."""
+
+
 class CallFault(Fault):
     """Strikes one call that the bundled plugin makes to RemNote. `nth` counts such calls."""
 
@@ -314,7 +320,7 @@ FAULTS: tuple[type[Fault], ...] = (
     *(ReplyLost, ReplyDuplicated, ReplyReordered, ReplyOnNextConnection, IndexLag),
     *(Malformed, WrongId, Oversized),
     *(CleanClose, Reset, HalfOpen, StopReading, Sliced, Throttled, StalledHandshake, Flapping),
-    *(Reload, Rival, VersionChange),
+    *(Reload, Rival, VersionChange, KnowledgeBaseSwitch),
     *(ReloadAtCall, CallUnanswered, CallLate, CallFails),
     *(ClientCancels, StdinEnds, OwnerDies, GuestDies),
     *(FailedCommit, DiskFull, SlowCommit),

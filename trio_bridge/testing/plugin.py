@@ -75,6 +75,9 @@ class SimulatedPlugin:
         classic = NEWEST_VERSION if version in [*BUNDLED] else version
         self.model = PluginModel(self.notes, classic, search=search, now=_now)
         self.remnote = RemNote(self.notes, BUNDLED.get(version, Quirks()), now=_now, seed=seed)
+        #: What a `KnowledgeBaseSwitch` opens.
+        self.other_notes = KnowledgeBase(self.notes.clock)
+        self.other_notes.id, self.other_notes.name = "kb-other", "Other notes"
         self.version = self._own_version = version
         self.origin = origin
         self.requests: list[ArrivedRequest] = []
@@ -85,6 +88,7 @@ class SimulatedPlugin:
         self._chance = random.Random(seed)
         self._faults = Injections()
         self._own_index_lag = 0.0
+        self._rivals: list[SimulatedPlugin] = []
         self._client = Client(
             self._faults,
             self._chance,
@@ -186,11 +190,13 @@ class SimulatedPlugin:
 
     def switch_knowledge_base(self, notes: KnowledgeBase) -> None:
         """Open other notes in RemNote, which reloads the plugin. Give them an `id` of their own."""
-        old, self.notes = self.remnote, notes
+        old, self.notes, self.other_notes = self.remnote, notes, self.notes
         self.model.knowledge_base = notes
         self.remnote = RemNote(notes, old.quirks, now=_now)
         self.remnote.settings, self.remnote.index_lag = old.settings, old.index_lag
-        self._worker.reload()
+        for window in (self, *self._rivals):
+            window.notes, window.remnote = notes, self.remnote
+            window._worker.reload()
 
     async def wait_connected(self) -> None:
         """Wait for a completed handshake. Cancelling leaves nothing behind."""
@@ -316,6 +322,8 @@ class SimulatedPlugin:
                 self._spawn(_flap, wire, injection)
             case f.Rival() if first:
                 self._spawn(self._run_rival, injection)
+            case f.KnowledgeBaseSwitch() if first:
+                self.switch_knowledge_base(self.other_notes)
             case f.ProcessFault() if self.strike and (fault.ticks is None or request is None):
                 self.strike(fault, request)
 
@@ -325,6 +333,8 @@ class SimulatedPlugin:
             self._client.emit("healed", str(injection.fault), fault=injection.fault)
         if isinstance(injection.fault, f.IndexLag) and injection.fired:
             self._set_index_lag()
+        if isinstance(injection.fault, f.KnowledgeBaseSwitch) and injection.fired:
+            self.switch_knowledge_base(self.other_notes)
 
     def _set_index_lag(self) -> None:
         lag = self._faults.latest(f.IndexLag)
@@ -351,10 +361,13 @@ class SimulatedPlugin:
         )
         rival.model, rival.requests = self.model, self.requests
         rival.remnote, rival.calls.on_call = self.remnote, self.calls.on_call
+        rival.calls.on_applied = self.calls.on_applied
+        self._rivals.append(rival)
         async with trio.open_nursery() as nursery:
             await nursery.start(rival.run, self._endpoint)
             await injection.healed.wait()
             rival.stop()
+        self._rivals.remove(rival)
 
 
 def _now() -> float:

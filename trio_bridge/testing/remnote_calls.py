@@ -38,6 +38,8 @@ class RemNoteCalls:
         self._busy_until = 0.0
         #: Hears of each call, with its request, just before it is made.
         self.on_call: Callable[[Frame, str, Frame], None] | None = None
+        #: Hears of each call that RemNote has carried out.
+        self.on_applied: Callable[[Frame, str], None] | None = None
 
     async def ask(self, request: Frame, method: str, args: Frame) -> Frame:
         """Cancelling stops only the waiting: RemNote has the call, and carries it out."""
@@ -45,19 +47,26 @@ class RemNoteCalls:
         if self.on_call:
             self.on_call(request, method, args)
         faults, remnote = self._set_off(request, method), self._remnote()
+
+        def answer() -> Frame:
+            reply = remnote.answer(method, args)
+            if self.on_applied and "error" not in reply:
+                self.on_applied(request, method)
+            return reply
+
         if reload := faults.latest(f.ReloadAtCall):
             if reload.applied:
-                remnote.answer(method, args)
+                answer()
             self._reload()
             await trio.sleep_forever()
         if failure := faults.latest(f.CallFails):
             return {"error": failure.message}
         if late := faults.latest(f.CallLate):
             sender, receiver = trio.open_memory_channel[Frame](1)
-            self._spawn(_answer_late, remnote, method, args, late.seconds, sender)
+            self._spawn(_answer_late, answer, late.seconds, sender)
             return await receiver.receive()
         before = remnote.seconds
-        reply = remnote.answer(method, args)
+        reply = answer()
         if faults.latest(f.CallUnanswered):
             await trio.sleep_forever()
         response = reply.get("response")
@@ -85,7 +94,7 @@ class RemNoteCalls:
 
 
 async def _answer_late(
-    remnote: RemNote, method: str, args: Frame, seconds: float, to: trio.MemorySendChannel[Frame]
+    answer: Callable[[], Frame], seconds: float, to: trio.MemorySendChannel[Frame]
 ) -> None:
     await trio.sleep(seconds)
-    to.send_nowait(remnote.answer(method, args))
+    to.send_nowait(answer())

@@ -42,8 +42,8 @@ class Call:
     on_next_id: Callable[[str], None] | None = None
 
     def made(self, request_id: str) -> bool:
-        # The journal marks a write by changing the start of its id.
-        return any(request_id[-12:] == made[-12:] for made in self.ids)
+        # The journal marks a write by changing the start of its id, and may add a number to it.
+        return any(made[-12:] in request_id for made in self.ids)
 
     def interrupt(self, why: str) -> None:
         self.interruption = self.interruption or (why, trio.current_time())

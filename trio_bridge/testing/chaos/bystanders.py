@@ -3,6 +3,7 @@
 from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS, starting_notes
 from trio_bridge.testing.chaos.facts import TEMPORARY
 from trio_bridge.testing.chaos.history import History
+from trio_bridge.testing.chaos.own_notes import is_marker, is_trash
 from trio_bridge.testing.model import KnowledgeBase, Note
 
 _UNNAMED_TAG = "New tag "  # A tag's title until a second step gives it its own.
@@ -34,4 +35,5 @@ def _has_a_reason(notes: KnowledgeBase, note: Note) -> bool:
     parent = notes.find(note.parent)
     is_tag = note.name in NEW_TAGS or note.name.startswith(_UNNAMED_TAG) or notes.tagged(note.id)
     is_the_plugins = note.daily or (parent and parent.daily) or note.title == TEMPORARY
-    return bool(MARK.search(note.name) or is_tag or is_the_plugins)
+    is_the_bridges = is_marker(note) or is_trash(note)
+    return bool(MARK.search(note.name) or is_tag or is_the_plugins or is_the_bridges)

@@ -14,6 +14,7 @@ from attrs import Factory, define, frozen
 
 from trio_bridge.testing.aim import dashed
 from trio_bridge.testing.chaos import trace
+from trio_bridge.testing.chaos.bundled_planning import plan_bundled
 from trio_bridge.testing.chaos.history import History
 from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import run
@@ -22,6 +23,8 @@ from trio_bridge.testing.chaos.schedule import Schedule
 # Starting a process costs about as much as this many runs.
 RUNS_FOR_EACH_WORKER = 20
 _RUNS_AT_A_TIME = 4
+
+PLANS = {"classic": plan, "bundled": plan_bundled}
 
 
 @define
@@ -63,13 +66,13 @@ def count(history: History, cpu_seconds: float = 0.0) -> Counts:
     )
 
 
-def schedule_of(wanted: int | Schedule) -> Schedule:
-    return plan(wanted) if isinstance(wanted, int) else wanted
+def schedule_of(wanted: int | Schedule, plugin: str) -> Schedule:
+    return PLANS[plugin](wanted) if isinstance(wanted, int) else wanted
 
 
-def _report(wanted: int | Schedule, tracing: bool) -> Report:
+def _report(wanted: int | Schedule, plugin: str, tracing: bool) -> Report:
     began = time.process_time()
-    history = run(schedule_of(wanted))
+    history = run(schedule_of(wanted, plugin))
     return Report(
         count(history, time.process_time() - began),
         history.schedule if history.violations else None,
@@ -77,8 +80,8 @@ def _report(wanted: int | Schedule, tracing: bool) -> Report:
     )
 
 
-def _reports(batch: Iterable[int | Schedule], tracing: bool) -> list[Report]:
-    return [_report(wanted, tracing) for wanted in batch]
+def _reports(batch: Iterable[int | Schedule], plugin: str, tracing: bool) -> list[Report]:
+    return [_report(wanted, plugin, tracing) for wanted in batch]
 
 
 def usable_cores() -> int:
@@ -87,18 +90,18 @@ def usable_cores() -> int:
 
 
 def campaign(
-    runs: Sequence[int | Schedule], workers: int, tracing: bool
+    runs: Sequence[int | Schedule], plugin: str, workers: int, tracing: bool
 ) -> Generator[Report, None, None]:
     """A report on each seed or schedule, in order. Closing it ends the workers."""
     workers = min(workers, len(runs) // RUNS_FOR_EACH_WORKER)
     if workers <= 1:
-        yield from (_report(wanted, tracing) for wanted in runs)
+        yield from (_report(wanted, plugin, tracing) for wanted in runs)
         return
     starts = range(0, len(runs), _RUNS_AT_A_TIME)
     batches = (runs[start : start + _RUNS_AT_A_TIME] for start in starts)
     # Forking is unsafe beside threads, and Windows cannot.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
-    futures = (pool.submit(_reports, batch, tracing) for batch in batches)
+    futures = (pool.submit(_reports, batch, plugin, tracing) for batch in batches)
     try:
         # The workers start here, and inherit this deafness for as long as they are importing.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from trio_bridge.calls import MAX_CALL_SECONDS, Failure
 from trio_bridge.link.outcomes import Done, Refused
 from trio_bridge.testing import faults as f
-from trio_bridge.testing.chaos import bystanders, facts, liveness, replies
+from trio_bridge.testing.chaos import bundled_checks, bystanders, facts, liveness, replies
 from trio_bridge.testing.chaos.history import DONE, Call, History
 from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.model.versions import Version
@@ -25,7 +25,7 @@ def check(history: History) -> None:
     for call in history.calls:
         for message in _late(call, history.schedule):
             history.violate("calls", message, call)
-        for message in _misreported(call, traffic):
+        for message in _misreported(call, history, traffic):
             history.violate("notes", message, call)
         if _reordered_its_hits(call):
             history.violate("replies", f"{call.name} changed the order of RemNote's hits", call)
@@ -35,6 +35,8 @@ def check(history: History) -> None:
     liveness.check(history)
     facts.check_notes(history)
     bystanders.check(history)
+    if history.schedule.bundled:
+        bundled_checks.check(history, traffic)
 
 
 def _late(call: Call, schedule: Schedule) -> Iterator[str]:
@@ -58,7 +60,7 @@ def _overran(call: Call) -> bool:
     return paced and moves and call.outcome == Failure.UNKNOWN and "was stopped" in call.result
 
 
-def _misreported(call: Call, traffic: replies.Traffic) -> Iterator[str]:
+def _misreported(call: Call, history: History, traffic: replies.Traffic) -> Iterator[str]:
     """A call that has finished says so. One that says it wrote nothing let no write through."""
     if call.closing and call.outcome == Failure.UNKNOWN:
         yield f"{call.name} had done all its work, yet ended as unknown"
@@ -66,13 +68,18 @@ def _misreported(call: Call, traffic: replies.Traffic) -> Iterator[str]:
     if denies or (call.outcome == Failure.REFUSED and "Nothing was written" in call.result):
         for request in call.requests:
             turned_down = not denies and isinstance(request.outcome, Refused)
-            if request.writes and request.id in traffic.arrivals and not turned_down:
+            got_through = request.id in (
+                history.last_writes if request.is_list else traffic.arrivals
+            )
+            if request.writes and got_through and not turned_down:
                 yield f"{call.name} ended as {call.outcome}, yet {request} reached RemNote"
 
 
 def _reordered_its_hits(call: Call) -> bool:
     pages = [request.outcome for request in call.requests if request.action == "search"]
-    if (call.job.tool, call.outcome) != ("remnote_search", DONE) or not isinstance(pages[-1], Done):
+    if (call.job.tool, call.outcome) != ("remnote_search", DONE):
+        return False
+    if not pages or not isinstance(pages[-1], Done):  # The bundled plugin leaves order to us.
         return False
     given, got = ([hit["remId"] for hit in r["results"]] for r in (call.result, pages[-1].result))
     return given != got[: len(given)]
@@ -87,10 +94,22 @@ def _may_end_so(call: Call, history: History) -> bool:
         return True
     if call.outcome == Failure.REFUSED and _outdated_its_own_guard(call, history):
         return True
+    if history.schedule.bundled:
+        return _is_stranded(call, history)
     if not _NEEDS_FORCE.search(call.result) or _a_look_settles(call, history):
         return False
     return any(
         request.left_in_doubt
+        for request in history.requests
+        if request.call.job is call.job or _made_for_all(request.call) & _made_for_all(call)
+    )
+
+
+def _is_stranded(call: Call, history: History) -> bool:
+    """Whether it waits on a write that the classic plugin left in doubt, or one in other notes."""
+    return any(
+        (request.left_in_doubt and not request.is_list)
+        or (request.writes and request.knowledge_base == history.other_notes.id)
         for request in history.requests
         if request.call.job is call.job or _made_for_all(request.call) & _made_for_all(call)
     )

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from attrs import evolve
+
 from trio_bridge.calls import Failure
 from trio_bridge.link.outcomes import Refused
 from trio_bridge.results import to_text
 from trio_bridge.testing.chaos.drafting import MARK, NEW_TAGS, SHARED_LINE
 from trio_bridge.testing.chaos.history import Call, CallRequest, History
+from trio_bridge.testing.chaos.own_notes import is_trashed, siblings
 from trio_bridge.testing.chaos.schedule import Fact
-from trio_bridge.testing.faults import VersionChange
+from trio_bridge.testing.faults import CallLate, VersionChange
 from trio_bridge.testing.model import KnowledgeBase, Note
 
 TEMPORARY = "dummy"  # The title of the note that the plugin imports under.
@@ -23,13 +26,16 @@ def check_answer(history: History, call: Call) -> None:
     """At the instant that a job is done, all that it asked for is so."""
     if _member(call, "replayed") and len(_tries(history, call)) == 1:
         history.violate("notes", f"{call.name} was a new call, yet was taken for a repeat", call)
+    notes = history.notes_of(call)
+    if notes is not history.notes and not call.job.writes:
+        return  # What it was to find is not there.
     for fact in _promised(history, call):
         if fact.kind == "shown":
             is_so = fact.note in to_text(call.result) or _says_it_is_partial(call)
         elif fact.kind == "says":
             is_so = to_text(_member(call, fact.note)) == fact.value
         else:
-            is_so = holds(history.notes, fact)
+            is_so = holds(notes, fact)
         if not is_so and not _overtaken(history, call):
             history.violate("notes", f"{call.name} was done, yet {_denial(fact)}", call)
 
@@ -69,8 +75,11 @@ def _promised(history: History, call: Call) -> list[Fact]:
             if excepted.isdisjoint((fact.note, fact.value))
             and not (excepted and fact.kind == "says")
         ]
-    if any(request.left_in_doubt for request in history.requests):
-        # Nothing can stop such a request, so its lines may land among any others.
+    doubts = [request for request in history.requests if request.left_in_doubt]
+    if history.schedule.bundled and all(request.is_list for request in doubts):
+        promised += [evolve(fact, kind="later") for fact in promised if fact.kind == "follows"]
+    if doubts:
+        # The lines of such a request, or of its repeat, may land among any others.
         promised = [fact for fact in promised if fact.kind != "follows"]
     if _member(call, "unverified") and call.job.tool == "remnote_create_note":
         # It was settled by a look, on a plugin that shows no tags, and says so.
@@ -92,9 +101,16 @@ def _overtaken(history: History, call: Call) -> bool:
     began = _tries(history, call)[0].began
     earlier = [c for c in _chain(history, call) if c.job is not call.job and c.began <= began]
     ids = {request.id for c in earlier for request in c.requests if request.left_in_doubt}
-    return bool(ids) and any(
-        event.kind == "finished" and event.time >= began and (event.frame or {})["id"] in ids
-        for event in history.events
+    # A list can be stopped, all but the one call that RemNote has in hand.
+    late = history.fired(CallLate) and any(history.last_writes.get(id, -1) >= began for id in ids)
+    ids -= {request.id for call in earlier for request in call.requests if request.is_list}
+    return (
+        late
+        or bool(ids)
+        and any(
+            event.kind == "finished" and event.time >= began and (event.frame or {})["id"] in ids
+            for event in history.events
+        )
     )
 
 
@@ -105,10 +121,10 @@ def check_notes(history: History) -> None:
         if call.job.writes:
             jobs.setdefault(call.job.name, []).append(call)
     for message, at_fault in (
-        *_miscounted(history.notes, list(jobs.values())),
+        *_miscounted(history, list(jobs.values())),
         *_doubled_tags(history),
         *_doubled_beside_leftovers(history),
-        *_shared_ids(history.notes, list(jobs.values())),
+        *_shared_ids(history, list(jobs.values())),
         *(finding for calls in jobs.values() for finding in _untrue(history, calls)),
     ):
         history.violate("notes", message, *at_fault)
@@ -124,8 +140,9 @@ def _most_copies(calls: list[Call]) -> int:
     return 1 + doubled + sum("force" in call.arguments for call in calls)
 
 
-def _miscounted(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[Finding]:
-    copies = Counter(mark for note in notes.notes.values() for mark in MARK.findall(note.name))
+def _miscounted(history: History, jobs: list[list[Call]]) -> Iterator[Finding]:
+    notes = [*history.notes.notes.values(), *history.other_notes.notes.values()]
+    copies = Counter(mark for note in notes for mark in MARK.findall(note.name))
     adders: dict[tuple[str, str], list[list[Call]]] = {}
     for calls in jobs:
         for fact in calls[0].job.facts:
@@ -180,17 +197,17 @@ def _doubled_tags(history: History) -> Iterator[Finding]:
             yield f"the tag {name!r} was made {made} times", _last_to_write(users)
 
 
-def _shared_ids(notes: KnowledgeBase, jobs: list[list[Call]]) -> Iterator[Finding]:
+def _shared_ids(history: History, jobs: list[list[Call]]) -> Iterator[Finding]:
     """The ids that a job was given are of its own notes, and no other job was given them."""
-    owners: dict[str, Call] = {}
+    owners: dict[Note, Call] = {}
     for call in (call for calls in jobs for call in calls if call.is_done):
         marks = {fact.note for fact in call.job.facts if fact.kind == "added"}
-        for note in filter(None, map(notes.find, call.result.get("remIds", ()))):
+        for note in filter(None, map(history.notes_of(call).find, call.result.get("remIds", ()))):
             found = MARK.findall(note.name)
             if found and note.id not in found:
                 if not marks.issuperset(found):
                     yield f"{call.name} was given the id of {note.title!r}", [call]
-                if (owner := owners.setdefault(note.id, call)).job is not call.job:
+                if (owner := owners.setdefault(note, call)).job is not call.job:
                     both = f"{owner.job.name} and {call.job.name}"
                     yield f"{both} were both told that they added {note.id}", [owner, call]
 
@@ -200,18 +217,19 @@ def _untrue(history: History, calls: list[Call]) -> Iterator[Finding]:
     if done and _chain(history, done)[-1].job is done.job and not _overtaken(history, done):
         for fact in _promised(history, done):
             # Later calls may put their lines in between.
-            if fact.kind not in ("says", "follows") and not holds(history.notes, fact):
+            if fact.kind not in ("says", "follows") and not holds(history.notes_of(done), fact):
                 yield f"{done.name} was done, yet in the end {_denial(fact)}", [done]
 
 
 def holds(notes: KnowledgeBase, fact: Fact) -> bool:
     if fact.kind == "gone":
-        return notes.find(fact.note) is None
+        note = notes.find(fact.note)
+        return note is None or is_trashed(notes, note)
     if fact.kind == "rebuilt":
-        return [note.parent for note in notes.notes.values() if fact.note in note.name] == [
-            fact.value
-        ]
-    return any(_is_so(notes, note, fact) for note in _marked(notes, fact.note))
+        marked = (note for note in notes.notes.values() if fact.note in note.name)
+        return [note.parent for note in marked if not is_trashed(notes, note)] == [fact.value]
+    marked = (note for note in _marked(notes, fact.note) if not is_trashed(notes, note))
+    return any(_is_so(notes, note, fact) for note in marked)
 
 
 def _marked(notes: KnowledgeBase, mark: str) -> Iterator[Note]:
@@ -234,12 +252,15 @@ def _is_so(notes: KnowledgeBase, note: Note, fact: Fact) -> bool:
             return (value in notes.tag_names(note.id)) == (fact.kind == "tag")
         case "parent":
             return note.parent == value
-        case "follows":
-            titles = ["", *(sibling.name for sibling in notes.children(note.parent))]
+        case "follows" | "later":
+            family = siblings(notes, note)
+            before = [sibling.name for sibling in family[: family.index(note)]]
             # Before 0.9 a journal entry is one note, whatever its lines.
-            return str(value) in titles[notes.children(note.parent).index(note)] + note.name
+            return str(value) in " ".join(
+                [*(before if fact.kind == "later" else before[-1:]), note.name]
+            )
         case "after":
-            ids = [None, *(sibling.id for sibling in notes.children(note.parent))]
+            ids = [None, *(sibling.id for sibling in siblings(notes, note))]
             return ids[ids.index(note.id) - 1] == value
         case "document" | "no document":
             return note.document == (fact.kind == "document")
@@ -257,6 +278,7 @@ def _denial(fact: Fact) -> str:
         "parent": f"is not a child of {fact.value}",
         "after": f"does not follow {fact.value}",
         "follows": f"does not follow {fact.value}",
+        "later": f"is not after {fact.value}",
         "document": "is no document",
         "no document": "is a document",
         "cell": f"has no cell {fact.value!r}",

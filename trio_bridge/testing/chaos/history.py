@@ -1,5 +1,6 @@
 """What happened in one run: as the callers saw it, as the link did, and as the plugin did."""
 
+import functools
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
@@ -12,6 +13,8 @@ from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.chaos.schedule import Job, Schedule
 from trio_bridge.testing.events import Event
 from trio_bridge.testing.model import KnowledgeBase
+from trio_bridge.testing.model.remnote.writes import WRITES
+from trio_bridge.testing.relay import ACTION
 
 DONE = "done"
 NO_ANSWER = "no answer"
@@ -84,10 +87,10 @@ class Call:
     @property
     def missed_a_read(self) -> bool:
         """Whether a read failed, other than by finding no note: a title is first tried as an id."""
-        outcomes = (request.outcome for request in self.requests if not request.writes)
-        return any(
+        reads = [request for request in self.requests if not request.writes]
+        return any(read.cut_short for read in reads) or any(
             not isinstance(outcome, Done) and "not found" not in getattr(outcome, "error", "")
-            for outcome in outcomes
+            for outcome in (read.outcome for read in reads)
         )
 
     @property
@@ -106,6 +109,7 @@ class CallRequest:
     payload: Mapping[str, Any]
     began: float
     timeout: float
+    knowledge_base: str | None = None  # Only the bundled plugin tells it.
     id: str = ""
     ended: float | None = None
     outcome: Outcome | None = None
@@ -114,7 +118,20 @@ class CallRequest:
     unrecorded: bool = False  # The disk failed as its outcome was to be recorded.
 
     @property
+    def is_list(self) -> bool:
+        """Whether it is a list of calls, for the bundled plugin."""
+        return self.action == ACTION
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether it is a list that stopped, other than at an answer that it did not expect."""
+        stopped = self.is_list and isinstance(self.outcome, Done) and self.outcome.result["stopped"]
+        return bool(stopped and stopped["reason"] != "expect")
+
+    @functools.cached_property
     def writes(self) -> bool:
+        if self.is_list:
+            return any(call["method"] in WRITES for call in self.payload["calls"])
         return self.action not in _READS and not self.payload.get("dryRun")
 
     @property
@@ -125,7 +142,7 @@ class CallRequest:
     def left_in_doubt(self) -> bool:
         # A window that is killed just as the outcome reaches it cannot tell the journal.
         killed = self.call.killed and self.ended == self.call.interrupted
-        is_plain = isinstance(self.outcome, Done | NotSent)
+        is_plain = isinstance(self.outcome, Done | NotSent) and not self.cut_short
         return self.writes and (killed or self.unrecorded or not is_plain)
 
     def __str__(self) -> str:
@@ -170,6 +187,10 @@ class History:
     in_flight: list[CallRequest] = Factory(list)
     waits: list[Wait] = Factory(list)  # Those under way, and the locks that are held.
     settled: dict[str, float] = Factory(dict)  # When the journal learnt each request's outcome.
+    # When each list of the bundled plugin last called RemNote, and last changed something there.
+    last_calls: dict[str, float] = Factory(dict)
+    last_writes: dict[str, float] = Factory(dict)
+    other_notes: KnowledgeBase = Factory(KnowledgeBase)  # Those that a switch opens.
 
     def add(self, happening: Call | CallRequest | Event | Remark) -> None:
         self.log.append((trio.current_time(), happening))
@@ -178,6 +199,12 @@ class History:
         violation = Violation(invariant, message, tuple(call.name for call in calls))
         if violation not in self.violations:
             self.violations.append(violation)
+
+    def notes_of(self, call: Call) -> KnowledgeBase:
+        """The knowledge base that a call worked in, or else the earlier calls of its entry."""
+        calls = [c for c in self.calls if c is call or (c.entry and c.entry == call.entry)]
+        bases = [request.knowledge_base for c in calls for request in c.requests]
+        return self.other_notes if bases[-1:] == [self.other_notes.id] else self.notes
 
     def window_name(self, pid: int) -> str:
         """A window that is opened again is a new process, under the same name."""

@@ -65,6 +65,8 @@ def connection_lanes(lines: Sequence[Line]) -> list[Lane]:
                 lane.spans[0].end, lane.spans[0].text = time, f"closed {detail}"
             case {"event": "sent", "frame": {"type": "hello", "version": version}}:
                 lane.label += f" {version}"
+            case {"event": "sent", "frame": {"type": "bundled_hello"}}:
+                lane.label += " bundled"
             case {"event": "received" | "sent", "frame": {"id": _}}:
                 lane.spans.append(Span("frame", time))
             case {"event": "lost" | "dial failed"}:

@@ -9,7 +9,13 @@ from trio_bridge.testing.events import Event
 # As the docs promise: a ping every 15 s, and 10 s for its answer.
 EVICTION_SECONDS = 25
 _ROUNDING = 1e-6
-_MAY_END_A_CONNECTION = (f.FrameFault, f.ConnectionFault, f.ProcessFault, f.ReplyOnNextConnection)
+_MAY_END_A_CONNECTION = (
+    f.FrameFault,
+    f.ConnectionFault,
+    f.ProcessFault,
+    f.ReplyOnNextConnection,
+    f.ReloadAtCall,
+)
 # These keep the plugin from seeing a hang-up, or keep an old socket showing life.
 _SLOW = (f.StopReading, f.Sliced, f.Throttled)
 _TURNED_AWAY = ("1008", "HTTP 409")

@@ -19,7 +19,7 @@ _WRITE_JOBS = 12
 _READ_JOBS = 3
 _BURSTS = 3
 _FIRST_BURST, _LAST_BURST = 0.6, 8
-_SMALL_BUFFER = 200  # About one request.
+SMALL_BUFFER = 200  # About one request.
 _BEFORE_0_15 = dict.fromkeys(("insert_children", "replace_children", "update_tags"), "update_note")
 
 
@@ -31,7 +31,7 @@ def plan(seed: int) -> Schedule:
     searches: tuple[SearchKind, ...] = ("all-words", "any-word")
     other = chance.choice(VERSIONS if chance.random() < 0.3 else VERSIONS[-7:])
     theme = Theme.draw(chance, minor, nests=min(minor, Version.parse(other).minor) >= 9)
-    planner = _Planner(chance, theme, windows=chance.choice((2, 2, 2, 3, 3, 4)))
+    planner = Planner(chance, theme, windows=chance.choice((2, 2, 2, 3, 3, 4)))
     planner.add_jobs()
     striker = Striker(chance, planner.targets, other)
     timed = list(striker.draw())
@@ -49,16 +49,20 @@ def plan(seed: int) -> Schedule:
         windows=planner.windows,
         note_cost=chance.choice((0, 0, 0, 0, 0.002, 0.05)),
         journal_cost=chance.choice((0, 0, 0, 0, 0.005, 0.1)),
-        plugin_buffer=_SMALL_BUFFER if backs_up else None,
+        plugin_buffer=SMALL_BUFFER if backs_up else None,
         jobs=tuple(sorted(planner.jobs, key=lambda job: job.at)),
-        strikes=tuple(
-            Strike(name=f"f{number}", at=round(at, 3), lasts=lasts, fault=fault)
-            for number, (at, lasts, fault) in enumerate(timed, 1)
-        ),
+        strikes=named_strikes(timed),
     )
 
 
-class _Planner:
+def named_strikes(timed: list[Timed]) -> tuple[Strike, ...]:
+    return tuple(
+        Strike(name=f"f{number}", at=round(at, 3), lasts=lasts, fault=fault)
+        for number, (at, lasts, fault) in enumerate(timed, 1)
+    )
+
+
+class Planner:
     def __init__(self, chance: random.Random, theme: Theme, windows: int) -> None:
         self.windows = windows
         self.jobs: list[Job] = []

@@ -9,7 +9,9 @@ from attrs import Factory, define
 from trio_bridge.link.outcomes import Cause, Done, NotSent, Refused, Unknown
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.chaos.history import CallRequest, History, Remark
+from trio_bridge.testing.client import NO_WELCOME
 from trio_bridge.testing.events import Event
+from trio_bridge.testing.relay import ACTION
 
 # While one of these lasts, the bridge may hear late what the plugin has said or done.
 SLOW_THE_WIRE = (f.HalfOpen, f.StopReading, f.Sliced, f.Throttled)
@@ -45,7 +47,7 @@ class Traffic:
                 traffic.slowed.add(socket)
             if event.kind == "disconnected":
                 traffic.hang_ups[socket] = event
-            elif request_id and event.kind == "received":
+            elif request_id and event.kind == "received" and "action" in (event.frame or {}):
                 traffic.arrivals.setdefault(request_id, []).append(event)
             elif request_id and event.kind == "sent":
                 traffic.replies.setdefault(request_id, []).append(event)
@@ -73,7 +75,9 @@ def _socket_of(event: Event) -> Socket:
 
 def check(history: History, traffic: Traffic) -> None:
     for event in history.events:
-        if event.kind == "ignored":
+        # An owner greets every plugin as the classic one, until it has heard its hello.
+        greeting = event.detail == NO_WELCOME and (event.frame or {}).get("action") != ACTION
+        if event.kind == "ignored" and not greeting:
             history.violate("replies", f"the plugin got a bad frame: {event.detail}")
     for request_id, arrivals in traffic.arrivals.items():
         if (count := len(arrivals)) > 1:
@@ -136,6 +140,8 @@ def _dropped(request: CallRequest, traffic: Traffic, history: History) -> Iterat
         if on_its_own_socket and request.end == delivered:
             yield f"{request} ended as unknown, yet its reply came before the close"
     missed = history.settled.get(request.id, math.inf) > delivered + _slack(history)
+    # A list's reply settles no step: only the reading back that follows does.
+    missed &= not request.is_list
     if request.writes and missed and not (request.unrecorded or _died_with_it(request, history)):
         yield f"the reply to {request} came at {delivered:.3f} s, and the journal missed it"
 

@@ -11,6 +11,7 @@ import trio
 from trio_bridge.testing.chaos import checking
 from trio_bridge.testing.chaos.agents import Agent
 from trio_bridge.testing.chaos.at_rest import Inspector
+from trio_bridge.testing.chaos.bundled_checks import CallWatch
 from trio_bridge.testing.chaos.desktop import Desktop
 from trio_bridge.testing.chaos.drafting import starting_notes
 from trio_bridge.testing.chaos.history import History, Remark
@@ -54,6 +55,7 @@ async def _main(history: History, clock: JumpingClock) -> None:
         observer=history.add,
     )
     plugin.settings.accept_replace_operation = True
+    history.other_notes = plugin.other_notes
     with trio.fail_after(MAX_RUN_SECONDS):
         async with open_system(plugin, windows=schedule.windows, seed=schedule.seed) as system:
             system.journal_cost = schedule.journal_cost
@@ -73,14 +75,16 @@ async def _main(history: History, clock: JumpingClock) -> None:
 
 
 def _watch(system: System, desktop: Desktop, history: History, clock: JumpingClock) -> None:
-    journal = JournalWatch(history)
+    journal, calls = JournalWatch(history), CallWatch(history)
 
     def observe(event: Event) -> None:
         history.add(event)
         journal.observe(event)
+        calls.observe(event)
         desktop.look()
 
     system.plugin.observer = observe
+    system.plugin.calls.on_call, system.plugin.calls.on_applied = calls.made, calls.applied
     system.disk.on_commit, system.disk.on_failure = journal.committed, journal.failed
     clock.at_rest = Inspector(desktop, history).inspect
 
@@ -117,7 +121,9 @@ async def _heal(system: System, desktop: Desktop, history: History) -> None:
     await trio.sleep(SETTLING_SECONDS)
     for place in range(history.schedule.windows):
         await desktop.window(place)
-    if not system.plugin.connected:  # It backs off for half a minute, and old versions give up.
+    swapped = history.schedule.bundled and system.plugin.version != history.schedule.version
+    # It backs off for half a minute, and old versions give up.
+    if swapped or not system.plugin.connected:
         system.plugin.reconnect()
     await trio.sleep(SETTLING_SECONDS)
     history.minor_after_healing = system.plugin.model.version.minor

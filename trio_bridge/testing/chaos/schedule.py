@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.faults import SlowCommit
-from trio_bridge.testing.model import SearchKind
+from trio_bridge.testing.model import BUNDLED, SearchKind
 from trio_bridge.testing.model.versions import Version
 from trio_bridge.testing.specs import parse_fault
 
@@ -33,13 +33,14 @@ class Fact:
 
     added           it exists, somewhere under `value` if that is given
     merged          so too, but once for all the jobs that bring it
-    gone            it does not exist
+    gone            it does not exist, or is in the trash
     rebuilt         exactly one note has its mark, under `value`; the job's own lines may be gone
     title           its title is `value`
     (no) tag        it has a tag named `value`, or has none
     parent          it is a child of `value`
     after           it comes directly after `value`
     follows         so too, by marks, unless some write was left in doubt
+    later           it comes somewhere after `value`, by marks
     (no) document   it is a document, or is none
     (no) cell       one of its cells holds `value`, or none does
     shown           the call's result mentions it
@@ -57,6 +58,7 @@ class Fact:
         "parent",
         "after",
         "follows",
+        "later",
         "document",
         "no document",
         "cell",
@@ -155,6 +157,10 @@ class Schedule:
     strikes: tuple[Strike, ...] = ()
 
     @property
+    def bundled(self) -> bool:
+        return self.version in BUNDLED
+
+    @property
     def items(self) -> list[Job | Strike]:
         items: list[Job | Strike] = [*self.jobs, *self.strikes]
         return sorted(items, key=lambda item: item.at)
@@ -184,7 +190,8 @@ class Schedule:
         except cattrs.BaseValidationError as error:
             raise ValueError("; ".join(cattrs.transform_error(error, "schedule")[:3])) from None
         # Left to the run, these mistakes would be reported as the bridge's.
-        Version.parse(schedule.version)
+        if not schedule.bundled:
+            Version.parse(schedule.version)
         if schedule.windows < 1:
             raise ValueError(f"windows must be 1 or more, not {schedule.windows}")
         if schedule.plugin_buffer is not None and schedule.plugin_buffer < 1:

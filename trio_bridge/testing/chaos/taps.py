@@ -79,6 +79,7 @@ class _TappedPlugin:
         call, connection = CALLER.get(), self._plugin.info.connection_id
         seconds = self._timeout if timeout is None else timeout
         request = CallRequest(call, connection, action, payload, trio.current_time(), seconds)
+        request.knowledge_base = self._plugin.info.knowledge_base
         call.requests.append(request)
         self._history.add(request)
         self._history.in_flight.append(request)

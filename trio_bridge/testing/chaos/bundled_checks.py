@@ -1,0 +1,93 @@
+"""What must hold besides on the bundled plugin, whose lists can be stopped and always settled."""
+
+import trio
+
+from trio_bridge.testing.chaos.drafting import starting_notes
+from trio_bridge.testing.chaos.history import CallRequest, History
+from trio_bridge.testing.chaos.own_notes import is_marker, is_trashed
+from trio_bridge.testing.chaos.replies import Traffic
+from trio_bridge.testing.events import Event
+from trio_bridge.testing.frames import Frame
+from trio_bridge.testing.model.remnote.writes import WRITES
+
+# The relay's own call, before a list that writes.
+_PERMISSION = "settings.getSetting"
+
+
+class CallWatch:
+    """Hears each call to RemNote. Cancelling is for the bridge to ask, and the relay to obey."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._cancelled: set[object] = set()
+
+    def observe(self, event: Event) -> None:
+        if event.kind == "received" and event.frame and event.frame.get("type") == "cancel":
+            self._cancelled.add(event.frame["id"])
+
+    def made(self, request: Frame, method: str, _: Frame) -> None:
+        if method == _PERMISSION:
+            return
+        self._history.last_calls[request["id"]] = trio.current_time()
+        if request["id"] in self._cancelled:
+            self._history.violate("cancellation", f"{method} was called after its cancel frame")
+
+    def applied(self, request: Frame, method: str) -> None:
+        if method in WRITES:
+            self._history.last_writes[request["id"]] = trio.current_time()
+
+
+def check(history: History, traffic: Traffic) -> None:
+    for request in history.requests:
+        if _ran_on(request, history, traffic):
+            message = f"{request} went on calling RemNote after its caller had gone"
+            history.violate("cancellation", message, request.call)
+    _check_one_knowledge_base(history)
+    _check_nothing_destroyed(history)
+    _check_leftovers(history)
+
+
+def _ran_on(request: CallRequest, history: History, traffic: Traffic) -> bool:
+    if history.last_calls.get(request.id, 0) <= request.end:
+        return False
+    arrival = traffic.arrivals[request.id][0]
+    return (arrival.rival, arrival.connection) not in traffic.slowed
+
+
+def _check_one_knowledge_base(history: History) -> None:
+    first: dict[int | None, CallRequest] = {}
+    for request in history.requests:
+        if request.id in history.last_writes:
+            earlier = first.setdefault(request.call.entry, request)
+            if earlier.knowledge_base != request.knowledge_base:
+                message = f"{earlier} and {request} are one entry, in two knowledge bases"
+                history.violate("notes", message, request.call)
+
+
+def _check_nothing_destroyed(history: History) -> None:
+    """Only the user deletes a note, or the classic plugin's replace. A trashed one is kept whole."""
+    jobs = [job for first in history.schedule.jobs for job in first.chain]
+    edited = {edit.note for job in jobs for edit in job.edits}
+    replaced = {
+        r.payload["parentRemId"] for r in history.requests if r.action == "replace_children"
+    }
+    for before in starting_notes(history.schedule).notes.values():
+        if before.id in edited or before.parent in replaced:
+            continue
+        after = history.notes.find(before.id)
+        if after is None or (is_trashed(history.notes, after) and after.title != before.title):
+            history.violate("notes", f"{before.id} was destroyed")
+
+
+def _check_leftovers(history: History) -> None:
+    """Every job has been repeated by now, and every window has written since."""
+    notes = history.notes
+    if any(call.after_healing and not call.is_done for call in history.calls):
+        return  # Such a job keeps its markers for a repeat, and is judged under `healing`.
+    for note in notes.notes.values():
+        trashed = is_trashed(notes, note)
+        if is_marker(note) and not trashed:
+            history.violate("notes", f"a marker was left under {note.parent or 'the top level'}")
+        elif not is_marker(note) and note.practice == trashed:
+            place = "in the trash, yet is practised" if trashed else "not practised any more"
+            history.violate("notes", f"{note.title!r} is {place}")
