@@ -99,15 +99,17 @@ async def test_the_plugins_swap_over_the_same_notes(autojump_clock):
         assert (await system.owner.link.attach()).info.bundled
 
 
-async def test_switching_the_knowledge_base_reloads_the_plugin(autojump_clock):
-    other = t.KnowledgeBase()
-    other.id = "other"
-    async with system_on() as system:
-        system.plugin.switch_knowledge_base(other)
+async def test_another_knowledge_base_is_open_until_the_switch_is_healed(autojump_clock):
+    async def seen():
         await trio.sleep(5)
-        assert (await system.owner.link.attach()).info.knowledge_base == "other"
-        find = {"method": "rem.findOne", "args": {"remId": "trips"}}
-        assert (await send(system, [find])).result["answers"] == [None]
+        find = {"method": "rem.findOne", "args": {"remId": "trips"}, "pick": ["_id"]}
+        [found] = (await send(system, [find])).result["answers"]
+        return (await system.owner.link.attach()).info.knowledge_base, found
+
+    async with system_on() as system:
+        with system.fault(t.KnowledgeBaseSwitch()):
+            assert await seen() == ("kb-other", None)
+        assert await seen() == ("kb-main", {"_id": "trips"})
 
 
 async def test_a_call_that_is_not_simulated_fails_the_test(autojump_clock):

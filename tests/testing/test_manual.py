@@ -25,7 +25,7 @@ def examples(language):
 def test_the_python_examples_run(pytester):
     # Those that are scripts run as they are collected.
     pytester.makepyfile(**{f"test_{n}": code for n, code in enumerate(examples("python"))})
-    pytester.runpytest_subprocess(timeout=120).assert_outcomes(passed=1 + len(testing.VERSIONS))
+    pytester.runpytest_subprocess(timeout=120).assert_outcomes(passed=2 + len(testing.VERSIONS))
 
 
 def test_the_command_is_accepted():

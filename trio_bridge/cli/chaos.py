@@ -26,8 +26,8 @@ from trio_bridge.testing.chaos.history import History
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.schedule import Schedule
 from trio_bridge.testing.chaos.shrinking import shrink
+from trio_bridge.testing.installation import NEWEST_VERSION
 from trio_bridge.testing.model.file_format import read_whole
-from trio_bridge.testing.plugin import NEWEST_VERSION
 
 DEFAULT_RUNS = 100
 MAX_RUNS = 10**9

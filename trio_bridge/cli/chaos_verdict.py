@@ -12,8 +12,8 @@ from trio_bridge.cli.root import INTERRUPTED
 from trio_bridge.cli.terminal import printable, say
 from trio_bridge.testing.chaos import timeline, trace
 from trio_bridge.testing.chaos.history import Check
+from trio_bridge.testing.installation import NEWEST_VERSION
 from trio_bridge.testing.model.versions import Version
-from trio_bridge.testing.plugin import NEWEST_VERSION
 from trio_bridge.testing.verdict.checks import CHECKS, CannotJudge, Verdict
 from trio_bridge.testing.verdict.client import Command
 from trio_bridge.testing.verdict.running import judge

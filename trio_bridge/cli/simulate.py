@@ -24,9 +24,10 @@ from trio_bridge.testing import Event, Fault, KnowledgeBase, SimulatedPlugin, pa
 from trio_bridge.testing.aim import dashed, suggest
 from trio_bridge.testing.dialling import Endpoint, parse_url
 from trio_bridge.testing.faults import FAULTS, SystemFault
+from trio_bridge.testing.installation import NEWEST_VERSION
 from trio_bridge.testing.model import BUNDLED, PluginSettings, SearchKind
 from trio_bridge.testing.model.versions import Version
-from trio_bridge.testing.plugin import MARKETPLACE_ORIGIN, NEWEST_VERSION
+from trio_bridge.testing.plugin import MARKETPLACE_ORIGIN
 from trio_bridge.testing.specs import usage
 
 logger = logging.getLogger(__name__)

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import trio
-from attrs import asdict, evolve, frozen
+from attrs import evolve, frozen
 
-from trio_bridge import __version__
 from trio_bridge.testing import faults as f
 from trio_bridge.testing.aim import Fault, aims_at
 from trio_bridge.testing.client import Client
@@ -15,23 +14,15 @@ from trio_bridge.testing.dialling import Dial, Endpoint, parse_url
 from trio_bridge.testing.events import Event, Observer
 from trio_bridge.testing.frames import Frame
 from trio_bridge.testing.injection import Injection, Injections
-from trio_bridge.testing.model import (
-    BUNDLED,
-    KnowledgeBase,
-    PluginModel,
-    PluginSettings,
-    Quirks,
-    RemNote,
-    SearchKind,
-)
-from trio_bridge.testing.relay import PROTOCOL, Relay
+from trio_bridge.testing.installation import NEWEST_VERSION, Installation
+from trio_bridge.testing.model import BUNDLED, KnowledgeBase, SearchKind
+from trio_bridge.testing.relay import Relay
 from trio_bridge.testing.remnote_calls import RemNoteCalls
 from trio_bridge.testing.wire import CLOSING_SECONDS, Close, Wire
 from trio_bridge.testing.worker import Action, Job, Worker
 
 F = TypeVar("F", bound=Fault)
 
-NEWEST_VERSION = "0.17.0"
 MARKETPLACE_ORIGIN = "https://www.remnoteplugins.com"
 NEED_A_CONNECTION = (f.CleanClose, f.Reset, f.Reload, f.HalfOpen, f.Rival, f.VersionChange)
 
@@ -46,7 +37,7 @@ class ArrivedRequest:
     connection: int
 
 
-class SimulatedPlugin:
+class SimulatedPlugin(Installation):
     """RemNote's bridge plugin, over notes held in memory.
 
     `version` is one of the classic plugin's, or "bundled" for ours, or "bundled-awkward" for ours
@@ -71,14 +62,8 @@ class SimulatedPlugin:
         for name, cost in (("note_cost", note_cost), ("call_cost", call_cost)):
             if not cost >= 0:
                 raise ValueError(f"{name} must be 0 seconds or more, not {cost!r}.")
-        self.notes = KnowledgeBase.sample() if notes is None else notes
-        classic = NEWEST_VERSION if version in [*BUNDLED] else version
-        self.model = PluginModel(self.notes, classic, search=search, now=_now)
-        self.remnote = RemNote(self.notes, BUNDLED.get(version, Quirks()), now=_now, seed=seed)
-        #: What a `KnowledgeBaseSwitch` opens.
-        self.other_notes = KnowledgeBase(self.notes.clock)
-        self.other_notes.id, self.other_notes.name = "kb-other", "Other notes"
-        self.version = self._own_version = version
+        super().__init__(version, KnowledgeBase.sample() if notes is None else notes, search, seed)
+        self._own_version = version
         self.origin = origin
         self.requests: list[ArrivedRequest] = []
         # Set by a `System`, which has the windows that process-level faults strike.
@@ -110,16 +95,7 @@ class SimulatedPlugin:
             self._worker.reload,
         )
         self._relay = Relay(self.calls.ask)
-        self._client.relay = self._relay if version in BUNDLED else None
         self._nursery: trio.Nursery | None = None
-
-    @property
-    def settings(self) -> PluginSettings:
-        return self.model.settings
-
-    @settings.setter
-    def settings(self, settings: PluginSettings) -> None:
-        self.model.settings = settings
 
     @property
     def observer(self) -> Observer | None:
@@ -190,10 +166,7 @@ class SimulatedPlugin:
 
     def switch_knowledge_base(self, notes: KnowledgeBase) -> None:
         """Open other notes in RemNote, which reloads the plugin. Give them an `id` of their own."""
-        old, self.notes, self.other_notes = self.remnote, notes, self.notes
-        self.model.knowledge_base = notes
-        self.remnote = RemNote(notes, old.quirks, now=_now)
-        self.remnote.settings, self.remnote.index_lag = old.settings, old.index_lag
+        self._open(notes)
         for window in (self, *self._rivals):
             window.notes, window.remnote = notes, self.remnote
             window._worker.reload()
@@ -232,30 +205,12 @@ class SimulatedPlugin:
 
     def _greet(self, wire: Wire) -> None:
         self._become(self._next_version())
-        if self._client.relay:
-            base = {"_id": self.notes.id, "name": self.notes.name}
-            hello = {"type": "bundled_hello", "protocol": PROTOCOL, "release": __version__}
-            self._client.send(hello | {"knowledgeBase": base})
-        elif self.model.hello is not None:
-            self._client.send(self.model.hello)
+        self._client.relay = self._relay if self.bundled else None
+        if hello := self._hello():
+            self._client.send(hello)
         for flapping in self._faults.fired(f.Flapping):
             self._spawn(_flap, wire, flapping)
         self._fire_unaimed()
-
-    def _become(self, version: str) -> None:
-        self._client.relay = self._relay if version in BUNDLED else None
-        if version in BUNDLED:
-            if version != self.version and BUNDLED[version] != Quirks():
-                self.remnote.quirks = BUNDLED[version]
-            self.version = version
-        elif version != self.version:
-            old, self.version = self.model, version
-            self.model = PluginModel(self.notes, version, search=old.search, now=_now)
-            # What the user chose is kept. The rest take the new version's defaults.
-            defaults = asdict(PluginSettings.defaults(old.version))
-            chosen = {k: v for k, v in asdict(old.settings).items() if v != defaults[k]}
-            self.settings = self.settings.overridden(chosen)
-            self.model.index_lag = old.index_lag
 
     def _accept(self, request: Frame) -> None:
         assert self._nursery is not None
@@ -368,10 +323,6 @@ class SimulatedPlugin:
             await injection.healed.wait()
             rival.stop()
         self._rivals.remove(rival)
-
-
-def _now() -> float:
-    return trio.current_time() if trio.lowlevel.in_trio_run() else 0.0
 
 
 async def _heal_later(injection: Injection[Fault], seconds: float) -> None:

@@ -43,7 +43,7 @@ def test_the_fixed_seeds_use_every_tool_fault_and_version():
     jobs = [job for schedule in schedules for job in schedule.jobs]
     tools = {each.tool for job in jobs for each in job.chain}
     assert tools == {tool.name for tool in REMNOTE_TOOLS}
-    classic_faults = {kind for kind in FAULTS if kind.level != "call"}
+    classic_faults = {kind for kind in FAULTS if kind.level != "call"} - {t.KnowledgeBaseSwitch}
     assert {type(strike.fault) for each in schedules for strike in each.strikes} == classic_faults
     assert {each.version for each in schedules} == set(t.VERSIONS)
     assert {each.search for each in schedules} == {"all-words", "any-word"}

@@ -65,7 +65,7 @@ def _check_one_knowledge_base(history: History) -> None:
 
 
 def _check_nothing_destroyed(history: History) -> None:
-    """Only the user deletes a note, or the classic plugin's replace. A trashed one is kept whole."""
+    """Only the user or the classic plugin's replace deletes a note. Trash is kept whole."""
     jobs = [job for first in history.schedule.jobs for job in first.chain]
     edited = {edit.note for job in jobs for edit in job.edits}
     replaced = {

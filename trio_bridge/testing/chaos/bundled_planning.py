@@ -10,9 +10,9 @@ from trio_bridge.testing.chaos.drafting import Theme
 from trio_bridge.testing.chaos.planning import SMALL_BUFFER, Planner, named_strikes
 from trio_bridge.testing.chaos.schedule import Job, Schedule
 from trio_bridge.testing.chaos.strikes import Striker, Target, Timed
+from trio_bridge.testing.installation import NEWEST_VERSION
 from trio_bridge.testing.model import BUNDLED
 from trio_bridge.testing.model.versions import NEWEST
-from trio_bridge.testing.plugin import NEWEST_VERSION
 
 _CREATE, _MOVE = "rem.createSingleRemWithMarkdown", "rem.setParent"
 _ADDING = ("write", _CREATE, _CREATE, "rem.setText", _MOVE)

@@ -102,15 +102,12 @@ def _overtaken(history: History, call: Call) -> bool:
     earlier = [c for c in _chain(history, call) if c.job is not call.job and c.began <= began]
     ids = {request.id for c in earlier for request in c.requests if request.left_in_doubt}
     # A list can be stopped, all but the one call that RemNote has in hand.
-    late = history.fired(CallLate) and any(history.last_writes.get(id, -1) >= began for id in ids)
+    if history.fired(CallLate) and any(history.last_writes.get(id, -1) >= began for id in ids):
+        return True
     ids -= {request.id for call in earlier for request in call.requests if request.is_list}
-    return (
-        late
-        or bool(ids)
-        and any(
-            event.kind == "finished" and event.time >= began and (event.frame or {})["id"] in ids
-            for event in history.events
-        )
+    return bool(ids) and any(
+        event.kind == "finished" and event.time >= began and (event.frame or {})["id"] in ids
+        for event in history.events
     )
 
 
