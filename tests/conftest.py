@@ -29,6 +29,7 @@ def private_state(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("REMNOTE_", "KAGI_", "TRIO_BRIDGE_")) and "_TESTS_" not in name:
             monkeypatch.delenv(name)
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp()))
     monkeypatch.setenv(

@@ -43,7 +43,9 @@ def listening(server):
 
 
 def files_under(folder):
-    return [path for path in folder.rglob("*") if path.is_file() or path.is_symlink()]
+    """All but the pointers to state directories."""
+    files = (path for path in folder.rglob("*") if path.is_file() or path.is_symlink())
+    return [path for path in files if ".trio-bridge" not in path.parts]
 
 
 def test_on_prints_the_steps_and_doctor_follows_on_and_off(cli, files_port, monkeypatch, tmp_path):

@@ -16,6 +16,7 @@ from trio_bridge.link.pairing import read_secret
 from trio_bridge.link.plugin_files import read_plugin_files
 from trio_bridge.link.plugin_setup import read_setup
 from trio_bridge.link.protocol import LinkStatus
+from trio_bridge.link.state_directories import owner_elsewhere
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.journal.database import DiskDatabase
@@ -139,13 +140,27 @@ def check_refusals(link: LinkStatus) -> Iterator[Check]:
         yield Check("connections", "ok", "None was refused.")
 
 
+def check_state(settings: Settings) -> Iterator[Check]:
+    if elsewhere := owner_elsewhere(settings.state_dir):
+        detail = (
+            f"The window that holds the port keeps its state in {elsewhere}, and this command in "
+            f"{settings.state_dir}. They share the plugin, but neither sees the other's history."
+        )
+        fix = "Give TRIO_BRIDGE_HOME one value in your shell and in each client's configuration."
+        yield Check("state", "warning", detail, fix)
+
+
 def check_pairing(settings: Settings) -> Check:
     try:
-        paired = read_secret(settings.state_dir) is not None
+        ours = read_secret(settings.state_dir)
+        in_force = read_secret(owner_elsewhere(settings.state_dir) or settings.state_dir)
     except OSError as error:
         fix = "Run `trio-bridge pair` for a new URL, or `trio-bridge pair --off`."
         return Check("pairing", "failed", f"No plugin is admitted: {error}.", fix)
-    if paired:
+    if ours and ours != in_force:
+        detail = "It is set up here, but the window that holds the port does not know the secret."
+        return Check("pairing", "failed", detail, "Run `trio-bridge pair` while that one is open.")
+    if in_force:
         return Check("pairing", "ok", "On. `trio-bridge pair` shows the URL again.")
     return Check("pairing", "ok", "Off. `trio-bridge pair` keeps web pages from posing as RemNote.")
 

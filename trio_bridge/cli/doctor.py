@@ -36,6 +36,7 @@ def doctor(settings: Settings, as_json: bool, wait: float) -> None:
     found = []
     if settings.tools != "kagi":
         found += run_in_bridge(settings, partial(_check_link, settings, wait))
+        found += checks.check_state(settings)
         found += [checks.check_pairing(settings), checks.check_journal(settings)]
     if settings.tools != "remnote":
         found.append(checks.check_kagi())

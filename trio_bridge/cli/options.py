@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-from attrs import frozen
+from attrs import evolve, frozen
 
 from trio_bridge.cli.logs import start_logging
+from trio_bridge.link.state_directories import directory_to_use
 from trio_bridge.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -172,7 +173,11 @@ def accept(*options: Option) -> Callable[[Command], Command]:
 
 
 def read_settings() -> Settings:
-    return Settings(**read_options(SETTINGS))
+    chosen = read_options(SETTINGS)
+    settings = Settings(**chosen)
+    if "home" in chosen or os.environ.get("XDG_STATE_HOME", "").strip():
+        return settings
+    return evolve(settings, home=directory_to_use(settings.state_dir).parent)
 
 
 def set_up_logging(default_level: str) -> None:

@@ -5,6 +5,7 @@ import click
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.terminal import say
 from trio_bridge.link import pairing
+from trio_bridge.link.state_directories import directories_in_force
 from trio_bridge.settings import Settings
 
 
@@ -26,8 +27,9 @@ def pair(settings: Settings, off: bool) -> None:
 
 
 def _pair(settings: Settings) -> None:
+    secret = pairing.pair(*directories_in_force(settings.state_dir))
     # Only the URL goes to stdout, so that it can be piped to the clipboard.
-    say(pairing.plugin_url(settings.ws_port, pairing.pair(settings.state_dir)))
+    say(pairing.plugin_url(settings.ws_port, secret))
     say(
         "Paste this URL into your plugin's settings in RemNote, and keep it secret. The bundled "
         'plugin (trio-bridge) calls the setting "Bridge address"; in the classic one (Automation '
@@ -38,7 +40,8 @@ def _pair(settings: Settings) -> None:
 
 
 def _unpair(settings: Settings) -> None:
-    if pairing.unpair(settings.state_dir):
+    was_on = [pairing.unpair(each) for each in directories_in_force(settings.state_dir)]
+    if any(was_on):
         url = pairing.plugin_url(settings.ws_port, None)
         say(f"Pairing is off. The plugin's URL can be {url} again.")
     else:

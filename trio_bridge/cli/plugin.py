@@ -20,6 +20,7 @@ from trio_bridge.link import pairing, plugin_setup
 from trio_bridge.link.owner import FILE_CHECK_INTERVAL
 from trio_bridge.link.plugin_files import read_plugin_files
 from trio_bridge.link.plugin_setup import DEFAULT_FILES_PORT, PluginSetup
+from trio_bridge.link.state_directories import directories_in_force
 from trio_bridge.settings import Settings
 
 _STEPS = """\
@@ -69,7 +70,8 @@ def on(settings: Settings, autostart: bool) -> None:
         if autostart:
             item.write(_variables_for_serve(settings))
         setup = PluginSetup(port, item.path if os.path.exists(item.path) else None)
-        plugin_setup.turn_on(settings.state_dir, setup)
+        for state_dir in directories_in_force(settings.state_dir):
+            plugin_setup.turn_on(state_dir, setup)
     say(_STEPS.format(url=setup.url, seconds=FILE_CHECK_INTERVAL))
     with suppress(OSError):  # `doctor` explains a damaged secret.
         if pairing.read_secret(settings.state_dir):
@@ -84,8 +86,9 @@ def off(settings: Settings) -> None:
     """Stop serving the plugin's files, and remove the login item."""
     item = login_item(settings.ws_port)
     with _explaining("turn the plugin off"):
-        was_on, had_item = plugin_setup.turn_off(settings.state_dir), item.remove()
-    if was_on:
+        was_on = [plugin_setup.turn_off(each) for each in directories_in_force(settings.state_dir)]
+        had_item = item.remove()
+    if any(was_on):
         say(
             f"The bundled plugin is off, and its files are served for {FILE_CHECK_INTERVAL:g} s "
             "more at most.\nIt stays attached until you remove it under Settings > Plugins in "

@@ -106,7 +106,7 @@ def cannot_bind(address: str, port: int, error: OSError) -> str:
     if error.errno == errno.EADDRINUSE:
         cause = (
             f"Port {port} on {address} is in use by another program, such as another RemNote MCP "
-            "server or a bridge with another TRIO_BRIDGE_HOME. Stop that program, and the bridge "
+            "server or another user's bridge. Stop that program, and the bridge "
             "takes the port by itself"
         )
     else:

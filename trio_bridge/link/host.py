@@ -40,7 +40,7 @@ class Host(Protocol):
         """The last record written, which may be stale. None if it is missing or damaged."""
 
     def write_owner(self, record: OwnerRecord) -> None:
-        """Replace the record in one step. Raises OSError."""
+        """Replace the record, which may read as damaged meanwhile. Raises OSError."""
 
     def pairing_secret(self) -> str | None:
         """None if not paired. Raises OSError if there is a secret that cannot be read."""

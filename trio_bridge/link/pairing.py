@@ -23,14 +23,20 @@ def read_secret(state_dir: Path) -> str | None:
     return secret
 
 
-def pair(state_dir: Path) -> str:
-    """Give the secret, making one if there is none that can be used."""
-    with suppress(OSError):
-        if secret := read_secret(state_dir):
-            return secret
-    secret = secrets.token_hex(16)
-    write_private(state_dir / _FILE, secret + "\n")
+def pair(*state_dirs: Path) -> str:
+    """Give them all one secret: the first that can be used, or else a new one."""
+    found = {state_dir: _usable_secret(state_dir) for state_dir in state_dirs}
+    secret = next(filter(None, found.values()), secrets.token_hex(16))
+    for state_dir in state_dirs:
+        if found[state_dir] != secret:
+            write_private(state_dir / _FILE, secret + "\n")
     return secret
+
+
+def _usable_secret(state_dir: Path) -> str | None:
+    with suppress(OSError):
+        return read_secret(state_dir)
+    return None
 
 
 def unpair(state_dir: Path) -> bool:

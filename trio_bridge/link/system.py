@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import uuid
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -11,8 +12,11 @@ import filelock
 import trio
 
 from trio_bridge.link import pairing
-from trio_bridge.link.files import make_private_directory, read_small, write_private
+from trio_bridge.link.files import make_private_directory, read_small
 from trio_bridge.link.host import IPV4, OwnerRecord
+from trio_bridge.link.state_directories import leave_pointer, owner_elsewhere, owner_lock
+
+_OWNER_FILE = "owner.json"
 
 
 class SystemHost:
@@ -20,7 +24,7 @@ class SystemHost:
 
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
-        self._owner_file = state_dir / "owner.json"
+        self._owners_dir = state_dir  # As of the last try for the lock.
         self._lock: filelock.BaseFileLock | None = None
 
     @property
@@ -35,13 +39,20 @@ class SystemHost:
 
     def try_lock(self) -> bool:
         make_private_directory(self._state_dir)
-        lock = filelock.FileLock(self._state_dir / "owner.lock", mode=0o600, thread_local=False)
+        leave_pointer(self._state_dir)
+        self._owners_dir = self._state_dir
+        lock = owner_lock(self._state_dir)
         try:
-            lock.acquire(blocking=False)
+            lock.acquire()
         except filelock.Timeout:
             return False
         except NotImplementedError as error:
             raise OSError(f"the file system of {self._state_dir} has no locks") from error
+        # Each takes its own lock before it looks at the others, so two cannot both win.
+        if elsewhere := owner_elsewhere(self._state_dir):
+            lock.release()
+            self._owners_dir = elsewhere
+            return False
         self._lock = lock
         return True
 
@@ -52,7 +63,7 @@ class SystemHost:
 
     def read_owner(self) -> OwnerRecord | None:
         try:
-            members = json.loads(read_small(self._owner_file))
+            members = json.loads(read_small(self._owners_dir / _OWNER_FILE))
         except (OSError, ValueError, RecursionError):
             return None
         match members:
@@ -68,7 +79,12 @@ class SystemHost:
         return None
 
     def write_owner(self, record: OwnerRecord) -> None:
-        write_private(self._owner_file, json.dumps(attrs.asdict(record)))
+        # In place, as Windows will not replace a file that a guest has open. Half a record is no
+        # JSON, so a guest that meets one just looks again.
+        make_private_directory(self._state_dir)
+        private = partial(os.open, mode=0o600)
+        with open(self._state_dir / _OWNER_FILE, "w", encoding="ascii", opener=private) as file:
+            json.dump(attrs.asdict(record), file)
 
     def pairing_secret(self) -> str | None:
         return pairing.read_secret(self._state_dir)
