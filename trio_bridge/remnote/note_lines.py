@@ -126,5 +126,14 @@ def exported(note: Item) -> str:
     return f"`{line}`" if card_syntax.is_blank(line) else line
 
 
+def sides_of(note: Item) -> tuple[str, str]:
+    """Its front and back. A title cannot tell a mark from the same characters as plain text."""
+    if note.line is None or "⌜" not in note.line:
+        return note.title, note.back
+    card = card_syntax.split_card(card_syntax.without_block_marks(f"- {note.line}"))
+    return card.front, card.back
+
+
 def key_of_note(note: Item) -> tuple[str, str]:
-    return card_syntax.bare(note.title), card_syntax.bare(note.back)
+    front, back = sides_of(note)
+    return card_syntax.bare(front), card_syntax.bare(back)

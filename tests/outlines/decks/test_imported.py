@@ -41,6 +41,5 @@ async def test_fields_stay_data_and_are_not_added_twice(autojump_clock, version)
             await system.call("remnote_import", parent="home", content=DECK, format="anki")
             for _ in range(2)
         ]
-    print(notes.outline("home"), results, [n.title for n in notes.notes.values() if not n.parent])
     assert [(result["added"], result["alreadyThere"]) for result in results] == [(9, 0), (0, 9)]
     assert not any(result.get("exceptions") for result in results)

@@ -12,7 +12,7 @@ from attrs import frozen
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.concurrency import paced
 from trio_bridge.remnote.models import Item
-from trio_bridge.remnote.note_lines import exported, key_of_note
+from trio_bridge.remnote.note_lines import exported, key_of_note, sides_of
 
 Key = tuple[str, str]
 Spelling = Callable[["Text"], Hashable]
@@ -37,7 +37,8 @@ class Text:
     def of_note(cls, note: Item, made_from: Key | None = None) -> "Text":
         written = exported(note) or card_syntax.BLANK_PARENT
         key = made_from or key_of_note(note)
-        return cls(written, card_syntax.shown(note.title), card_syntax.shown(note.back), key)
+        front, back = map(card_syntax.shown, sides_of(note))
+        return cls(written, front, back, key)
 
     def reads_like(self, other: "Text") -> bool:
         return any(spelling(self) == spelling(other) for spelling in _SPELLINGS)
