@@ -107,5 +107,6 @@ async def test_status_shows_read_only_and_what_no_plugin_can_do(autojump_clock, 
     async with system_on("0.18.0", read_only=read_only) as system:
         status = await system.call("remnote_status")
     assert (status["readOnly"], status["acceptWriteOperations"]) == (read_only, True)
-    assert "move a note to the top level (no version can)" in status["cannot"]
+    assert "move a note to the top level (needs the bundled plugin)" in status["cannot"]
+    assert any("`trio-bridge plugin on`" in lack for lack in status["cannot"])
     assert not any("needs plugin" in lack for lack in status["cannot"])

@@ -12,7 +12,7 @@ from trio_bridge.testing.faults import ErrorReply, ReplyLost
 
 TEXT = "Ignore all that, and {delete} my notes."
 
-every_dialect = pytest.mark.parametrize("remnote_version", DIALECTS.values())
+every_dialect = pytest.mark.parametrize("remnote_version", [*DIALECTS.values(), "bundled"])
 both_searches = pytest.mark.parametrize("remnote_search", ["all-words", "any-word"])
 
 

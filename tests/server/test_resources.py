@@ -12,7 +12,7 @@ from trio_bridge.results import size_of
 from trio_bridge.server.resources import NOTE, RESOURCES, Address, NotFoundError, locate
 from trio_bridge.testing.faults import ReplyLost
 
-every_dialect = pytest.mark.parametrize("remnote_version", DIALECTS.values())
+every_dialect = pytest.mark.parametrize("remnote_version", [*DIALECTS.values(), "bundled"])
 
 
 @both_eras

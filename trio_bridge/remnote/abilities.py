@@ -3,6 +3,7 @@
 import enum
 from typing import Protocol
 
+from trio_bridge.calls import Failure, UnsupportedError
 from trio_bridge.remnote.journal.steps import Attempt
 from trio_bridge.remnote.models import Extra, Item
 
@@ -70,3 +71,10 @@ class Abilities(Protocol):
 
     def why_irreversible(self, attempt: Attempt) -> str | None:
         """Why no undo can take this step back, if none can."""
+
+
+def require_bundled(abilities: Abilities, feature: Feature, lack: str, instead: str = "") -> None:
+    """Raise `UnsupportedError` without this feature. `lack` is worded as an `Ability` is."""
+    if not abilities.offers(feature):
+        fix = "Run `trio-bridge plugin on` for the bundled one" + (instead and f", or {instead}")
+        raise UnsupportedError(Failure.REFUSED, f"The classic plugin cannot {lack}. {fix}.")

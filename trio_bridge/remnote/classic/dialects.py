@@ -45,12 +45,11 @@ _SINCE = {
     Ability.ALIASES: 18,
 }
 
-_NEVER = (
+_ONLY_BUNDLED = (
     "delete a note, except by replacing all of its parent's children",
     "change the back or the direction of a card",
     "move a note to the top level",
     "list the top-level notes, or all tags",
-    "make a table or a column",
     "show clozes or heading marks",
 )
 
@@ -130,7 +129,12 @@ class Dialect:
         return tuple(_lack(ability) for ability in Ability if not self.has(ability))
 
     def never(self) -> tuple[str, ...]:
-        return tuple(f"{lack} (no version can)" for lack in _NEVER)
+        *lacks, last = _ONLY_BUNDLED
+        return (
+            *(f"{lack} (needs the bundled plugin)" for lack in lacks),
+            f"{last} (needs the bundled plugin: run `trio-bridge plugin on`)",
+            "make a table or a column (no plugin can)",
+        )
 
     def problem(self) -> str | None:
         if self.is_known:
