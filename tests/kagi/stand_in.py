@@ -11,10 +11,11 @@ from tests.kagi.synthetic import page, result
 class Exchange:
     """One request, and the means to answer it."""
 
-    def __init__(self, stream, head):
+    def __init__(self, stream, received):
+        head, _, self.body = received.partition(b"\r\n\r\n")
         request_line, *lines = head.decode().strip().split("\r\n")
         self.stream = stream
-        self.target = request_line.split()[1]
+        self.method, self.target, _ = request_line.split()
         self.path = urlsplit(self.target).path
         self.parameters = dict(parse_qsl(urlsplit(self.target).query))
         self.headers = {k.lower(): v for k, v in (line.split(": ", 1) for line in lines)}
@@ -60,8 +61,10 @@ class StandIn:
             head = b""
             async for data in stream:
                 head += data
-                if head.endswith(b"\r\n\r\n"):
-                    exchange = Exchange(stream, head)
+                if b"\r\n\r\n" not in head:
+                    continue
+                exchange = Exchange(stream, head)
+                if len(exchange.body) == int(exchange.headers.get("content-length", 0)):
                     self.requests.append(exchange)
                     self._arrived.set()
                     self._arrived = trio.Event()

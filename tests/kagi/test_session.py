@@ -10,7 +10,7 @@ from tests.kagi.synthetic import CAPTCHA, SIGN_IN, TOKEN, page, result
 from trio_bridge.calls import CallError
 from trio_bridge.kagi.origin import base_url
 from trio_bridge.kagi.session import MAX_REDIRECTS
-from trio_bridge.kagi.summary import MAX_STREAM_BYTES
+from trio_bridge.kagi.stream import MAX_STREAM_BYTES
 
 
 def redirect(location):
@@ -33,6 +33,8 @@ FAILURES = {
     "account redirect": (redirect("http://127.0.0.1:0/loginname"), "asked to sign in"),
     "401": (replying(TOKEN, 401), "Invalid or expired session token. Copy"),
     "403": (replying(TOKEN, 403), "Invalid or expired session token. Copy"),
+    "challenge": (replying("<html>Just a moment</html>", 403), "A challenge page or a proxy"),
+    "marked challenge": (replying("", 403, cf_mitigated="challenge"), "A challenge page"),
     "rate limit": (replying(status=429, retry_after=30), "rate limit was reached. Wait 30 s"),
     "odd rate limit": (replying(status=429, retry_after=TOKEN), "Wait a minute"),
     "503": (replying(status=503, reason=TOKEN), "HTTP 503: Service Unavailable"),

@@ -174,8 +174,11 @@ def check_journal(settings: Settings) -> Check:
 
 def check_kagi() -> Check:
     try:
-        return Check("kagi", "ok", f"Found a session token in {find_token().source}.")
+        token = find_token()
     except MissingTokenError as error:
         return Check("kagi", "skipped", f"Only the Kagi tools need a token. {error.message}")
     except CallError as error:
-        return Check("kagi", "failed", "The session token cannot be used.", error.message)
+        return Check("kagi", "failed", "The session token or key cannot be used.", error.message)
+    if token.is_api_key:
+        return Check("kagi", "ok", f"Found a key in {token.source}. Each request costs money.")
+    return Check("kagi", "ok", f"Found a session token in {token.source}.")

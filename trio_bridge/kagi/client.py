@@ -11,7 +11,7 @@ from trio_bridge.kagi.summary import Summary, summary_parameters
 from trio_bridge.kagi.ticker import Ticker
 
 if TYPE_CHECKING:
-    from trio_bridge.kagi.session import Session
+    from trio_bridge.kagi.route import Route
 
 MAX_SEARCHES_AT_ONCE = 4
 MAX_SUMMARIES_AT_ONCE = 3
@@ -30,7 +30,7 @@ class Kagi:
         """List each query's results. Cancelling closes the open requests and sends no more."""
         check_queries(queries)
         deadline = trio.current_time() + CALL_SECONDS
-        search = Search(await _session(deadline), queries, limit, Ticker(progress, len(queries)))
+        search = Search(await _route(deadline), queries, limit, Ticker(progress, len(queries)))
         return await search.run(self._searches, deadline)
 
     async def summarize(
@@ -39,17 +39,17 @@ class Kagi:
         """Summarize a page as Markdown. Cancelling closes the request."""
         parameters = summary_parameters(url, summary_type, language)
         deadline = trio.current_time() + CALL_SECONDS
-        summary = Summary(await _session(deadline), parameters, Ticker(progress))
+        summary = Summary(await _route(deadline), parameters, Ticker(progress))
         return await summary.run(self._summaries, deadline)
 
 
-async def _session(deadline: float) -> "Session":
-    """A session for each call, so that a new token takes effect without a restart."""
+async def _route(deadline: float) -> "Route":
+    """Chosen for each call, so that a new token takes effect without a restart."""
 
-    def load() -> "Session":
-        from trio_bridge.kagi.session import Session  # Brings httpx2, which is slow to import.
+    def load() -> "Route":
+        from trio_bridge.kagi.route import choose_route  # Brings httpx2, which is slow to import.
 
-        return Session.from_environment()
+        return choose_route()
 
     with trio.move_on_at(deadline):
         return await trio.to_thread.run_sync(load, abandon_on_cancel=True)

@@ -6,7 +6,7 @@ Where kagi-ken-mcp has words for a failure, ours start with the same words.
 from http import HTTPStatus
 
 from trio_bridge.calls import CallError, Failure, refuse
-from trio_bridge.kagi.token import HOW_TO_SET
+from trio_bridge.kagi.token import HOW_TO_SET, HOW_TO_SET_KEY
 
 _CHECK_KAGI = (
     "Check that Kagi works in a browser and the plan is not used up, then update trio-bridge."
@@ -49,9 +49,15 @@ def captcha() -> CallError:
     )
 
 
+def challenge() -> CallError:
+    return _blocked(
+        "HTTP 403: Forbidden. A challenge page or a proxy turned the request away, which says "
+        "nothing of your token or key. Stop, and check that Kagi works in a browser on this "
+        "network, without any VPN."
+    )
+
+
 def bad_status(status: int, retry_after: str) -> CallError:
-    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        return expired_token()
     # The standard phrase, since the server's own could say anything.
     phrase = next((known.phrase for known in HTTPStatus if known == status), "Unknown Status")
     words = f"HTTP {status}: {phrase}"
@@ -59,7 +65,7 @@ def bad_status(status: int, retry_after: str) -> CallError:
         return StockError(Failure.UNKNOWN, words, "The fault is at Kagi. Try again in a minute.")
     if status != HTTPStatus.TOO_MANY_REQUESTS:
         return StockError(Failure.REFUSED, words, _CHECK_KAGI)
-    wait = f"{retry_after} s" if retry_after.isdecimal() and len(retry_after) < 7 else "a minute"
+    wait = _pause(retry_after)
     return _blocked(
         f"{words}. Kagi's rate limit was reached. Wait {wait}, then ask for less at once. If it "
         "lasts, check the plan's usage in Kagi's settings."
@@ -97,3 +103,48 @@ def page_for_summary() -> CallError:
         "Kagi sent a web page instead of a summary, which usually means that the session token "
         f"has expired. {HOW_TO_SET}"
     )
+
+
+def no_summary(reason: str) -> CallError:
+    return refuse(
+        f'Kagi could not summarize the page: "{reason or "no reason given"}". Check that the '
+        "address opens without signing in, or try another source."
+    )
+
+
+def wrong_key(*, summarizing: bool) -> CallError:
+    hint = " If searches work, this key is not one that the summarizer takes." * summarizing
+    return _blocked(f"Kagi did not accept the API key.{hint} {HOW_TO_SET_KEY}")
+
+
+def key_not_allowed(said: str) -> CallError:
+    return _blocked(
+        f'Kagi does not allow the API key this request: "{said}". Check the IP addresses and '
+        "products that the key is limited to, at https://kagi.com/api."
+    )
+
+
+def no_credit() -> CallError:
+    return _blocked("The Kagi API account has too little credit. Add some at https://kagi.com/api.")
+
+
+def api_limit(retry_after: str) -> CallError:
+    return _blocked(
+        "HTTP 429: Too Many Requests. Either the API's rate limit was reached or your spending "
+        f"limit is used up. Wait {_pause(retry_after)}; if it lasts, see https://kagi.com/api."
+    )
+
+
+def api_refusal(status: int, said: str) -> CallError:
+    return refuse(
+        f'Kagi\'s API did not serve the request (HTTP {status}): "{said or "no reason given"}". '
+        "Change the request; if all fail so, update trio-bridge."
+    )
+
+
+def unknown_api_reply() -> CallError:
+    return refuse("Kagi's API gave a reply of no known form. Try again, then update trio-bridge.")
+
+
+def _pause(retry_after: str) -> str:
+    return f"{retry_after} s" if retry_after.isdecimal() and len(retry_after) < 7 else "a minute"

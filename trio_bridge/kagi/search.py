@@ -9,19 +9,18 @@ from attrs import astuple, define, field
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.kagi.failures import BlockedError, StockError, search_timeout
 from trio_bridge.kagi.listing import Section, listing
-from trio_bridge.kagi.page import Result, read_results
+from trio_bridge.kagi.page import Result
 from trio_bridge.kagi.ticker import Ticker
 from trio_bridge.kagi.token import Token
 from trio_bridge.results import clip, size_of
 
 if TYPE_CHECKING:
-    from trio_bridge.kagi.session import Session
+    from trio_bridge.kagi.route import Route
 
 MAX_QUERIES = 30
 # A result can name each query twice, and must have room left for entries.
 MAX_QUERIES_BYTES = 8_000
 MAX_RESULTS_PER_QUERY = 50
-MAX_PAGE_BYTES = 4 * 2**20
 # Far above any real title, link or snippet. It keeps one entry from crowding out the rest.
 MAX_FIELD_BYTES = 8_000
 QUERY_SECONDS = 10
@@ -42,7 +41,7 @@ def check_queries(queries: Sequence[str]) -> None:
 
 @define
 class Search:
-    _session: "Session"
+    _route: "Route"
     _queries: Sequence[str]
     _limit: int
     _ticker: Ticker
@@ -82,22 +81,9 @@ class Search:
         self._blocks.append(outcome.message if isinstance(outcome, BlockedError) else None)
 
     async def _fetch(self, query: str) -> list[Result]:
-        page = bytearray()
-
-        async def receive(chunk: bytes) -> None:
-            page.extend(chunk)
-            await trio.lowlevel.checkpoint()
-
-        await self._session.get(
-            "/html/search",
-            {"q": query},
-            headers={"Accept": "text/html"},
-            max_bytes=MAX_PAGE_BYTES,
-            receive=receive,
-        )
-        return await trio.to_thread.run_sync(
-            _safe_results, bytes(page), self._limit, self._session.token, abandon_on_cancel=True
-        )
+        results = await self._route.search(query, self._limit)
+        token = self._route.site.token
+        return await trio.to_thread.run_sync(_made_safe, results, token, abandon_on_cancel=True)
 
     def _blocked(self) -> bool:
         latest = self._blocks[-MAX_BLOCKS_IN_A_ROW:]
@@ -107,7 +93,8 @@ class Search:
         why = "Kagi turned the others away" if self._blocked() else "the call ran out of time"
         unsent = CallError(Failure.NOT_SENT, f"Not searched, as {why}. Ask for it again later.")
         outcomes = [self._outcomes.get(index, unsent) for index in range(len(self._queries))]
-        text = listing(list(map(_section, map(self._session.token.hide, self._queries), outcomes)))
+        queries = map(self._route.site.token.hide, self._queries)
+        text = listing(list(map(_section, queries, outcomes)))
         errors = [outcome for outcome in outcomes if isinstance(outcome, CallError)]
         if len(errors) < len(outcomes):
             return text
@@ -124,8 +111,8 @@ def _section(query: str, outcome: Outcome) -> Section:
     return Section(query, outcome)
 
 
-def _safe_results(page: bytes, limit: int, token: Token) -> list[Result]:
+def _made_safe(results: list[Result], token: Token) -> list[Result]:
     return [
         Result(*(clip(token.hide(text), MAX_FIELD_BYTES) for text in astuple(result)))
-        for result in read_results(page, limit)
+        for result in results
     ]

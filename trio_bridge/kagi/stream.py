@@ -8,18 +8,19 @@ A frame is `tag:JSON` and ends with a NUL byte.
 """
 
 import codecs
-import json
 from typing import Any
 
 from attrs import define, field
 
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.json_size import MAX_JSON_PARTS, has_too_many_parts
 from trio_bridge.kagi import failures
 from trio_bridge.kagi.page import find_obstacle, plain_text
+from trio_bridge.kagi.replies import json_object, string
 from trio_bridge.kagi.token import Token
 from trio_bridge.results import clip
 
+# Each frame may repeat the whole summary so far.
+MAX_STREAM_BYTES = 16 * 2**20
 MAX_REASON_BYTES = 500
 
 # Only these are passed on as progress, so that Kagi's own text never is.
@@ -49,6 +50,10 @@ class SummaryStream:
             self._take(_trim(self._unfinished), whole=True)
             self._unfinished = bytearray(other)
 
+    def end_with(self, markdown: str) -> None:
+        """Take a summary that came whole, and not as frames."""
+        self._ending = self._summary(markdown)
+
     def finish(self) -> str:
         """The summary's Markdown, or else a `CallError`."""
         self._take(_trim(self._unfinished), whole=False)
@@ -69,7 +74,7 @@ class SummaryStream:
         self._saw_known_tag = True
         if tag == b"hi":
             return
-        body = _json_object(payload)
+        body = json_object(payload)
         if body is None:
             if whole and tag != b"update":
                 self._ending = failures.changed_layout("the summary is not a JSON object")
@@ -81,19 +86,19 @@ class SummaryStream:
     def _take_message(self, body: dict[str, Any]) -> None:
         state = body.get("state", "done")
         if state == "error":
-            self._ending = self._failure(_string(body, "reply"))
+            self._ending = self._failure(string(body, "reply"))
         else:
-            self._ending = self._summary(_string(body, "md")) if state == "done" else None
+            self._ending = self._summary(string(body, "md")) if state == "done" else None
 
     def _take_snapshot(self, tag: bytes, body: dict[str, Any]) -> None:
-        data, text = body.get("output_data"), _string(body, "output_text")
+        data, text = body.get("output_data"), string(body, "output_text")
         if body.get("error"):
-            self._ending = self._failure(text or _string(body, "error"))
+            self._ending = self._failure(text or string(body, "error"))
         elif tag == b"final":
-            self._ending = self._summary(_string(data, "markdown"))
+            self._ending = self._summary(string(data, "markdown"))
         elif tag == b"bare":
-            self._ending = self._summary(_string(data, "markdown") or _without_markup(text))
-        elif (status := _string(data, "status")) in _STAGES:
+            self._ending = self._summary(string(data, "markdown") or _without_markup(text))
+        elif (status := string(data, "status")) in _STAGES:
             self.stage = status
 
     def _summary(self, markdown: str) -> str | CallError:
@@ -102,34 +107,11 @@ class SummaryStream:
         return self._token.hide(markdown)
 
     def _failure(self, html: str) -> CallError:
-        reason = clip(self._token.hide(plain_text(html)), MAX_REASON_BYTES) or "no reason given"
-        return refuse(
-            f'Kagi could not summarize the page: "{reason}". Check that the address opens '
-            "without signing in, or try another source."
-        )
+        return failures.no_summary(clip(self._token.hide(plain_text(html)), MAX_REASON_BYTES))
 
 
 def _trim(frame: bytearray) -> bytes:
     return bytes(frame).removeprefix(codecs.BOM_UTF8).strip()
-
-
-def _json_object(payload: bytes) -> dict[str, Any] | None:
-    if has_too_many_parts(payload):
-        raise failures.oversized(f"{MAX_JSON_PARTS:,} parts of JSON")
-    try:
-        body = json.loads(payload.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None
-    return body if isinstance(body, dict) else None
-
-
-def _string(body: object, name: str) -> str:
-    """A member's text, or "" where it is blank, absent or not text."""
-    value = body.get(name) if isinstance(body, dict) else None
-    if not isinstance(value, str) or value.isspace():
-        return ""
-    # JSON can hold half of a surrogate pair, which could not be written out as UTF-8.
-    return value.encode(errors="replace").decode()
 
 
 def _without_markup(text: str) -> str:

@@ -12,15 +12,13 @@ from trio_bridge.kagi.ticker import Ticker
 from trio_bridge.results import clip, size_of
 
 if TYPE_CHECKING:
-    from trio_bridge.kagi.session import Session
+    from trio_bridge.kagi.route import Route
 
 LANGUAGES = (
     "BG", "CS", "DA", "DE", "EL", "EN", "ES", "ET", "FI", "FR", "HU", "ID", "IT", "JA", "KO",
     "LT", "LV", "NB", "NL", "PL", "PT", "RO", "RU", "SK", "SL", "SV", "TR", "UK", "ZH", "ZH-HANT",
 )  # fmt: skip
 MAX_URL_LENGTH = 4_000
-# Each frame may repeat the whole summary so far.
-MAX_STREAM_BYTES = 16 * 2**20
 PROGRESS_SECONDS = 2
 # How long a stream may stay open after its closing frame.
 LINGER_SECONDS = 2
@@ -40,23 +38,18 @@ def summary_parameters(url: str, summary_type: str, language: str) -> dict[str, 
             f"Unsupported language code '{clip(language, 15)}' in target_language. "
             f"Supported languages: {', '.join(LANGUAGES)}"
         )
-    return {
-        "url": url.strip(),
-        "stream": "1",
-        "target_language": code,
-        "summary_type": summary_type,
-    }
+    return {"url": url.strip(), "target_language": code, "summary_type": summary_type}
 
 
 @define
 class Summary:
-    _session: "Session"
+    _route: "Route"
     _parameters: dict[str, str]
     _ticker: Ticker
 
     async def run(self, slots: trio.CapacityLimiter, deadline: float) -> str:
         """The summary's Markdown. Cancelling closes the request, and nothing is kept."""
-        stream = SummaryStream(self._session.token)
+        stream = SummaryStream(self._route.site.token)
         failure: CallError | None = CallError(
             Failure.UNKNOWN,
             "Summary timeout: Kagi did not finish in time. Try again, or try a shorter document.",
@@ -91,18 +84,11 @@ class Summary:
                 await self._ticker.report(f"Kagi is {stream.stage}")
 
         try:
-            await self._session.get(
-                "/mother/summary_labs",
-                self._parameters,
-                headers={
-                    "Accept": "application/vnd.kagi.stream",
-                    "Referer": self._session.address("/summarizer"),
-                },
-                max_bytes=MAX_STREAM_BYTES,
-                receive=receive,
-            )
+            whole = await self._route.summarize(self._parameters, receive)
         except CallError as error:
             return error
+        if whole is not None:
+            stream.end_with(whole)
         return None
 
 

@@ -1,4 +1,4 @@
-"""Finding the session token, in whatever form it was pasted or saved, and keeping it secret."""
+"""Finding the session token or API key, in whatever form it was saved, and keeping it secret."""
 
 import os
 import re
@@ -12,6 +12,7 @@ from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.files import read_ascii
 
 VARIABLE = "KAGI_SESSION_TOKEN"
+KEY_VARIABLE = "KAGI_API_KEY"
 FILE_NAME = ".kagi_session_token"
 MAX_SAVED_LENGTH = 4096
 
@@ -19,10 +20,12 @@ HOW_TO_SET = (
     "Copy the Session Link from https://kagi.com/settings/user_details, and put it in "
     f"{VARIABLE} or save it as ~/{FILE_NAME}."
 )
+HOW_TO_SET_KEY = f"Copy a key from https://kagi.com/api into {KEY_VARIABLE}, and restart."
 
 _PADDING = " \t\r\n\xa0\ufeff\u200b"
 _QUOTES = "\"'`“”‘’<>"
 _LABEL = re.compile(rf"\A(?:kagi_session|(?:export +)?{VARIABLE})=")
+_SCHEME = re.compile(r"\A(?:Bearer|Bot) +")
 _PARAMETER = re.compile(r"(?:\A|[?&])token=([^&#]*)")
 _LINK = re.compile(r"://|\A[^&]*\?|\A(?:www\.)?kagi\.com(?:/|\Z)", re.IGNORECASE)
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]+")
@@ -34,6 +37,10 @@ _SECRET_PART_LENGTH = 16
 class Token:
     value: str = field(repr=False)
     source: str
+
+    @property
+    def is_api_key(self) -> bool:
+        return self.source == KEY_VARIABLE
 
     def hide(self, text: str) -> str:
         """Take the token out of text that we did not write. Do so before cutting that text."""
@@ -55,7 +62,10 @@ class MissingTokenError(CallError):
 
 
 def find_token(environ: Mapping[str, str] = os.environ) -> Token:
-    """Read the token without making a request. The `CallError` never quotes what was read."""
+    """Read the token without making a request. The `CallError` never quotes what was read.
+
+    The API's key costs money, so it is taken only where there is no session token, good or bad.
+    """
     source, saved = VARIABLE, environ.get(VARIABLE, "")
     try:
         if not saved.strip(_PADDING):
@@ -63,13 +73,25 @@ def find_token(environ: Mapping[str, str] = os.environ) -> Token:
             saved = _read(Path(os.path.expanduser(source)))
         return Token(parse_token(saved), source)
     except FileNotFoundError:
-        message = f"No Kagi session token was found. {HOW_TO_SET}"
+        if key := environ.get(KEY_VARIABLE, "").strip(_PADDING + _QUOTES):
+            return _api_key(key)
+        message = (
+            f"No Kagi session token was found. {HOW_TO_SET} "
+            f"Or put a key for Kagi's API, which costs money, in {KEY_VARIABLE}."
+        )
         raise MissingTokenError(Failure.REFUSED, message) from None
     except OSError as error:
         problem = f"cannot be read ({error.strerror})"
     except ValueError as error:
         problem = str(error)
     raise refuse(f"No usable Kagi session token: {source} {problem}. {HOW_TO_SET}")
+
+
+def _api_key(text: str) -> Token:
+    key = _SCHEME.sub("", text)
+    if len(key) > MAX_SAVED_LENGTH or not _TOKEN.fullmatch(key):
+        raise refuse(f"{KEY_VARIABLE} holds something other than a key. {HOW_TO_SET_KEY}") from None
+    return Token(key, KEY_VARIABLE)
 
 
 def parse_token(saved: str) -> str:
