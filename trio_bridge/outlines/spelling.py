@@ -116,7 +116,8 @@ def language_name(language: str) -> str:
 
 def one_line_tex(tex: str) -> str:
     """A comment runs to the end of its line. To TeX, any other line break is a space."""
-    return re.sub(NEWLINE, "\n" if "%" in tex else " ", tex.strip())
+    lines = filter(None, map(str.strip, re.split(NEWLINE, tex)))
+    return ("\n" if "%" in tex else " ").join(lines)
 
 
 def _address(url: str) -> str:

@@ -27,6 +27,7 @@ _NAMES = (FRONTS | BACKS | COUNTERS) - {"a", "q", "n", "no"} | frozenset(
     "tag,deck,guid,note type,notetype,type,category,topic,subject,chapter,lesson,level,difficulty,"
     "image,audio,name,title,concept,value,symbol,element,formula,country,capital,date,year,event,"
     "part of speech,pos,gender,plural,acronym,abbreviation,command,function,direction,reverse,"
+    "correct answer,short answer,correct option,"
     "kanji,kana,hiragana,romaji,hanzi,pinyin,character,english,spanish,french,german,italian,"
     "portuguese,dutch,swedish,polish,russian,greek,latin,arabic,hebrew,turkish,hindi,chinese,"
     "japanese,korean,deutsch,englisch,französisch,spanisch,latein,español,inglés,français,anglais,"

@@ -1,6 +1,7 @@
 """What decks leave in RemNote."""
 
 import json
+import random
 
 import pytest
 
@@ -43,3 +44,20 @@ async def test_fields_stay_data_and_are_not_added_twice(autojump_clock, version)
         ]
     assert [(result["added"], result["alreadyThere"]) for result in results] == [(9, 0), (0, 9)]
     assert not any(result.get("exceptions") for result in results)
+
+
+async def test_no_mix_of_marks_and_formatting_is_added_twice(autojump_clock):
+    rng = random.Random(1)
+    marks = [">>", "==", "::", "{{", "}}", "[[", "]]", "3.", "**", "](", *"#-*_`$)[a5", *" " * 10]
+    looks = ["<b>%s</b>", "<i>%s</i>", "<code>%s</code>", r"\(%s\)", "{{c1::%s}}", "%s<br>", "%s"]
+
+    def field():
+        return "".join(look % "".join(rng.choices(marks, k=4)) for look in rng.sample(looks, 2))
+
+    deck = "#separator:tab\n#html:true\n" + "".join(f"{n}{field()}\t{field()}\n" for n in range(60))
+    notes = KnowledgeBase.from_json({"notes": [{"id": "home", "parent": None, "text": "Home"}]})
+    async with open_system(SimulatedPlugin("bundled", notes)) as system:
+        first = await system.call("remnote_import", parent="home", content=deck, format="anki")
+        again = await system.call("remnote_import", parent="home", content=deck, format="anki")
+    assert (again["added"], again["alreadyThere"]) == (0, first["added"])
+    assert first["added"] >= 60

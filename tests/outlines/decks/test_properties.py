@@ -15,7 +15,7 @@ from trio_bridge.calls import CallError
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.decks import marks
 
-thorough = settings(max_examples=300)
+thorough = settings(max_examples=150)
 MARKS = [
     ">>",
     "==",

@@ -70,6 +70,25 @@ def test_rows(text, cards, remark):
     assert remark in remarks(outline) if remark else not outline.remarks
 
 
+@pytest.mark.parametrize(
+    ("text", "card"),
+    [
+        ("Category,Question,Short Answer\nx,a,b", "a >> b"),
+        ("Topic,Card Front,Card Back\nx,a,b", "a >> b"),
+        ("Word,Part of speech,Meaning\na,x,b", "a >> b"),
+        ("Word,Gender\na,b", "a >> b"),
+        ("Question,Wrong answer,Correct answer\na,x,b", "a >> b"),
+        ("id,question,option_a,option_b,correct_answer\n1,a,x,y,B", "a >> y"),
+        ("Question,A,B,C,Answer\na,x,y,z,c", "a >> z"),
+        ("Q,A\nx,a", "x >> a"),
+        ("1,a,b\n2,c,d\n3,e,f", "a >> b"),
+        ("1,uno\n2,dos\n3,tres", "1 >> uno"),
+    ],
+)
+def test_the_sides_are_found_among_other_columns(text, card):
+    assert lines(read(text))[0] == card
+
+
 def test_a_card_knows_its_lines():
     outline = read('\nsep=,\nFront,Back\n"a\r\n\r\nb",c\n\nd,e')
     assert [(line.number, line.last) for line in outline.lines] == [(4, 6), (8, 0)]
@@ -189,6 +208,12 @@ def test_what_an_export_loses_is_named(text, remark):
         ("Question;Answer\na;b", False, True),
         ("Term, definition\nand then\nsome notes", False, False),
         ("a, b\nc, d", False, False),
+        ("a;b, c\n" * 5, False, True),
+        ("a | b\n\n" * 5, False, True),
+        ("a; b\n" * 4, False, False),
+        ("a; b\nc\n" * 5, False, False),
+        ("a >> b; c\n" * 5, False, False),
+        ("- a; b\n" * 5, False, False),
         ("a\n\tb\n\tc", False, False),
         ("•\ta\n•\tb", False, False),
         ("1.\ta\n2.\tb", False, False),

@@ -56,6 +56,7 @@ def test_the_shared_cases(shared, saved):
         ("#flashcards\n{{1::a::b}} {{c}}", "{{a}}{({b})} {{c}}"),
         ("a\n?\nb\n<!--SR:!1-->\nc\n? \nd", "a >> b ¦ c >> d"),
         ("%%a%%\n  - b", "b"),
+        ("#flashcards\na\n```\nb\n c\n```\n?\nd", "a⌜⏎⌝`b`⌜⏎⌝` c` >> d"),
         ("a::b\n<!--SR:!1-->", "a >> b"),
     ],
 )
@@ -82,6 +83,9 @@ def test_obsidian(text, expected):
         ("- 何？#card\n\t- a", "何？ >>> ¦ ·a"),
         ("- ![a](../b.png){:height 1, :width 2}", "[image: a]"),
         ("- #+BEGIN_QUOTE\n  a\n  #+END_QUOTE\n- ^^b^^", "a ¦ ⌜highlight⌝b⌜/highlight⌝"),
+        ("- a #card #b\n\t- c", "a #b >>> ¦ ·c"),
+        ("- a\n  #+BEGIN_SRC py\n  b == c\n  - d\n  #+END_SRC\n- e", "a ¦ ·`b == c` ¦ ·`- d` ¦ e"),
+        ("- #+BEGIN_EXPORT latex\n  a\n  - b\n  #+END_EXPORT", "$$a - b$$"),
         ("- collapsed:: true\n  a\n\t- b", "a ¦ ·b"),
     ],
 )
@@ -148,7 +152,7 @@ def test_cards_with_no_tag_are_text_and_a_remark_says_so():
     [
         ("obsidian", ["#flashcards/a", "---\ntags:\n - flashcards\n---", "a %%b%%", "![[a.png]]"]),
         ("obsidian", ["[[a|b]]", "[[a#b]]", "a ^b12c", "a ==b== c", "a\n<!--SR:!1-->"]),
-        ("logseq", [f"- a\n  id:: {ID}", "a:: b\n\n- c", "- a #card\n\t- b", "- {{cloze a}}"]),
+        ("logseq", [f"- a\n  id:: {ID}", "tags:: b\n\n- c", "- a #card\n\t- b", "- {{cloze a}}"]),
         ("remnote", ["- a―b\n- c―d", "- ![](local://a.png)", "- [Status]()", "- a ↓ \n    - b"]),
         (None, ["", "- a→b", "a == b == c", "a :: b", "x ^2", "[[a]] [[C#]]", "`%%a%%` #cards"]),
         (
@@ -159,6 +163,7 @@ def test_cards_with_no_tag_are_text_and_a_remark_says_so():
                 "- pulse↓\n    - b",
                 "- [Week 3]()",
                 "a――b",
+                "term:: a\nother:: b\n- c",
             ],
         ),
     ],

@@ -82,7 +82,7 @@ def test_what_an_outline_reads_rightly_is_read_alike(text):
             "![a](https://x.org/b.png) [image: d e.png]",
         ),
         ("a[^1] b[^c]\n\n[^1]: d", "a[1] b[^c] ¦ [1] d"),
-        ("$$\na^2\n- 2ab\n\n+ b^2\n$$\n- c", "$$a^2 - 2ab  + b^2$$ ¦ c"),
+        ("$$\na^2\n- 2ab\n\n+ b^2\n$$\n- c", "$$a^2 - 2ab + b^2$$ ¦ c"),
         ("- So $$a^2\n- 2ab$$ holds\n- c", "So $$a^2 - 2ab$$ holds ¦ c"),
         ("> $$\n> a\n> - b\n> $$", "$$a - b$$"),
         (
@@ -104,6 +104,19 @@ def test_what_an_outline_reads_rightly_is_read_alike(text):
         ("a | b\n-|-\n$|x|$ | [[c\\|d]] | e\n| `f\\|g` | |\nh", "a: $|x|$; b: d; e ¦ a: `f|g` ¦ h"),
         ('---\n{\n"a": 1\n}\n---\nb', "b"),
         ("a\n\tb\n    c\n  d", "a ¦ ·b ¦ ·c ¦ ·d"),
+        ("a\n<div>\n  <img src=b.png>\n  c\n</div>\nd\n  e", "a ¦ [image: b.png] ¦ c ¦ d ¦ ·e"),
+        ("<div dir=rtl>\n- a\n  b\n</div>", "a ¦ ·b"),
+        (
+            '::: {.callout-tip title="T"}\na\n:::\n::: {#b .note}\n# H\n:::\nc',
+            "T ¦ ·a ¦ Note ¦ ·H ¦ c",
+        ),
+        ('!!! note "T"\n    a\n!!! learn this well\n::: b', "T ¦ ·a ¦ !!! learn this well ¦ ::: b"),
+        ("[TOC]\n<!------->\n# H {#sec-h}\n\\newpage\n# Set {a}", "H ¦ Set {a}"),
+        ("```{math}\na\n- b\n```\n$`c == d`$", "$$a - b$$ ¦ $c == d$"),
+        ("{% highlight py %}\na == b\n{% endhighlight %}\nc", "`a == b` ¦ c"),
+        ("![](a/b c.png) ![d]({{ site.url }}/e.png) [f](g h.md)", "[image: b c.png] [image: d] f"),
+        ('<iframe src="https://x.org"></iframe>', "[https://x.org](https://x.org)"),
+        ("__Two words__ __init__ `__a b__`", "**Two words** __init__ `__a b__`"),
     ],
 )
 def test_what_markdown_holds(text, expected):

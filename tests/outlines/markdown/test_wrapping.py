@@ -34,6 +34,7 @@ def test_a_wrapped_paragraph_is_one_note(width, first, rest):
         "- Why do leaves fall? >> The tree seals them off and so saves water\n  over winter",
         "What does a tree do with the chlorophyll that is left in the\nleaves? >> It takes it back",
         "The first law of motion was set down in its present form by\nNewton in 1687.",
+        "A right triangle's sides always obey $a^2 + b^2 =\nC^2$",
         "The rest is in [the guide that the\nmakers wrote](https://x.org)",
         "Der Mond zieht am stärksten an der Seite der Erde, die ihm gerade\nzugewandt ist.",
         "The {{liver}} makes bile, which is stored in the gall bladder until\n{{fat}} arrives.",
@@ -62,6 +63,7 @@ def test_a_script_without_spaces_is_joined_without_one():
         "The tide comes in twice a day on nearly all coasts, and the  \nboats rise with it.",
         "The {{liver}} makes the bile that is stored in the gall bladder\nthe {{heart}} pumps.",
         "- Clouds\n    - Cumulus\nWinds\n    - Trade winds",
+        "A ticket for one adult on a weekday costs $5\nA ticket for a child costs $2",
         "Shall I compare thee\nto a day?",
     ],
 )

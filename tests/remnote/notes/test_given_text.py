@@ -100,10 +100,17 @@ def test_a_backslash_that_is_meant_is_not(text):
         "The shell's id >> $$\nIts parent's >> $PPID\nPrint it >> echo $$",
         "Cheap >> $$\nStill cheap >> $$",
         "- $$\n- moderate\n- $$",
+        "Opens >> \\[\nCloses >> \\]",
+        r"\(a^2\) >> `\(b == c\)`",
     ],
 )
 def test_what_only_looks_like_a_block_stays(text):
     assert blocks.as_lines(text) == text
+
+
+def test_formulas_in_the_brackets_of_tex_are_protected_too():
+    content = "\\(n >> k\\) >> \\[ a^{{2}} \\]\n\\[\na\n- b\n\\]"
+    assert blocks.as_lines(content) == "$n >> k$ >> $$a^{{2}}$$\n$$a - b$$"
 
 
 def test_a_block_that_opens_after_a_card_mark_is_its_answer():
@@ -111,7 +118,9 @@ def test_a_block_that_opens_after_a_card_mark_is_its_answer():
     assert blocks.as_lines(content) == "Q >> ```c⌜⏎⌝a == b;```\nR >> $$-x$$"
 
 
-@pytest.mark.parametrize("unit", ["```a\n", "$$\n$\n", "$$a\n", "`", "$", " ", "\\n", "a >> $$\n"])
+@pytest.mark.parametrize(
+    "unit", ["\\(", "\\[\n", "```a\n", "$$\n$\n", "$$a\n", "`", "$", " ", "\\n", "a >> $$\n"]
+)
 def test_a_long_run_of_openers_comes_to_an_end(unit):
     """A quadratic search would take hours over this, and so meet the suite's time limit."""
     assert blocks.as_lines("x $$ ``` " + unit * (200_000 // len(unit)) + "y").endswith("y")

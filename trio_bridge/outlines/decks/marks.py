@@ -5,7 +5,8 @@ import re
 from trio_bridge.calls import CallError
 from trio_bridge.outlines import card_syntax
 from trio_bridge.outlines.anki_clozes import OPENING
-from trio_bridge.outlines.rows import SEPARATORS, read_rows
+from trio_bridge.outlines.rows import SEPARATORS, Row, read_rows, usual_width
+from trio_bridge.outlines.spans import card_mark
 from trio_bridge.outlines.table import as_table, is_plain_header
 
 MAX_PACKAGE_BYTES = 200_000_000
@@ -20,6 +21,7 @@ _SETTING = re.compile(
 # Word processors put a tab after a bullet, and people line up their card marks with one.
 _OUTLINE_CELL = re.compile(r"[^\w\s]?|o|\w{1,3}[.)]|(?:[-*+]|#+) .*")
 _SAMPLE_CHARACTERS = 50_000
+_ENOUGH_ROWS = 5
 
 
 def is_package(data: bytes) -> bool:
@@ -34,7 +36,10 @@ def is_anki_text(text: str) -> bool:
 
 
 def is_separated(text: str) -> bool:
-    """Whether it has Excel's `sep=` line, a header such as Front,Back, or a tab inside each row."""
+    """Whether it has Excel's `sep=` line, a header such as Front,Back, or rows parted alike.
+
+    Commas part sentences too, so they need the header.
+    """
     if re.match(rf'\s*"?sep=[{SEPARATORS}]', text):
         return True
     try:
@@ -47,6 +52,8 @@ def is_separated(text: str) -> bool:
         return False
     headed = table.header and is_plain_header(table.header) and not _is_outline(table.header.cells)
     tabbed = separator == "\t" and "\t" in text
+    if separator in ";|" and not headed:
+        return not table.title and _are_even(table.rows)
     if not (headed or (tabbed and not any(_is_outline(row.cells) for row in table.title))):
         return False
     cards = sum(
@@ -54,6 +61,15 @@ def is_separated(text: str) -> bool:
         for row in table.rows
     )
     return cards >= (0.5 if headed else 0.9) * len(table.rows)
+
+
+def _are_even(rows: list[Row]) -> bool:
+    """A note here and there holds a semicolon, but not the same number in every line."""
+    width = usual_width(rows)
+    even = sum(len(row.cells) == width for row in rows)
+    if width < 2 or even < max(_ENOUGH_ROWS, 0.9 * len(rows)):
+        return False
+    return not any(_is_outline(row.cells) or card_mark(" ".join(row.cells)) for row in rows)
 
 
 def _is_outline(cells: list[str]) -> bool:

@@ -9,18 +9,10 @@ from trio_bridge.outlines.decks import columns
 from trio_bridge.outlines.decks.cards import FROM_ANKI, as_outline, listed
 from trio_bridge.outlines.decks.note import Note, check_count
 from trio_bridge.outlines.decks.settings import Settings, read_settings
+from trio_bridge.outlines.decks.sides import find_sides
 from trio_bridge.outlines.reading import Source, unclear
 from trio_bridge.outlines.rows import Row, read_rows, usual_width
-from trio_bridge.outlines.table import (
-    BACKS,
-    COUNTERS,
-    FRONTS,
-    Table,
-    as_table,
-    column_name,
-    is_plain_header,
-    may_be_header,
-)
+from trio_bridge.outlines.table import Table, as_table, column_name, is_plain_header, may_be_header
 from trio_bridge.outlines.tree import Outline
 
 _ROLES = {"tags": "tags", "tag": "tags", "deck": "deck", "guid": "guid"}
@@ -144,9 +136,8 @@ def _notes(table: Table, settings: Settings, choice: list[str], from_anki: bool)
         note.mark = _DIRECTIONS[said.get("direction", "").casefold()]
         _apply_type(note, (said.get("notetype") or settings.values.get("notetype", "")).casefold())
         notes.append(note)
-    front, back = _sides(notes, [column_name(name) for name in names], from_anki)
-    for note in notes:
-        note.front, note.back = [front], back
+    if names or not from_anki:  # Anki's own order is the front and then the back.
+        find_sides(notes, [column_name(name) for name in names])
     return notes
 
 
@@ -180,23 +171,6 @@ def _apply_type(note: Note, name: str) -> None:
         note.mark = "<>"
         if len(note.fields[2]) < 5:
             note.fields[2] = ""
-
-
-def _sides(notes: list[Note], names: list[str], from_anki: bool) -> tuple[int, int]:
-    """The columns named so, or else the first two that hold more than a row's number."""
-    if from_anki and not names:
-        return 0, 1
-    used = sorted({place for note in notes for place, field in enumerate(note.fields) if field})
-    counters = {place for place, name in enumerate(names) if name in COUNTERS or not name}
-    if len(rest := [place for place in used if place not in counters]) >= 2:
-        used = rest
-    named = [(place, name.removesuffix("s")) for place, name in enumerate(names)]
-    front = next((place for place, name in named if name in FRONTS), None)
-    # A lone `A` beside B and C is one of a question's choices.
-    backs = [place for place, name in named if name in BACKS and (name != "a" or "b" not in names)]
-    if front is None:
-        front = next((place for place in used if place not in backs[:1]), 0)
-    return front, next((place for place in backs + used if place != front), front + 1)
 
 
 def _undo_card_export(notes: list[Note], remarks: list[str]) -> list[Note]:

@@ -25,6 +25,10 @@ _DEFINITION = re.compile(
     r"\[(?!\^)[^\[\]]+\]:\s*<?(?:[a-z]+://|mailto:|\.{0,2}/|#|\S*\.[a-z]{2,5}(?![^\s>#?/]))"
 )
 _HTML = re.compile(r"<(table|[uod]l|p|h[1-6]|blockquote|pre|script|style|svg)[\s>]", re.I)
+# Logseq and Jekyll have fences of their own.
+_NAMED_FENCE = re.compile(
+    r"#\+BEGIN_(?P<logseq>SRC|EXAMPLE|QUERY|EXPORT)\b|\{% highlight [^%]*%\}", re.IGNORECASE
+)
 _CODE = re.compile(r"[;{}]$|\):$|\w\(\S*\)$|^[\w.\[\]]+ [-+*/:]?= |^(?:\$|>>>|import|def) ")
 _CARD = re.compile(r"\S (?:>>+|<>|::|;;)(?: |$)")
 
@@ -46,6 +50,7 @@ def block_parser(spans: tuple[Span, ...], fences: bool) -> MarkdownIt:
 
     parser.block.ruler.before("table", "indented_code", _indented_code)
     parser.block.ruler.before("table", "words", words)
+    parser.block.ruler.before("table", "named_fence", _named_fence)
     rules: dict[str, Rule] = {
         "table": _table,
         "fence": _fence,
@@ -156,6 +161,22 @@ def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         raise unclear(
             start + 1, f"opens a code block that never ends. Close it with {fence.markup:.9}."
         )
+    return True
+
+
+def _named_fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """One that is never closed is a word about the mark."""
+    if not (opener := _NAMED_FENCE.match(text := _text(state, start))):
+        return False
+    closer = f"#+end_{opener['logseq'].lower()}" if opener["logseq"] else "{% endhighlight %}"
+    if start < state.env.get(closer, 0):
+        return False
+    last = _run(start, end, lambda line: _text(state, line).rstrip().lower() != closer)
+    if last == end:
+        state.env[closer] = end  # No line is searched twice.
+        return False
+    _take(state, "fence", start, last + 1, state.getLines(start + 1, last, 0, False))
+    state.tokens[-1].info = "math" if text.lower().split() == ["#+begin_export", "latex"] else ""
     return True
 
 

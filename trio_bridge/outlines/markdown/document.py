@@ -33,6 +33,8 @@ MAX_MARKDOWN_LINES = 120_000
 
 # The mark for a card whose children are its answer.
 MULTILINE = {">>": ">>>", "<<": "<<<", "<>": "<><", "::": "<><"}
+# One word between the underscores is as likely a name, as in __init__ and __FILE__.
+_BOLD = re.compile(r"(?<![^\s(])__(?![\s_]|[a-z]+__|[A-Z]+__)([^_*]++)(?<!\s)__(?!\w)")
 _FOOTNOTE = re.compile(r"\[\^([^\s\[\]]+)\](:?)")
 
 
@@ -92,6 +94,7 @@ class Document:
         rows = self.with_cards(list(self._all_spelled(rows)))
         _number_footnotes(rows)
         for row in rows:
+            row.text = _BOLD.sub(r"**\1**", row.text) if "__" in row.text else row.text
             self._release(row)
         if self.links.media:
             self.remarks.append(

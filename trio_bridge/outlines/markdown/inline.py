@@ -23,10 +23,11 @@ _TAG = re.compile(r"<(/?)(\w+)")
 _SOURCE = re.compile(r"""\s(src|href|alt)=(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _STYLES = {"b": "bold", "strong": "bold", "i": "italic", "em": "italic", "u": "underline"}
 _STYLES |= {"mark": "highlight", "ins": "underline"}
+_PLAYERS = ("iframe", "video", "audio")
 _CODE = ("code", "kbd", "tt")
 # Any other tag is more likely a word, as in `List<String>`. So is one that is never closed.
 _PAIRED = {*_STYLES, *_CODE, "sub", "sup", "a", "span", "font", "small", "big", "s", "del", "div"}
-_PAIRED |= {"p", "center", "cite", "abbr", "figcaption", "ul", "ol", "li"}
+_PAIRED |= {"p", "center", "cite", "abbr", "figcaption", "ul", "ol", "li", *_PLAYERS}
 
 
 def code_lines(code: str, number: int) -> list[OutlineLine]:
@@ -94,8 +95,14 @@ class Inline:
                 return " "
             case _ if not found:
                 return re.sub(NEWLINE, "\n", token.content)
-            case "formula" | "display" | "environment":
-                return hold(spelling.formula(found["text"], token.type != "formula"))
+            case "formula" | "github":
+                return hold(spelling.formula(found["text"]))
+            case "display" | "environment":
+                return hold(spelling.formula(found["text"], block=True))
+            case "spaced" if found["sign"]:
+                return hold(self._links.image(found["address"], found["text"]))
+            case "spaced":
+                return hold(self._links.link(spelling.literal(found["text"]), found["address"]))
             case "fence":
                 return f"\n{self._held.hold_code(code_lines(found['text'], number + 1))}\n"
             case "wikilink" if found["sign"] == "#":
@@ -113,6 +120,10 @@ class Inline:
             return f"<{inner}>"
         if tag == "a":
             return held.hold(self._links.link(held.released(held.side(inner)), address))
+        if tag in _PLAYERS and (source := _attribute(opening.content, "src")):
+            return held.hold(self._links.link(held.released(held.side(inner)), source))
+        if tag in _PLAYERS:
+            return f"{opening.content}{inner}</{tag}>"
         if tag in _CODE:
             return held.hold(spelling.code(unescaped(held.released(inner)).replace("`", "")))
         if tag in _STYLES:

@@ -19,6 +19,10 @@ _TEX = re.compile(r"\\[A-Za-z]|[\^_=]")
 FORMS = {
     "fence": r"```[\w+#.-]*+ *+\n(?P<text>.*?)```",
     "wikilink": r"(?P<sign>[!#]?)\[\[(?P<text>[^\[\]\n]+)\]\](?!\([^\s()]+\))",
+    # CommonMark allows no space in an address, but editors write them, and so do templates.
+    "spaced": r"(?P<sign>!?)\[(?P<text>[^\[\]\n]*+)\]\((?P<address>(?:local://|\{[{%])[^()\n]*+"
+    r"|(?=[^()\s<\"]++ )[^()\n\"]+?\.(?i:md|pdf|png|jpe?g|gif|svg|webp))\)",
+    "github": r"\$`(?P<text>[^`\n]++)`\$",
     "formula": r"\\\((?P<text>(?:[^\\]|\\[^()])++)\\\)",
     "display": r"\\\[(?=\s|[^\[\]]*?(?:[\^=]|\\[a-z]))(?P<text>(?:[^\\]|\\[^\[\]])++)\\\]",
     "environment": r"(?P<text>\\begin\{(?P<name>(?:equation|align|gather|multline|eqnarray)\*?)\}"
@@ -33,7 +37,7 @@ def inline_parser(more: Forms) -> MarkdownIt:
     forms = [(name, re.compile(form, re.DOTALL)) for name, form in (*more, *FORMS.items())]
 
     def form(state: StateInline, silent: bool) -> bool:
-        if state.src[state.pos] not in "`![#\\%{":
+        if state.src[state.pos] not in "`![#\\%{$":
             return False
         for name, pattern in forms:
             if found := pattern.match(state.src, state.pos, state.posMax):

@@ -21,7 +21,9 @@ _LINE = r"^[ \t]*+(?:- )?"
 _LOGSEQ = re.compile(
     rf"{_LINE}(?:id:: [0-9a-f-]{{36}}|collapsed:: true|card-[a-z-]+:: |logseq\.[\w.-]+:: "
     r"|:LOGBOOK:|#\+BEGIN_)|\{\{(?:cloze|embed|query) |\(\([0-9a-f-]{36}\)\)"
-    r"|\A(?:[\w-]+:: .*\n)++\s*+- |^\t*+- .*(?:#card|\[\[card\]\])\s*?\n(?:\t*+  .*\n)*+\t+- ",
+    # Any other key may be the front of a concept's card.
+    r"|\A(?=(?:[\w-]+:: .*\n)*?(?:title|alias|tags|type|public|icon|filters):: )"
+    r"(?:[\w-]+:: .*\n)++\s*+- |^\t*+- .*(?:#card|\[\[card\]\])\s*?\n(?:\t*+  .*\n)*+\t+- ",
     re.MULTILINE,
 )
 _REMNOTE = re.compile(

@@ -8,6 +8,7 @@ from attrs import evolve
 
 from trio_bridge.outlines import spelling
 from trio_bridge.outlines.card_syntax import makes_card
+from trio_bridge.outlines.escapes import LINE_BREAK
 from trio_bridge.outlines.markdown import marks
 from trio_bridge.outlines.markdown.document import MULTILINE, Document
 from trio_bridge.outlines.markdown.inline import Form
@@ -108,7 +109,8 @@ class _Note(Document):
             self._unfinished.append(mark.number)
             return [self._inline_card(row) for row in run]
         cards = [self._inline_card(row) for row in before[:start]]
-        front = " ".join(row.text for row in question)
+        has_code = any(row.kind is Kind.CODE for row in question)
+        front = (self.held.hold(LINE_BREAK) if has_code else " ").join(r.text for r in question)
         card = evolve(question[0], last=mark.last, heading=0, holds_what_follows=False)
         if len(answer) == 1:
             card.text = self.held.card(front, _LONE_MARKS[mark.text], answer[0].text)

@@ -1,13 +1,11 @@
 """The `remnote` format: RemNote's own Markdown export, of any version."""
 
 import re
-from collections.abc import Mapping
 from itertools import pairwise
 
 from trio_bridge.outlines import spelling
 from trio_bridge.outlines.markdown import marks
 from trio_bridge.outlines.markdown.document import Document
-from trio_bridge.outlines.markdown.inline import Form
 from trio_bridge.outlines.markdown.open_spans import SPANS, Span
 from trio_bridge.outlines.markdown.rows import Kind, Row
 from trio_bridge.outlines.reading import Source
@@ -38,13 +36,6 @@ def read(source: Source) -> Outline:
 class _Export(Document):
     spans = (_FENCE, *SPANS)
     has_fences = False
-
-    def forms(self) -> Mapping[str, Form]:
-        # Its path may hold spaces, which a link's may not.
-        return {"local": (r"!\[\]\((?P<text>local://[^()\n]*)\)", self._image)}
-
-    def _image(self, found: re.Match[str]) -> str:
-        return self.held.hold(self.links.image(found["text"], ""))
 
     def joined(self, rows: list[Row]) -> list[Row]:
         """Each note is a bullet, and whatever follows before the next is part of it."""

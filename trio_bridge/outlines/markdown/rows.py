@@ -14,7 +14,16 @@ from trio_bridge.outlines.tree import OutlineLine
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]]*)?\][+-]?\s*")
 _LAYOUT = re.compile(
     r"(?:</?(?:div|center|section|figure|figcaption|aside|p|hr|br)(?:\s[^<>]*)?/?>\s*)+"
+    r"|<!-{5,}>|\[TOC\]|\[\[_TOC_\]\]|\\newpage|\\pagebreak"
 )
+# The callouts of Pandoc, Quarto and MyST, which a line of colons ends, and those of MkDocs.
+_BOX = re.compile(
+    r"(?P<mark>:{3,}+ *+|(?:!!!|\?\?\?\+?) ++(?=[a-z]++(?: \"|$)))"
+    r"(?:\{(?:#\S++ )?\.?(?:callout-)?)?(?P<kind>[a-z][\w:-]*+)"
+    r"(?:[^{}\"]*?title=\"(?P<named>[^\"]*+)\")?(?:[^{}]*+\})? *+(?P<title>.*)"
+)
+_BOX_END = re.compile(r"\s*+:{3,}+\s*")
+_HEADING_ID = re.compile(r" \{(?:[#.][A-Za-z][\w.:# -]*+|-)\}$")
 _TOGGLE = re.compile(r"(</?details(?:\s[^<>]*)?>|</?summary(?:\s[^<>]*)?>)")
 
 
@@ -72,7 +81,11 @@ class _Rows:
         self._margins: list[int] = []  # The indent of each open quote's content.
         self._item: Token | None = None  # A list item that has shown no content yet.
         self._opens_quote = False
-        self._toggles: list[int] = []  # The indent of each open `<details>`.
+        self._toggles: list[int] = []  # The indent of each open `<details>`, or box.
+        self._last_box_end = max(
+            (number for number, line in enumerate(lines) if _BOX_END.fullmatch(line)), default=0
+        )
+        self._frame: int | None = None  # The indent of a `<div>`, within which indents are style.
         self._in_summary = False
         self._highest_number = 0
 
@@ -93,11 +106,11 @@ class _Rows:
         elif token.type == "line":
             self._add_line(token)
         elif token.type == "inline":
-            row = self._add(token, token.content)
+            row = self._add(token, _HEADING_ID.sub("", token.content))
             row.heading = len(previous.markup)
             row.holds_what_follows = not (row.bullet or row.quotes)
         elif token.type in ("fence", "code"):
-            is_formula = token.info.strip() == "math"
+            is_formula = token.info.strip() in ("math", "{math}")
             row = self._add(token, token.content)
             row.kind = Kind.FORMULA if is_formula else Kind.CODE
             row.number += token.type == "fence" and not is_formula
@@ -123,6 +136,10 @@ class _Rows:
         start, end = token.map[0], token.map[0] + 1 if token is item else token.map[1]
         row = Row(start + 1, end, self._indent(token), text, quotes=len(self._margins))
         row.follows_gap = not self.rows or self.rows[-1].last < start
+        if item or not self._lines[start - 1].strip():
+            self._frame = None
+        if self._frame is not None:
+            row.indent = self._frame
         if self._toggles:
             row.indent = max(row.indent, self._toggles[-1]) + len(self._toggles)
         if item and self._is_counted(item.info):
@@ -150,12 +167,29 @@ class _Rows:
             self._add_toggle(token, text)
         elif self._item:
             self._add(token, text)
+        elif self._toggles and _BOX_END.fullmatch(text):
+            self._toggles.pop()
+        elif (box := _BOX.fullmatch(text)) and self._opens_box(token, box):
+            name = box["title"].strip('"') or box["named"] or box["kind"].capitalize()
+            self._add(token, name).is_title = True
+            self._toggles += [self._indent(token)] * text.startswith(":")
         elif RULE.fullmatch(text) or FRAME.fullmatch(text) or _LAYOUT.fullmatch(text):
             self._underline(token)
+            self._follow_frame(token, text)
         else:
             row = self._add_in_toggle(token, text)
             if (bullet := BULLET.match(text)) and self._is_counted(bullet["number"]):
                 row.text, row.bullet = text[bullet.end() :], max(bullet.end(), 1)
+
+    def _opens_box(self, token: Token, box: re.Match[str]) -> bool:
+        assert token.map
+        return not box["mark"].startswith(":") or token.map[0] < self._last_box_end
+
+    def _follow_frame(self, token: Token, text: str) -> None:
+        if text.startswith("</") and self._frame == self._indent(token):
+            self._frame = None
+        elif self._frame is None and re.match("<(?:div|center|figure|section)(?!.*</)", text):
+            self._frame = self._indent(token)
 
     def _add_toggle(self, token: Token, text: str) -> None:
         if not (self._toggles or "</summary>" in text or _TOGGLE.fullmatch(text)) or (

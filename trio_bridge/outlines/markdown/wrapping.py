@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from trio_bridge.outlines.markdown.rows import Kind, Row, is_card_like
-from trio_bridge.outlines.spans import card_mark
+from trio_bridge.outlines.spans import card_mark, masked
 
 # Nobody wraps text to fewer columns than this.
 _NARROW = 30
@@ -171,7 +171,10 @@ def _starts_small(text: str) -> bool:
 
 
 def _closes(before: str, text: str) -> bool:
-    """Whether a bracket, or bold text, opens in one line and closes in the next."""
+    """Whether a bracket, bold text, code or a formula opens in one line and closes in the next."""
+    is_cut = any(before.count(mark) % 2 == text.count(mark) % 2 == 1 for mark in "$`")
+    if is_cut and not (_has_mark(before) or _has_mark(text)):
+        return masked(f"{before} {text}")[len(before)] != " "
     if before.count("**") % 2 == text.count("**") % 2 == 1 and " ** " not in before + text:
         return True
     return any(
