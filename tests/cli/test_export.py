@@ -1,4 +1,3 @@
-import io
 import os
 import random
 
@@ -9,7 +8,7 @@ from tests.remnote.jobs import trees
 from tests.support.processes import open_server, run_command
 from trio_bridge.calls import no_progress
 from trio_bridge.cli import export as command
-from trio_bridge.outlines.text_file import read_text
+from trio_bridge.outlines.text_file import decode
 from trio_bridge.remnote.jobs.export import export
 from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import SimulatedPlugin, open_system
@@ -78,7 +77,7 @@ async def test_whatever_is_exported_is_imported_and_found_to_be_there(autojump_c
         notes.add("child", notes.add(text, case).id)
     async with open_system(SimulatedPlugin(notes=notes)) as system:
         result = await exported(system, "root")
-        content, _ = read_text(io.BytesIO(result["markdown"].encode()))
+        content, _ = decode(result["markdown"].encode())
         again = await system.call("remnote_import", parent="root", content=content)
         copy = await system.call("remnote_import", parent=notes.add("Copy").id, content=content)
     assert "respelled" in " ".join(result["warnings"])

@@ -2,9 +2,13 @@
 
 import json
 
+import pytest
 import trio
 
+from tests.remnote.jobs.importing.test_merge import home
 from tests.support.processes import open_server, run_command
+from trio_bridge.app import build_toolbox
+from trio_bridge.settings import Settings
 from trio_bridge.testing import SimulatedPlugin
 
 SAVINGS = {
@@ -49,6 +53,26 @@ async def test_the_sample_of_each_kind_as_people_save_it(cli, port, nursery, sha
                 )
                 wanted[name, saving] = 0, "", 0, comparable(case["notes"], case.get("free"))
     assert found == wanted
+
+
+@pytest.mark.parametrize("version", ["0.14.2", "bundled"])
+async def test_the_tool_imports_the_sample_of_each_kind_once(shared, version):
+    cases = shared / "imports/cases"
+    expected = json.loads((cases / "expected.json").read_bytes())
+    assert len(expected) == 23
+    async with home(version) as system:
+        toolbox = build_toolbox(Settings(allowed_files=(cases,)), system.windows[0].bridge.notes)
+        for name, case in expected.items():
+            parent = system.notes.add(name, "home").id
+            arguments = {"parent": parent, "path": name, "format": case.get("format")}
+            result = await toolbox.call("remnote_import", arguments)
+            again = await toolbox.call("remnote_import", arguments | {"dryRun": True})
+            assert ("exceptions" in result, again["wouldAdd"]) == (False, 0), name
+            notes, free = case["notes"], case.get("free")
+            if version == "bundled":  # It makes real formulas, which have no dollar signs.
+                notes = [[depth, front.replace("$", ""), back] for depth, front, back in notes]
+            assert notes_under(system.plugin, parent, free) == comparable(notes, free), name
+        assert system.notes.child_count(None) == 1
 
 
 async def test_a_server_and_a_shell_read_files_where_they_may(port, nursery, tmp_path, monkeypatch):

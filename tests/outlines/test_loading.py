@@ -33,6 +33,9 @@ def load(name, text, **choices):
         ("a.txt", ANKI, "anki"),
         ("a.csv", ANKI, "anki"),
         ("a.CSV", "a;b\nc;d", "csv"),
+        ("a.csv", "a >> b\nc, too >> d", "outline"),
+        ("a.tsv", "a\t>>\tb\nc\t>>\td", "outline"),
+        ("a.csv", "x >> 1,Halves\na == b,Tests", "csv"),
     ],
 )
 def test_the_extension_and_the_marks_decide(name, text, format):
@@ -54,6 +57,13 @@ def test_a_doubt_names_the_flag_unless_it_was_given(name, text, likely):
     assert outline.format == "outline"
     assert f"--format {likely}" in outline.remarks[0]
     assert load(name, text, format="outline").remarks == ()
+
+
+def test_a_doubt_in_a_folder_names_the_file(tmp_path):
+    (tmp_path / "a.txt").write_text("- Port?→The left\n- Bow?→The front", encoding="utf-8")
+    (remark,) = loading.from_path(tmp_path, Choices()).outline.remarks
+    assert (remark[:6], "--format remnote" in remark) == ("a.txt:", True)
+    assert loading.from_path(tmp_path, Choices("outline")).outline.remarks == ()
 
 
 def test_an_arrow_in_markdown_is_left_with_a_remark():

@@ -1,4 +1,3 @@
-import io
 import random
 
 import pytest
@@ -6,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trio_bridge.calls import CallError
-from trio_bridge.outlines.text_file import MAX_FILE_BYTES, read_text
+from trio_bridge.outlines.text_file import MAX_FILE_BYTES, decode
 
 WESTERN = "- Café “crème” – 5 €\r\n\t- Größe, ação, CAFÉ’s\r\n"
 UNICODE = ["utf-8", "utf-16-le", "utf-16-be"]
 
 
 def read(data, encoding=None):
-    return read_text(io.BytesIO(data), encoding)[0]
+    return decode(data, encoding)[0]
 
 
 @given(

@@ -1,8 +1,9 @@
 """Chooses a format by a file's extension and its own marks."""
 
+import re
 from pathlib import PurePath
 
-from trio_bridge.outlines import anki_clozes
+from trio_bridge.outlines import anki_clozes, card_syntax
 from trio_bridge.outlines.decks.marks import is_anki_text, is_separated
 from trio_bridge.outlines.markdown.marks import dialect_of, has_arrow_cards
 from trio_bridge.outlines.reading import Source
@@ -21,9 +22,17 @@ def choose(source: Source) -> str:
         return dialect_of(text) or "markdown"
     if is_anki_text(text):
         return "anki"
-    if suffix in TABLES or source.columns or is_separated(text):
+    if source.columns or is_separated(text) or (suffix in TABLES and not _is_card_list(text)):
         return "csv"
     return "markdown" if anki_clozes.OPENING.search(text) else "outline"
+
+
+def _is_card_list(text: str) -> bool:
+    """Whether each line is a card as it stands, and the lines are no rows of like cells."""
+    lines = [line for line in text[:_SAMPLE_CHARACTERS].splitlines() if line.strip()]
+    cards = [card_syntax.split_card(line) for line in lines]
+    in_cells = all(re.search(r"[,;|\t]", f"{card.front} {card.back}") for card in cards)
+    return all(card.mark for card in cards) and not in_cells
 
 
 def doubts(source: Source) -> tuple[str, ...]:

@@ -94,7 +94,11 @@ def _read(source: Source, named: str | None) -> Outline:
     outline = formats.read(source, format)
     if format != "outline":
         return evolve(outline, line_by_line=_line_by_line(source))
-    doubts = () if named else format_choice.doubts(source)
+    return outline if named else _with_doubts(outline, source)
+
+
+def _with_doubts(outline: Outline, source: Source) -> Outline:
+    doubts = format_choice.doubts(source) if outline.format == "outline" else ()
     return evolve(outline, remarks=(*doubts, *outline.remarks))
 
 
@@ -128,19 +132,20 @@ def _from_folder(folder: Path, choices: Choices, allowed: Sequence[Path] | None)
             raise refuse(f"{name}: {error.message}") from None
         sources.append(source)
         guessed += [path] * is_guess
-    used: list[str] = []
+    used: dict[str, str] = {}
     outline = read_folder(sources, _reader(choices.format or _dialect(folder), used))
     if outline.count > MAX_DECK_LINES:
         raise too_long(f"{MAX_DECK_LINES:,} lines")
     earlier = read_folder(sources, _line_by_line)
     remarks = outline.remarks
     if others:
-        remarks += (f"Not imported, being no notes or decks that may be read: {_names(others)}.",)
+        remarks += (f"Left out, as not notes or decks that can be read: {_names(others)}.",)
     notice = f"Not UTF-8, and so read as {text_file.LEGACY_ENCODING}: {_names(guessed)}."
     return Loaded(
         evolve(
             outline,
-            format=", ".join(sorted(set(used))) or "outline",
+            format=", ".join(sorted(set(used.values()))) or "outline",
+            file_formats=used,
             remarks=remarks,
             line_by_line=earlier,
         ),
@@ -165,7 +170,7 @@ def _dialect(folder: Path) -> str | None:
     return "logseq" if (folder / "logseq" / "config.edn").is_file() else None
 
 
-def _reader(format: str | None, used: list[str]) -> Callable[[Source], Outline]:
+def _reader(format: str | None, used: dict[str, str]) -> Callable[[Source], Outline]:
     """One format cannot suit both notes and decks, so it goes for the files of its own kind."""
 
     def read(source: Source) -> Outline:
@@ -174,11 +179,12 @@ def _reader(format: str | None, used: list[str]) -> Callable[[Source], Outline]:
         chosen = "apkg" if source.data else format_choice.choose(source)
         if format and "apkg" not in (chosen, format) and (chosen in DECKS) == (format in DECKS):
             chosen = format
-        used.append(chosen)
+        used[source.name] = chosen
         try:
-            return formats.read(source, chosen)
+            outline = formats.read(source, chosen)
         except EmptyError:
             return Outline([])
+        return outline if format == chosen else _with_doubts(outline, source)
 
     return read
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from typing import BinaryIO
 
 from trio_bridge.calls import CallError, refuse
 
@@ -24,13 +23,8 @@ _ANOTHER_ALPHABET = re.compile(r"[À-ÿ]{4}|(?:[\xa1-ÿ][\xa1-\xbf]){2}")
 _FIX = "Save the whole file as UTF-8 text, or name its encoding with --encoding."
 
 
-def read_text(file: BinaryIO, encoding: str | None = None) -> tuple[str, str]:
-    """The text and its encoding. Raises `CallError`."""
-    return decode(file.read(MAX_FILE_BYTES + 1), encoding)
-
-
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
-    """As `read_text`. An encoding that was not named is `LEGACY_ENCODING` or one of Unicode's."""
+    """The text, and its encoding: the one named, `LEGACY_ENCODING` or one of Unicode's."""
     if len(data) > MAX_FILE_BYTES:
         raise refuse(f"The file has more than {MAX_FILE_BYTES:,} bytes. Import it in parts.")
     if data.startswith(_DOCUMENTS):
@@ -64,6 +58,7 @@ def _encoding(data: bytes) -> str:
         threshold=math.inf,
         preemptive_behaviour=False,
     )
+    # Its own favourite would not do: it takes some valid UTF-8, such as a→b, for Windows-1252.
     for reading in sorted(readings, key=lambda reading: bool(_SWAPPED.search(str(reading)))):
         if reading.encoding != "cp1252":
             return reading.encoding.upper().replace("_", "-")

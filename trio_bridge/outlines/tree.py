@@ -35,11 +35,11 @@ class OutlineLine:
         """With a bullet of ours, since the importer takes one off and the text may begin so."""
         return f"- {'#' * self.heading} {self.text}" if self.heading else f"- {self.text}"
 
-    def relink(self, text: str, name: "Callable[[OutlineLine], str]") -> str:
-        """Some of its text, in which each of its `links` goes by what `name` calls the document."""
+    def relink(self, text: str, spell: "Callable[[OutlineLine], str]") -> str:
+        """Some of its text, with each of its `links` as `spell` writes one to that document."""
 
         def rename(found: re.Match[str]) -> str:
-            return f"[[{name(self.links[found[1]])}]]" if found[1] in self.links else found[0]
+            return spell(self.links[found[1]]) if found[1] in self.links else found[0]
 
         return _LINK.sub(rename, text) if self.links else text
 
@@ -50,12 +50,16 @@ class Outline:
     front_matter: int = 0  # How many lines of it were passed over.
     remarks: tuple[str, ...] = ()  # Sentences for the user, such as on what was left out.
     format: str = "outline"
+    file_formats: dict[str, str] = Factory(dict)  # In a folder, by each file's path.
     # The same text in the `outline` format, as it may have been imported before.
     line_by_line: "Outline | None" = None
 
     @cached_property
     def count(self) -> int:
         return sum(1 for _ in walk(self.lines))
+
+    def format_of(self, line: OutlineLine) -> str:
+        return self.file_formats.get(line.file, self.format)
 
 
 class _Branching(Protocol):

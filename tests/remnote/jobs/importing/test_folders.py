@@ -1,8 +1,10 @@
 """A folder becomes a tree of documents, and a deck's tags become tags."""
 
+from urllib.parse import quote
+
 import pytest
 
-from tests.remnote.jobs.importing.test_merge import home, merge, with_markdown
+from tests.remnote.jobs.importing.test_merge import home, merge, newest, with_cards
 from tests.support.notes import titles_under, writes_sent
 from trio_bridge.calls import CallError, no_progress
 from trio_bridge.outlines import loading
@@ -54,14 +56,14 @@ LINKS = [("Home", "Zinc"), ("Life", "Cell"), ("Home", "Air"), ("Home", "Air")]
 DOCUMENTS = ["Air", "Cell", "Empty", "Life", "Zinc", "words"]
 
 
-@with_markdown
+@with_cards
 async def test_links_resolve_in_any_order_and_make_no_stub(autojump_clock, tmp_path, version):
     async with home(version) as system:
         result = await import_folder(system, save(tmp_path, VAULT))
         assert (result["format"], "exceptions" in result) == ("csv, obsidian", False)
         assert sorted(links(system)) == sorted(LINKS)
         assert titles_under(system, None) == ["Home"]
-        can = version == "0.17.0"
+        can = version in ("0.17.0", "bundled")
         assert documents(system) == DOCUMENTS * can
         assert can != ("cannot make documents" in " ".join(result["warnings"]))
         before = system.notes.to_json()
@@ -69,8 +71,30 @@ async def test_links_resolve_in_any_order_and_make_no_stub(autojump_clock, tmp_p
         assert system.notes.to_json() == before
 
 
-async def test_a_link_passes_over_an_older_namesake(autojump_clock, tmp_path):
+@with_cards
+async def test_a_link_to_a_name_with_marks_is_added_once(autojump_clock, tmp_path, version):
+    names = ["Lecture [1]", "_draft_", "Cost $5 $6", "x `y`", "Q == A", "{{c}}", "3. C#"]
+    index = "\n".join(f"- See [this]({quote(name)}.md)" for name in names)
+    save(tmp_path, {"Index.md": index} | {f"{name}.md": "text" for name in names})
+    async with home(version) as system:
+        assert "exceptions" not in await import_folder(system, tmp_path)
+        assert titles_under(system, None) == ["Home"]
+        if version in ("0.17.0", "bundled"):
+            assert links(system) == [("Home", name) for name in names]
+        assert {parent for parent, _ in links(system)} == {"Home"}
+        assert (await import_folder(system, tmp_path))["added"] == 0
+
+
+async def test_a_decks_cards_and_tags_are_meant_to_be_made(autojump_clock, tmp_path):
+    files = {"a.csv": "Front,Back,Tags\ncod,eat();,fish\n", "b.txt": "gull #[[brid]]"}
     async with home() as system:
+        result = await import_folder(system, save(tmp_path, files))
+        assert [(e["kind"], e["text"]) for e in result["exceptions"]] == [("stub", "[[brid]]")]
+
+
+@newest
+async def test_a_link_passes_over_an_older_namesake(autojump_clock, tmp_path, version):
+    async with home(version) as system:
         system.notes.add("Zinc", None)
         await import_folder(system, save(tmp_path, VAULT))
         assert sorted(links(system)) == sorted(LINKS)
@@ -121,7 +145,7 @@ async def test_one_bad_file_is_named_and_nothing_is_written(autojump_clock, tmp_
         assert not writes_sent(system)
 
 
-@with_markdown
+@with_cards
 async def test_a_decks_tags_are_applied(autojump_clock, version):
     deck = "#separator:tab\n#tags column:3\ncod\tTorsk\tsea fish::bony\nA {{c1::gull}}\t\tsea\n"
     async with home(version) as system:

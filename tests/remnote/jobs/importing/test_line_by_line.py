@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.remnote.jobs.importing.test_merge import counts, home, merge, with_markdown
+from tests.remnote.jobs.importing.test_merge import counts, home, merge, with_cards
 from tests.support.notes import titles_under
 from trio_bridge.outlines.outline import read_outline
 from trio_bridge.outlines.tree import walk
+from trio_bridge.testing import SimulatedPlugin
 
 WRAPPED = """\
 # Tides
@@ -40,10 +41,11 @@ def as_released(system, text):
         "  " * level + line.markdown for level, line in walk(read_outline(text).lines)
     )
     payload = {"parentId": "home", "content": content}
-    system.plugin.model.answer({"id": "1", "action": "create_note", "payload": payload})
+    classic = SimulatedPlugin(notes=system.notes)
+    classic.model.answer({"id": "1", "action": "create_note", "payload": payload})
 
 
-@with_markdown
+@with_cards
 @pytest.mark.parametrize(("format", "text"), FILES, ids=[format for format, _ in FILES])
 async def test_the_same_file_adds_nothing(autojump_clock, version, format, text):
     async with home(version) as system:

@@ -9,6 +9,8 @@ from tests.support.notes import DIALECTS, error_of, every_dialect, titles_under,
 from trio_bridge.testing import KnowledgeBase, ReplyLate, SimulatedPlugin, open_system
 
 with_markdown = pytest.mark.parametrize("version", [DIALECTS[d] for d in "CDE"], ids="CDE")
+with_cards = pytest.mark.parametrize("version", [*(DIALECTS[d] for d in "CDE"), "bundled"])
+newest = pytest.mark.parametrize("version", ["0.17.0", "bundled"])
 
 SYNTAXES = [
     *(f"front {i} {mark} back" for i, mark in enumerate([">>", "==", "<<", "<>", "><", ">-"])),

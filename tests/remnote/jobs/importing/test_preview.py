@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.remnote.jobs.importing.test_merge import home, kinds, merge
-from tests.support.notes import every_dialect, writes_sent
+from tests.remnote.jobs.importing.test_merge import home, kinds, merge, newest
+from tests.support.notes import every_dialect
 from trio_bridge.calls import MAX_RESULT_BYTES
 from trio_bridge.remnote.jobs.importing import differences, listing
 
@@ -15,9 +15,9 @@ CARDS = "".join(f"\n  {word}? >> {word.upper()}" for word in ("wall", "core", "p
 async def preview_after(before, after, version="0.17.0"):
     async with home(version) as system:
         await merge(system, before)
-        sent = len(writes_sent(system))
+        notes = system.notes.to_json()
         result = await merge(system, after, dryRun=True)
-        assert len(writes_sent(system)) == sent
+        assert system.notes.to_json() == notes
         return result
 
 
@@ -72,8 +72,9 @@ async def test_a_preview_says_when_it_read_only_some_notes(autojump_clock, monke
         ("A\n  moved >> x\nB\n  y", "A\nB\n  y\n  moved >> x", 4, "in another place"),
     ],
 )
-async def test_near_duplicates_are_named(autojump_clock, before, after, line, said):
-    result = await preview_after(before, after)
+@newest
+async def test_near_duplicates_are_named(autojump_clock, version, before, after, line, said):
+    result = await preview_after(before, after, version)
     assert kinds(result) == [("nearDuplicate", line)]
     assert said in result["exceptions"][0]["detail"]
 
@@ -99,3 +100,27 @@ async def test_another_order_is_named_once_by_a_preview_and_an_import(autojump_c
             assert kinds(result) == [("otherOrder", 3)]
             assert ("right answer" in result["exceptions"][0]["detail"]) == ("A" in mark)
         assert kinds(await merge(system, before)) == []
+
+
+@newest
+@pytest.mark.parametrize("outline", ["{}", "{}\nGenes", "Genes\n{}", "Genes\n{}\nSap"])
+async def test_an_import_names_a_renamed_heading_too(autojump_clock, version, outline):
+    async with home(version) as system:
+        await merge(system, outline.format(f"Cells{CARDS}"))
+        (remark,) = (await merge(system, outline.format(f"Cytology{CARDS}")))["exceptions"]
+        assert (remark["kind"], remark["text"]) == ("nearDuplicate", "Cytology")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ("The {{aorta}} is big", "The aorta is {{big}}", "hides other words"),
+        ("The {{aorta}} is big", "The aorta is big", "hides other words"),
+        ("The aorta is big", "The {{aorta}} is big", "has no cloze"),
+        ("The {{**aorta**}} is big", "The {{aorta}} is big", None),
+    ],
+)
+async def test_the_bundled_plugin_shows_other_clozes(autojump_clock, before, after, said):
+    result = await preview_after(before, after, "bundled")
+    assert (result["wouldAdd"], kinds(result)) == (0, [("unchanged", 1)] * bool(said))
+    assert not said or said in result["exceptions"][0]["detail"]

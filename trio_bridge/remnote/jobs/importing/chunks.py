@@ -10,7 +10,7 @@ from trio_bridge.outlines.tree import OutlineLine
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.changes import AddChunk, Spot
 from trio_bridge.remnote.jobs.importing.line_matching import Key
-from trio_bridge.remnote.jobs.importing.plan import Addition, Comparison, Plan
+from trio_bridge.remnote.jobs.importing.plan import Addition, Comparison, Plan, link_by_title
 from trio_bridge.remnote.journal.steps import Attempt, Expected, State
 from trio_bridge.remnote.note_lines import key_of_note
 from trio_bridge.remnote.session import Write
@@ -105,8 +105,8 @@ class Sender:
     def _linked(self, line: OutlineLine) -> str:
         """By its title, a link could find a namesake anywhere in the notes."""
         if not self._write.session.abilities.has(Ability.ID_REFERENCES):
-            return line.markdown
-        return line.relink(line.markdown, lambda target: f"id:{self._id_of(target)}")
+            return line.relink(line.markdown, link_by_title)
+        return line.relink(line.markdown, lambda target: f"[[id:{self._id_of(target)}]]")
 
     def _id_of(self, line: OutlineLine) -> str:
         if line not in self._ids:

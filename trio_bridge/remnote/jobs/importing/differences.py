@@ -15,7 +15,7 @@ from attrs import frozen
 
 from trio_bridge.outlines.tree import OutlineLine, walk
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.concurrency import paced
+from trio_bridge.remnote.concurrency import each, paced
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.importing.line_matching import Key
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan
@@ -25,6 +25,7 @@ from trio_bridge.remnote.note_lines import key_of_note
 
 MAX_SURVEYED_NOTES = 5000
 MAX_LIKENESS_CHECKS = 2000
+MAX_RENAMING_CHECKS = 20
 _SURVEY_SECONDS = 10
 _LIKENESS = 0.75
 # A word that more notes have than this singles none of them out.
@@ -67,6 +68,38 @@ async def survey(comparison: Comparison) -> Families:
     return {**families, **comparison.children}
 
 
+async def beside_new_headings(comparison: Comparison, plan: Plan) -> Families:
+    """What has been read, and the children of the notes that new headings may be renamings of.
+
+    A renamed heading keeps its place, so an import, which reads little, looks only there.
+    """
+    if not comparison.session.abilities.has(Ability.CHILD_IDS):
+        return comparison.children
+    taken, families = plan.notes(), dict(comparison.children)
+    places = {id(n): i for notes in families.values() for i, n in enumerate(notes)}
+    suspects: list[Item] = []
+    for addition in plan.additions:
+        siblings = families.get(addition.parent.rem_id, [])
+        if any(line.children for line in addition.lines):
+            place = places[id(addition.before)] if addition.before else len(siblings)
+            reach = len(addition.lines)
+            near = siblings[max(0, place - reach) : place + reach]
+            suspects += [note for note in near if id(note) not in taken]
+
+    async def read(note: Item) -> None:
+        notebook = comparison.session.notebook
+        reading, found = notebook.walk(note, depth=1, extras=Extra.NONE), list[Item]()
+        # It is only advice, so it must not stop the import.
+        with contextlib.suppress(RequestError):
+            while not reading.finished and len(found) < MAX_SURVEYED_NOTES // MAX_RENAMING_CHECKS:
+                found += [child for _, child in await notebook.advance(reading)]
+        families[note.rem_id] = found
+
+    with trio.move_on_at(min(comparison.deadline, trio.current_time() + _SURVEY_SECONDS)):
+        await each(read, [n for n in suspects if n.rem_id not in families][:MAX_RENAMING_CHECKS])
+    return families
+
+
 async def unmatched(root: Item, families: Families, plan: Plan) -> list[Unmatched]:
     """The topmost notes that the file lacks."""
     taken = plan.notes()
@@ -78,8 +111,8 @@ async def unmatched(root: Item, families: Families, plan: Plan) -> list[Unmatche
                 parents.append(note)
                 continue
             below = list(families.get(note.rem_id, ()))
-            for each in below:
-                below += families.get(each.rem_id, ())
+            for lower in below:
+                below += families.get(lower.rem_id, ())
             found.append(Unmatched(note, parent, below))
     return found
 
@@ -97,7 +130,7 @@ async def near_duplicates(
         async for _, line in paced(walk(addition.lines, lambda line: line not in remarks)):
             if line in addition.omitted:
                 continue
-            keys = [comparison.texts[each].key for _, each in walk([line])]
+            keys = [comparison.texts[lower].key for _, lower in walk([line])]
             if detail := index.renamed(keys[1:]) or await index.like(keys[0], addition.parent):
                 remarks[line] = Remark.on("nearDuplicate", line, detail)
     return list(remarks.values())

@@ -7,7 +7,7 @@ It is async only so that other calls get their turns. Cancelling leaves nothing 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.concurrency import paced
@@ -35,6 +35,9 @@ class Text:
 
     @classmethod
     def of_note(cls, note: Item, made_from: Key | None = None) -> "Text":
+        if note.back and note.title.count("$") % 2 and note.back.count("$") % 2:
+            # A mark inside a formula once split this note. Unescaped, it spells that line again.
+            note = evolve(note, line=None)
         written = exported(note) or card_syntax.BLANK_PARENT
         key = made_from or key_of_note(note)
         front, back = map(card_syntax.shown, sides_of(note))

@@ -78,7 +78,8 @@ async def merge(
             plan = await _plan(comparison)
         missing = plan.missing()
         check_storable(comparison, missing)
-        others = await differences.unmatched(comparison.root, comparison.children, plan)
+        families = await differences.beside_new_headings(comparison, plan)
+        others = await differences.unmatched(comparison.root, families, plan)
         foreseen = await _foresee(comparison, plan, others)
         remarks = list(differences.other_orders(comparison, plan))
         sender = Sender(write, comparison)
@@ -239,7 +240,7 @@ def _report(
         caveat = session.abilities.caveat(Ability.INSERT)
         session.warn(f"{caveat}, out of the outline's order from line {early[0].place}.")
     listed, more = report.shortlist(
-        [*remarks, *report.on_existing(comparison, plan), *report.accidental_cards(new)]
+        [*remarks, *report.on_existing(comparison, plan), *report.accidental_cards(source, new)]
     )
     return ImportReport(
         parent_rem_id=comparison.root.rem_id,

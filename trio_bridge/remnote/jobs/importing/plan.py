@@ -3,12 +3,13 @@
 Cancelling leaves nothing behind.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 
 from attrs import Factory, define, frozen
 
-from trio_bridge.outlines import card_syntax, escapes
+from trio_bridge.outlines import card_syntax, escapes, spelling
 from trio_bridge.outlines.reading import unclear
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote.abilities import Ability
@@ -130,19 +131,34 @@ async def texts_of(session: Session, source: Outline) -> dict[OutlineLine, Text]
     """What this plugin will make of each line."""
     lines = [line for _, line in walk(source.lines)]
     titles = await _referenced_titles(session, lines)
+    by_id = session.abilities.has(Ability.ID_REFERENCES)
 
-    def resolved(line: OutlineLine, text: str) -> str:
-        if session.abilities.has(Ability.ID_REFERENCES):
-            text = line.relink(text, lambda target: card_syntax.split_card(target.text).front)
+    def resolved(text: str) -> str:
         return card_syntax.ID_REFERENCE.sub(lambda found: f"[[{titles[found[1]]}]]", text)
 
     def text_of(line: OutlineLine) -> Text:
         if not session.abilities.has(Ability.MARKDOWN):
             return Text.of_line(line.text, escapes.on_one_line(line.text), "")
-        card = card_syntax.split_card(card_syntax.without_block_marks(line.markdown))
-        return Text.of_line(line.text, resolved(line, card.front), resolved(line, card.back))
+        markdown = line.relink(line.markdown, _link_as_read if by_id else link_by_title)
+        card = card_syntax.split_card(card_syntax.without_block_marks(markdown))
+        written = line.relink(line.text, _link_as_exported)
+        return Text.of_line(written, resolved(card.front), resolved(card.back))
 
     return {line: text_of(line) async for line in paced(lines, lambda line: line.text)}
+
+
+def link_by_title(document: OutlineLine) -> str:
+    """A title that brackets cannot hold stays text, since a link would make a stub."""
+    title = card_syntax.split_card(document.text).front
+    return title if re.search(r"[\[\]{}`⌜]", title) else f"[[{title}]]"
+
+
+def _link_as_read(document: OutlineLine) -> str:
+    return f"[[{card_syntax.split_card(document.text).front}]]"
+
+
+def _link_as_exported(document: OutlineLine) -> str:
+    return spelling.reference(escapes.unescaped(card_syntax.split_card(document.text).front))
 
 
 def check_storable(comparison: Comparison, missing: Sequence[OutlineLine]) -> None:

@@ -8,13 +8,13 @@ from typing import Literal, Self
 import trio
 from attrs import frozen
 
-from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines import card_syntax, spans
 from trio_bridge.outlines.formats import DECKS
-from trio_bridge.outlines.tree import OutlineLine
+from trio_bridge.outlines.tree import Outline, OutlineLine
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.concurrency import each, paced
 from trio_bridge.remnote.errors import RequestError
-from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan
+from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, link_by_title
 from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.titles import searchable
 from trio_bridge.results import clip
@@ -115,6 +115,8 @@ def on_existing(comparison: Comparison, plan: Plan) -> Iterator[Remark]:
 
 
 def _difference(line: OutlineLine, note: Item, shows_tags: bool) -> str | None:
+    if note.line is not None and _hidden(note.line) != _hidden(line.text):
+        return "hides other words" if _hidden(note.line) else "has no cloze"
     if line.text == note.title:
         return None
     direction = _DIRECTIONS.get(card_syntax.split_card(line.text).mark)
@@ -125,9 +127,17 @@ def _difference(line: OutlineLine, note: Item, shows_tags: bool) -> str | None:
     return f"not the tag {quote(lacks[0])!r}" if lacks and shows_tags else None
 
 
-def accidental_cards(lines: Iterable[OutlineLine]) -> Iterator[Remark]:
+def _hidden(line: str) -> list[str]:
+    """The words in its clozes."""
+    clozed = (span for span in spans.read(line) if span.cloze) if "{{" in line else ()
+    return [word for span in clozed for word in re.findall(r"\w+", span.text)]
+
+
+def accidental_cards(source: Outline, lines: Iterable[OutlineLine]) -> Iterator[Remark]:
     for line in lines:
-        mark = card_syntax.split_card(line.text).mark
+        if source.format_of(line) in DECKS:
+            continue  # Its columns made it a card.
+        mark = card_syntax.split_card(line.relink(line.text, link_by_title)).mark
         if mark == "==" or (mark and _PROGRAM.search(line.text)):
             detail = f"{mark} makes this a card. If it is code, put it in backticks."
             yield Remark.on("accidentalCard", line, detail)
@@ -180,7 +190,8 @@ async def _unknown_names(
     unknown: dict[str, OutlineLine] = {}
     async for line in paced(lines):
         # A deck's tags are meant to be made.
-        tags = () if comparison.source.format in DECKS else card_syntax.tag_names(line.text)
+        in_deck = comparison.source.format_of(line) in DECKS
+        tags = () if in_deck else card_syntax.tag_names(line.text)
         for name in (*card_syntax.references(line.text), *tags):
             if name not in known and name not in line.links and not name.startswith("id:"):
                 unknown.setdefault(name, line)
