@@ -25,7 +25,7 @@ async def test_marks_in_fields_are_data(autojump_clock, version):
         before = set(system.notes.notes)
         for _ in range(2):
             await system.call(
-                "remnote_import", parentId="inbox", content=deck.getvalue(), format="csv"
+                "remnote_import", parent="inbox", content=deck.getvalue(), format="csv"
             )
         made = [note for note in system.notes.notes.values() if note.id not in before]
         assert [(note.title, note.back) for note in made] == ROWS
