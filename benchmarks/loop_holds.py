@@ -19,7 +19,6 @@ from benchmarks.notes import student
 from trio_bridge.calls import no_progress
 from trio_bridge.remnote.change_detection import Observer, of_note
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import CallError, KnowledgeBase, SimulatedPlugin, open_system
 
 MAX_HOLD_SECONDS = 0.5
@@ -63,7 +62,7 @@ def importing(content, there=""):
 
 
 def exporting(rem_id):
-    return lambda system: run_read(system.owner.link, lambda s: export(s, rem_id), no_progress)
+    return lambda system: system.owner.bridge.notes.read(lambda s: export(s, rem_id), no_progress)
 
 
 def on_course(job):
@@ -121,7 +120,9 @@ JOBS = {
     ),
     "Export 10,000 notes": lambda: on_course(lambda s: exporting(s.course)),
     "Poll 10,000 notes": lambda: on_course(
-        lambda s: lambda system: Observer(system.owner.link, of_note, s.course).has_changed()
+        lambda s: (
+            lambda system: Observer(system.owner.bridge.notes, of_note, s.course).has_changed()
+        )
     ),
     "Import 1,500 cards": lambda: importing(lines(CARDS, 1500), lines(CARDS, 300)),
     "File, tag and undo 1,000 of 9,000": filing,

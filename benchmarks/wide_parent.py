@@ -11,7 +11,6 @@ import trio.testing
 from benchmarks.jobs import check
 from trio_bridge.calls import no_progress
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import CallError, KnowledgeBase, SimulatedPlugin, open_system
 
 DECKS = (
@@ -64,7 +63,7 @@ async def find(agent):
 
 async def export_all(agent):
     agent.calls += 1
-    result = await run_read(agent.system.owner.link, lambda s: export(s, "deck"), no_progress)
+    result = await agent.system.owner.bridge.notes.read(lambda s: export(s, "deck"), no_progress)
     return result["markdown"] == agent.notes.outline("deck")
 
 

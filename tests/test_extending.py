@@ -32,7 +32,7 @@ async def test_the_tool_the_resource_and_the_prompt_are_served(remnote_bridge):
     resources, prompts = [resource["CARD_COUNT"]], [prompt["FILL_GAPS"]]
     uri = "remnote://card-count/planets"
     async with (
-        open_mcp_server(toolbox, bridge.link, resources, prompts) as server,
+        open_mcp_server(toolbox, bridge.notes, resources, prompts) as server,
         connect(server, "modern") as client,
     ):
         counted = await client.client.call_tool("remnote_count_cards", {"remId": "Astronomy"})

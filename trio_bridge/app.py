@@ -29,6 +29,7 @@ from trio_bridge.link.plugin_setup import PluginSetup, read_setup
 from trio_bridge.link.protocol import Link
 from trio_bridge.link.settings import LinkSettings
 from trio_bridge.link.system import SystemHost
+from trio_bridge.remnote.confinement.roots import Confinement
 from trio_bridge.remnote.journal.database import Database, DiskDatabase
 from trio_bridge.remnote.runner import Notes
 from trio_bridge.server.file_access import FileAccess
@@ -57,20 +58,16 @@ class Bridge:
     """One window: its tools, and what lies beneath them unless it offers Kagi alone."""
 
     toolbox: Toolbox
-    _notes: Notes | None = None
+    notes_if_any: Notes | None = None
 
     @property
     def notes(self) -> Notes:
-        assert self._notes is not None, "with Kagi alone there are no notes"
-        return self._notes
+        assert self.notes_if_any is not None, "with Kagi alone there are no notes"
+        return self.notes_if_any
 
     @property
     def link(self) -> Link:
         return self.notes.link
-
-    @property
-    def link_if_any(self) -> Link | None:
-        return self._notes.link if self._notes else None
 
 
 async def serve(
@@ -89,7 +86,7 @@ async def serve(
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
         async with (
             open_bridge(settings, world) as bridge,
-            open_mcp_server(bridge.toolbox, bridge.link_if_any) as server,
+            open_mcp_server(bridge.toolbox, bridge.notes_if_any) as server,
             trio.open_nursery() as root,
         ):
             root.start_soon(transport, server, stop)
@@ -113,7 +110,8 @@ async def open_bridge(settings: Settings, world: World) -> AsyncIterator[Bridge]
         plugin_setup=world.plugin_setup,
     )
     async with open_link(world.host, link_settings) as link, trio.open_nursery() as background:
-        notes = Notes(link, world.database, world.new_id, world.now)
+        confinement = Confinement(settings.within, settings.write_within)
+        notes = Notes(link, world.database, world.new_id, world.now, confinement)
         background.start_soon(notes.record_late_outcomes)
         yield Bridge(build_toolbox(settings, notes), notes)
         background.cancel_scope.cancel()

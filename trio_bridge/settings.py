@@ -16,6 +16,8 @@ class Settings:
     ws_port: int = 3002
     timeout: float = 5.0
     read_only: bool = False
+    within: tuple[str, ...] = ()
+    write_within: tuple[str, ...] = ()
     tools: Literal["all", "remnote", "kagi"] = "all"
     allowed_origins: tuple[str, ...] = ()
     plugin_files_port: int | None = None  # None means the one that `plugin on` recorded.

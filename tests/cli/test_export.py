@@ -10,7 +10,6 @@ from trio_bridge.calls import no_progress
 from trio_bridge.cli import export as command
 from trio_bridge.outlines.text_file import decode
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import SimulatedPlugin, open_system
 
 CARDS = """\
@@ -25,7 +24,7 @@ CARDS = """\
 
 
 async def exported(system, name):
-    return await run_read(system.owner.bridge.link, lambda s: export(s, name), no_progress)
+    return await system.owner.bridge.notes.read(lambda s: export(s, name), no_progress)
 
 
 async def test_cards_come_out_as_they_went_in(autojump_clock):

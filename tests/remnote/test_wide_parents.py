@@ -8,7 +8,6 @@ from tests.support.notes import error_of, titles_under
 from trio_bridge.calls import no_progress
 from trio_bridge.remnote.change_detection import Observer, of_note
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import CallError, ErrorReply, ReplyLost, SimulatedPlugin, open_system
 
 # The second takes as long to read as 5,000 cards at 3 ms do, for less of the tests' time.
@@ -30,7 +29,7 @@ def said(result):
 
 
 async def exported(system):
-    return await run_read(system.owner.bridge.link, lambda s: export(s, "root"), no_progress)
+    return await system.owner.bridge.notes.read(lambda s: export(s, "root"), no_progress)
 
 
 @decks
@@ -134,7 +133,7 @@ async def test_notes_are_filed_under_it_and_found_by_path(autojump_clock):
 
 async def test_a_subscriber_hears_of_a_write_though_a_poll_cannot_finish(autojump_clock):
     async with deck(1000, 0.01) as system:
-        observer = Observer(system.owner.link, of_note, "root")
+        observer = Observer(system.owner.bridge.notes, of_note, "root")
         assert not await observer.has_changed()
         observer.hear_of(["q999"])
         assert await observer.has_changed()

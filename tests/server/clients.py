@@ -89,7 +89,7 @@ def server_on(system, read_only=False, **options):
     bridge = system.windows[0].bridge
     # A `System` leaves Kagi's tools out. These tests list them, and never call them.
     toolbox = build_toolbox(Settings(read_only=read_only), bridge.notes)
-    return open_mcp_server(toolbox, bridge.link, **options)
+    return open_mcp_server(toolbox, bridge.notes, **options)
 
 
 @asynccontextmanager

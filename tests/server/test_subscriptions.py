@@ -227,7 +227,7 @@ async def test_nothing_updates_while_the_plugin_is_away(remnote_bridge, era):
 async def test_a_subscription_outlives_the_owner(remnote_bridge):
     bridge = remnote_bridge.guests[0].bridge
     async with (
-        open_mcp_server(bridge.toolbox, bridge.link) as server,
+        open_mcp_server(bridge.toolbox, bridge.notes) as server,
         connect(server, "legacy") as client,
     ):
         await client.subscribe(NOTE)

@@ -34,7 +34,7 @@ async def open_http(system, guard=None):
     """Serve the oldest window of a `System`. Leaving the block is the server's shutdown."""
     bridge = system.windows[0].bridge
     async with (
-        open_mcp_server(bridge.toolbox, bridge.link) as server,
+        open_mcp_server(bridge.toolbox, bridge.notes) as server,
         open_app(server, guard or Guard()) as app,
         trio.open_nursery() as nursery,
     ):

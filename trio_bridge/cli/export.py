@@ -19,7 +19,6 @@ from trio_bridge.cli.shell import (
 from trio_bridge.cli.terminal import say
 from trio_bridge.files import save_whole
 from trio_bridge.remnote.jobs.export import export as read_markdown
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.settings import Settings
 
 
@@ -44,9 +43,7 @@ def export(settings: Settings, name: str, output: Path, wait: float) -> None:
 
     async def run(bridge: Bridge) -> Any:
         await wait_for_plugin(bridge.link, wait)
-        return await run_read(
-            bridge.link, lambda session: read_markdown(session, name), _show_progress
-        )
+        return await bridge.notes.read(lambda session: read_markdown(session, name), _show_progress)
 
     result = run_in_bridge(settings, run)
     markdown = result["markdown"]

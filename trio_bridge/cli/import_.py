@@ -24,7 +24,6 @@ from trio_bridge.cli.terminal import say
 from trio_bridge.outlines import loading
 from trio_bridge.outlines.formats import Format
 from trio_bridge.remnote.jobs.importing import merge
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.server.tools.common import clean_text
 from trio_bridge.settings import Settings
 
@@ -81,8 +80,7 @@ def import_(
         await wait_for_plugin(bridge.link, wait)
         with _progress_bar(source.count) as progress:
             if dry_run:
-                return await run_read(
-                    bridge.link,
+                return await bridge.notes.read(
                     lambda session: merge.preview(session, parent, source),
                     progress,
                 )

@@ -75,6 +75,14 @@ def _family(text: str) -> str:
     return text.lower()
 
 
+def _note_names(text: str) -> tuple[str, ...]:
+    # A blank one, as from an unset variable in a script, must not leave the window unconfined.
+    names = tuple(name.strip() for name in text.split("\n"))
+    if not all(names):
+        raise ValueError("a note's id, title or path")
+    return names
+
+
 def _origins(text: str) -> tuple[str, ...]:
     origins = tuple(origin.rstrip("/").lower() for origin in text.replace(",", " ").split())
     if not all(re.fullmatch(r"[a-z][a-z0-9+.-]*://[\[\]a-z0-9_.:-]+", o) for o in origins):
@@ -109,6 +117,12 @@ SETTINGS = (
            "How long to wait for each of the plugin's answers (default 5)."),
     Option("read_only", "--read-only", "TRIO_BRIDGE_READ_ONLY", None, _switch,
            "Hide the tools that write, and refuse them."),
+    Option("within", "--within", "TRIO_BRIDGE_WITHIN", "NOTE", _note_names,
+           "See and change only this note and those under it. May be repeated.",
+           repeatable=True, separator="\n"),
+    Option("write_within", "--write-within", "TRIO_BRIDGE_WRITE_WITHIN", "NOTE", _note_names,
+           "Change only this note and those under it. May be repeated.",
+           repeatable=True, separator="\n"),
     Option("tools", "--tools", "TRIO_BRIDGE_TOOLS", "FAMILY", _family,
            "Offer one family of tools: remnote or kagi (default all)."),
     Option("allowed_origins", "--allow-origin", "TRIO_BRIDGE_ALLOW_ORIGINS", "ORIGIN", _origins,

@@ -4,7 +4,7 @@ Each row imports only the rows below it:
 
     status, change_detection, completions   entry points other than a tool's read or write
     runner                                  picks a connection's notebook, and runs a call on it
-    jobs/                                   work on many notes
+    jobs/, confinement/                     work on many notes; keeping to some subtrees
     notes/                                  work on one note
     time_budget                             when a long job must stop
     session, classic/                       one call's state; the classic plugin's notebook

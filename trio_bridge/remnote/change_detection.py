@@ -10,17 +10,19 @@ from collections.abc import Awaitable, Callable, Iterable, Set
 import trio
 from attrs import frozen
 
-from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure, no_progress
+from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure
 from trio_bridge.link.outcomes import NotSent
-from trio_bridge.link.protocol import Link, Plugin
+from trio_bridge.link.protocol import Plugin
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
 from trio_bridge.remnote.jobs.find import find
+from trio_bridge.remnote.journal import history
+from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.models import Extra, Placed, View
 from trio_bridge.remnote.notes import names, reads, search, tag_names
 from trio_bridge.remnote.notes.ancestors import Ancestry
-from trio_bridge.remnote.runner import open_session
+from trio_bridge.remnote.runner import Notes
 from trio_bridge.remnote.session import Session
 
 # A fingerprint covers this many of a note's descendants, and of a tag's notes or a table's rows.
@@ -96,16 +98,21 @@ async def of_table(session: Session, given: str, touched: Set[str]) -> Fingerpri
     return Fingerprint(_digest(table), table.table_id)
 
 
+async def of_history(journal: Journal, session: Session, _: str, touched: Set[str]) -> Fingerprint:
+    """The newest entries that this window is shown."""
+    return Fingerprint(_digest(await history.recent(journal)))
+
+
 class Observer:
     """Remembers one thing's last fingerprint. A read that gets no answer shows no change."""
 
-    def __init__(self, link: Link, fingerprinter: Fingerprinter, name: str) -> None:
+    def __init__(self, notes: Notes, fingerprinter: Fingerprinter, name: str) -> None:
         self.plugin_is_away = False
         self.requests = 0  # What the last fingerprint took.
         # Someone now counts on hearing of changes. If nothing has been seen yet, the first sight
         # is news, since there is no telling what they read before.
         self.is_relied_on = False
-        self._link = link
+        self._notes = notes
         self._fingerprinter = fingerprinter
         self._name = name
         self._digest: bytes | None = None
@@ -118,7 +125,7 @@ class Observer:
 
     async def has_changed(self) -> bool:
         """Read it again, without waiting for a plugin. Cancelling keeps the last fingerprint."""
-        plugin = await self._link.attach(0)
+        plugin = await self._notes.link.attach(0)
         self.plugin_is_away = isinstance(plugin, NotSent)
         if isinstance(plugin, NotSent):
             return False
@@ -138,7 +145,7 @@ class Observer:
     async def _try(self, plugin: Plugin, given: str, touched: Set[str]) -> Fingerprint | None:
         with trio.move_on_after(MAX_CALL_SECONDS):
             try:
-                session = open_session(plugin, no_progress, trio.current_time(), self._link.timeout)
+                session = await self._notes.session(plugin)
                 fingerprint = await self._fingerprinter(session, given, touched)
                 self.requests = session.notebook.requests
                 return fingerprint
@@ -151,6 +158,8 @@ class Observer:
 
 
 async def _may_lie_under(session: Session, root_id: str, touched: Set[str]) -> bool:
+    if session.reads_within:  # It must not hear of writes outside.
+        touched = (await session.notebook.parents(sorted(touched))).keys()
     if len(touched) > _MAX_TRACED or not session.abilities.has(Ability.PARENTS):
         return bool(touched)
     ancestry = Ancestry(session)

@@ -68,6 +68,12 @@ class Notebook(Protocol):
     async def note(self, rem_id: str) -> Item:
         """A note without its children."""
 
+    async def tag(self, rem_id: str) -> Item:
+        """A note that is to serve as a tag or a table. Perhaps only its title is given."""
+
+    async def parents(self, rem_ids: Sequence[str]) -> dict[str, str | None]:
+        """The id of each note's parent, for those that exist. This needs `Ability.PARENTS`."""
+
     async def read(self, rem_id: str, view: View) -> Item:
         """A note with its content. One child past the view's limit shows that there are more."""
 
@@ -133,8 +139,11 @@ class Notebook(Protocol):
     async def tagged(self, tag: Tag, cursor: str | None) -> Page:
         """Many tagged notes at once, or without `Ability.TAGGED_NOTES` their documents."""
 
-    async def tags_named(self, name: str) -> list[Item]:
+    async def notes_at_top(self, name: str) -> list[Item]:
         """The top-level notes that search finds for a typed name: the closest, then the oldest."""
+
+    async def tags_named(self, name: str) -> list[Item]:
+        """The same notes, to serve as tags. Perhaps only their titles are given."""
 
     async def match_tag(self, journal: Journal, name: str) -> TagMatch:
         """The tag that a typed name means, even if search is late to show it."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import trio
 
-from trio_bridge.calls import CALLER_HAS_GONE, CallError, Failure, Progress
+from trio_bridge.calls import CALLER_HAS_GONE, CallError, Failure, Progress, no_progress
 from trio_bridge.link.outcomes import Cause, NotSent
 from trio_bridge.link.protocol import Link, Plugin, PluginInfo
 from trio_bridge.remnote.abilities import Abilities
@@ -22,13 +22,14 @@ from trio_bridge.remnote.classic import refusals
 from trio_bridge.remnote.classic.client import read_permissions
 from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.classic.notebook import ClassicNotebook
+from trio_bridge.remnote.confinement.roots import Confinement
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.find import PausedFinds
 from trio_bridge.remnote.jobs.importing.family_reads import PausedReads
 from trio_bridge.remnote.jobs.outline_cache import IDLE_SECONDS, Snapshots
 from trio_bridge.remnote.journal import failure_report
 from trio_bridge.remnote.journal.database import Database, JournalError, JournalLostError
-from trio_bridge.remnote.journal.entries import Journal, Ticket
+from trio_bridge.remnote.journal.entries import Journal, OtherConfinementError, Ticket
 from trio_bridge.remnote.journal.locks import CallLocks
 from trio_bridge.remnote.journal.rows import UNFINISHED, Entry
 from trio_bridge.remnote.journal.step_sender import (
@@ -83,43 +84,6 @@ async def permissions_of(plugin: Plugin, timeout: float | None = None) -> Permis
     return await read_permissions(plugin, timeout)
 
 
-async def _run_attached(
-    link: Link,
-    progress: Progress,
-    run: Callable[[Plugin, Session], Awaitable[T]],
-    may_start_over: Callable[[], bool] = lambda: True,
-) -> T:
-    """Wait for a plugin and run on its connection, and on the next if the owner goes away."""
-    started, takeovers = trio.current_time(), 0
-    while True:
-        try:
-            plugin = await link.attach()
-            if isinstance(plugin, NotSent):
-                raise RequestError.unanswered(plugin)
-            return await run(plugin, open_session(plugin, progress, started, link.timeout))
-        except RequestError as error:
-            takeovers += 1
-            if error.cause is not Cause.OWNER_LOST or takeovers > TAKEOVERS or not may_start_over():
-                raise
-
-
-async def run_read(
-    link: Link, work: Callable[[Session], Awaitable[Any]], progress: Progress
-) -> Any:
-    """Run `work` on one connection of the plugin."""
-
-    async def run(_: Plugin, session: Session) -> Any:
-        return session.answer(await work(session))
-
-    try:
-        return await _run_attached(link, progress, run)
-    except RequestError as error:
-        if error.failure is not Failure.UNKNOWN:
-            raise
-        message = f"{error.message.rstrip('.')}. This was a read, so a retry is safe."
-        raise CallError(error.failure, message) from error
-
-
 class Notes:
     """What one window keeps between calls."""
 
@@ -129,13 +93,60 @@ class Notes:
         database: Database,
         new_id: Callable[[], uuid.UUID],
         now: Callable[[], float],
+        confinement: Confinement,
     ) -> None:
         self.link = link
-        self.journal = Journal(database, now)
+        self.confinement = confinement
+        self.journal = Journal(database, now, confinement.key, sees_all=not confinement.within)
         self.new_id = new_id
         self.outlines = Snapshots(IDLE_SECONDS)
         self.finds = PausedFinds()
         self.imports = PausedReads()
+
+    async def session(
+        self, plugin: Plugin, progress: Progress = no_progress, started: float | None = None
+    ) -> Session:
+        """A window's one way to the notes. Raises `CallError` if it cannot be confined as asked."""
+        started = trio.current_time() if started is None else started
+        return await self.confinement.confine(
+            open_session(plugin, progress, started, self.link.timeout)
+        )
+
+    async def read(
+        self, work: Callable[[Session], Awaitable[Any]], progress: Progress = no_progress
+    ) -> Any:
+        """Run `work` on one connection of the plugin."""
+
+        async def run(_: Plugin, session: Session) -> Any:
+            return session.answer(await work(session))
+
+        try:
+            return await self._run_attached(progress, run)
+        except RequestError as error:
+            if error.failure is not Failure.UNKNOWN:
+                raise
+            message = f"{error.message.rstrip('.')}. This was a read, so a retry is safe."
+            raise CallError(error.failure, message) from error
+
+    async def _run_attached(
+        self,
+        progress: Progress,
+        run: Callable[[Plugin, Session], Awaitable[T]],
+        may_start_over: Callable[[], bool] = lambda: True,
+    ) -> T:
+        """Wait for a plugin and run on its connection, and on the next if the owner goes away."""
+        started, takeovers = trio.current_time(), 0
+        while True:
+            try:
+                plugin = await self.link.attach()
+                if isinstance(plugin, NotSent):
+                    raise RequestError.unanswered(plugin)
+                return await run(plugin, await self.session(plugin, progress, started))
+            except RequestError as error:
+                takeovers += 1
+                lost = error.cause is Cause.OWNER_LOST
+                if not lost or takeovers > TAKEOVERS or not may_start_over():
+                    raise
 
     async def write(
         self,
@@ -152,7 +163,7 @@ class Notes:
         """
         try:
             return await self._call(await self.journal.join(tool, arguments), work, progress, force)
-        except StaleEntryError:
+        except (StaleEntryError, OtherConfinementError):
             if not force:
                 raise
         ticket = await self.journal.join(tool, arguments, afresh=True)
@@ -174,7 +185,7 @@ class Notes:
             return all(attempt.state is not State.UNKNOWN for attempt in attempts.values())
 
         try:
-            result = await _run_attached(self.link, progress, run, nothing_in_flight)
+            result = await self._run_attached(progress, run, nothing_in_flight)
             if _caller_has_gone():  # Perhaps just as the entry closed: see below.
                 await self.journal.finish(ticket, None)
             await trio.lowlevel.checkpoint_if_cancelled()

@@ -34,6 +34,10 @@ class Session:
     resolved: dict[str, Resolved] = Factory(dict)
     # Hears of the id that a name means, before that note is read.
     on_resolved: Callable[[Resolved], Awaitable[None]] | None = None
+    # In a confined window these name its notes, for messages, and `permit` refuses a change.
+    reads_within: str | None = None
+    writes_within: str | None = None
+    permit: Callable[[Change[Any]], Awaitable[None]] | None = None
 
     @property
     def abilities(self) -> Abilities:
@@ -41,6 +45,11 @@ class Session:
 
     def warn(self, warning: str) -> None:
         self.warnings.add(warning)
+
+    async def check(self, change: Change[Any]) -> None:
+        """Refuse a change that this window may not make. Cancelling leaves nothing behind."""
+        if self.permit:
+            await self.permit(change)
 
     def answer(self, result: object) -> Any:
         """Add what the call learned on its way. Text results say it in their own words."""
@@ -104,6 +113,7 @@ class Write:
         Cancelling leaves the change in doubt once it is sent, until a late reply or a repeat.
         """
         await self.take_turn(*change.touches)
+        await self.session.check(change)
         if change.in_daily_document:
             await self.turns.take([turns.TODAY])
         # Nothing waits while it holds this, so it is safe to wait for, and a job holds up nobody.

@@ -2,16 +2,18 @@
 
 from typing import Literal
 
+import trio
 from attrs import evolve, frozen
 
 from trio_bridge import __version__
 from trio_bridge.calls import CallError
 from trio_bridge.link.outcomes import NotSent
 from trio_bridge.link.protocol import Link, Statistics
-from trio_bridge.remnote.runner import abilities_of, permissions_of
+from trio_bridge.remnote.runner import Notes, abilities_of, permissions_of
 
 # The settings are worth a moment, but not a whole deadline from a plugin that hangs.
 _SETTINGS_SECONDS = 1
+_NOT_CONFINED_YET = "The notes that this window is confined to could not be read in time."
 
 
 @frozen(kw_only=True)
@@ -25,6 +27,8 @@ class Status:
     problem: str | None = None
     warnings: tuple[str, ...] = ()
     read_only: bool  # This window's own setting, whatever the plugin accepts.
+    within: str | None = None
+    write_within: str | None = None
     server_version: str
     role: str
     windows: int
@@ -33,8 +37,9 @@ class Status:
     statistics: Statistics
 
 
-async def status(link: Link, read_only: bool) -> Status:
+async def status(notes: Notes, read_only: bool) -> Status:
     """Never fails, and never waits for a plugin to attach. Cancelling leaves nothing behind."""
+    link = notes.link
     state = await link.status()
     found = Status(
         connected=state.plugin is not None,
@@ -58,7 +63,22 @@ async def status(link: Link, read_only: bool) -> Status:
         return evolve(found, problem=error.message)
     cannot = abilities.cannot() + abilities.never()
     found = evolve(found, cannot=cannot, problem=found.problem or abilities.problem())
-    return await _with_settings(link, found)
+    found = await _with_settings(link, found)
+    return await _with_confinement(notes, found) if notes.confinement.key else found
+
+
+async def _with_confinement(notes: Notes, found: Status) -> Status:
+    plugin = await notes.link.attach(0)
+    with trio.move_on_after(notes.link.timeout):
+        try:
+            if not isinstance(plugin, NotSent):
+                session = await notes.session(plugin)
+                return evolve(
+                    found, within=session.reads_within, write_within=session.writes_within
+                )
+        except CallError as error:
+            return evolve(found, problem=error.message)
+    return evolve(found, problem=found.problem or _NOT_CONFINED_YET)
 
 
 async def _with_settings(link: Link, found: Status) -> Status:

@@ -9,7 +9,7 @@ from typing import Any
 import mcp_types as types
 
 from trio_bridge.calls import refuse
-from trio_bridge.link.protocol import Link
+from trio_bridge.remnote.runner import Notes
 from trio_bridge.server.completion import Suggest, complete
 from trio_bridge.server.notifications import Context
 from trio_bridge.server.prompts import Attachment, Prompt
@@ -27,12 +27,12 @@ class Catalogue:
     def __init__(
         self,
         toolbox: Toolbox,
-        link: Link | None,
+        notes: Notes | None,
         resources: Iterable[Resource],
         prompts: Iterable[Prompt],
     ) -> None:
         self._toolbox = toolbox
-        self._link = link
+        self._notes = notes
         self.resources = [each for each in resources if each.tool in toolbox.offered]
         self._prompts = {each.name: each for each in prompts if each.tools <= toolbox.offered}
 
@@ -75,8 +75,8 @@ class Catalogue:
     ) -> types.CompleteResult:
         """Never fails: what is not known has no completions."""
         values = []
-        if self._link and (suggest := self._suggester(params)):
-            values = await complete(self._link, suggest, params.argument.value)
+        if self._notes and (suggest := self._suggester(params)):
+            values = await complete(self._notes, suggest, params.argument.value)
         has_more = len(values) > _MAX_COMPLETIONS
         completion = types.Completion(values=values[:_MAX_COMPLETIONS], has_more=has_more)
         return types.CompleteResult(completion=completion)

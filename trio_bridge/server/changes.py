@@ -6,14 +6,16 @@ the plugin says nothing, so each subscribed note, tag or table has one task that
 
 import math
 from collections import deque
+from functools import partial
 
 import trio
 from attrs import define, evolve, field, frozen
 
 from trio_bridge.bugs import log_bug
 from trio_bridge.calls import refuse
-from trio_bridge.link.protocol import Announcement, Link, PluginChanged
-from trio_bridge.remnote.change_detection import Observer
+from trio_bridge.link.protocol import Announcement, PluginChanged
+from trio_bridge.remnote.change_detection import Fingerprinter, Observer, of_history
+from trio_bridge.remnote.runner import Notes
 from trio_bridge.server.resources import Address
 
 POLL_SECONDS = 5
@@ -83,8 +85,8 @@ class _Watch:
 
 
 class Changes:
-    def __init__(self, link: Link | None, nursery: trio.Nursery) -> None:
-        self._link = link
+    def __init__(self, notes: Notes | None, nursery: trio.Nursery) -> None:
+        self._notes = notes
         self._nursery = nursery
         self._watches: dict[Address, _Watch] = {}
         self._plugin_followers: dict[Subscriber, None] = {}
@@ -92,8 +94,8 @@ class Changes:
 
     async def follow_link(self, task_status: trio.TaskStatus[None]) -> None:
         """Pass on the link's events. Cancelling ends that, and leaves nothing behind."""
-        assert self._link is not None, "with Kagi alone there is no link"
-        with self._link.watch() as events:
+        assert self._notes is not None, "with Kagi alone there is no link"
+        with self._notes.link.watch() as events:
             task_status.started()
             async for event in events:
                 self._dispatch(event)
@@ -153,8 +155,8 @@ class Changes:
     def _join(self, subscriber: Subscriber, uri: str, address: Address) -> _Watch:
         if address not in self._watches:
             watch = self._watches[address] = _Watch()
-            if self._link and callable(look := address.resource.changes):
-                watch.observer = Observer(self._link, look, address.name)
+            if self._notes and (look := _fingerprinter(self._notes, address)):
+                watch.observer = Observer(self._notes, look, address.name)
                 self._nursery.start_soon(self._poll, watch, watch.observer)
         self._watches[address].audience[subscriber, uri] = None
         return self._watches[address]
@@ -192,6 +194,13 @@ class Changes:
         with trio.move_on_after(interval):
             await trio.sleep(max(_SETTLING_SECONDS, rest / 2))
             await watch.stirred.wait()
+
+
+def _fingerprinter(notes: Notes, address: Address) -> Fingerprinter | None:
+    changes = address.resource.changes
+    if changes == "writes" and notes.confinement.within:  # It must not hear of writes outside.
+        return partial(of_history, notes.journal)
+    return changes if callable(changes) else None
 
 
 async def _has_changed(observer: Observer) -> bool:

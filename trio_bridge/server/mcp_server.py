@@ -13,7 +13,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from trio_bridge import __version__
 from trio_bridge.calls import CallError, Failure, NotFoundError
-from trio_bridge.link.protocol import Link
+from trio_bridge.remnote.runner import Notes
 from trio_bridge.server import guide, roots
 from trio_bridge.server.catalogue import Catalogue
 from trio_bridge.server.changes import Changes
@@ -38,7 +38,7 @@ _LEGACY_RESOURCE_NOT_FOUND = -32002
 @asynccontextmanager
 async def open_mcp_server(
     toolbox: Toolbox,
-    link: Link | None = None,
+    notes: Notes | None = None,
     resources: Iterable[Resource] = RESOURCES,
     prompts: Iterable[Prompt] = PROMPTS,
 ) -> AsyncIterator[Server[Any]]:
@@ -47,10 +47,10 @@ async def open_mcp_server(
     What sessions share lives here, not in the SDK's lifespan, which a stream enters for each.
     """
     async with trio.open_nursery() as nursery:
-        changes = Changes(link, nursery)
-        if link is not None:
+        changes = Changes(notes, nursery)
+        if notes is not None:
             await nursery.start(changes.follow_link)
-        catalogue = Catalogue(toolbox, link, resources, prompts)
+        catalogue = Catalogue(toolbox, notes, resources, prompts)
         yield _build(toolbox, catalogue, Notifier(catalogue.resources, changes, nursery))
         nursery.cancel_scope.cancel()
 

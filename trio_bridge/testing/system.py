@@ -1,12 +1,13 @@
 """A whole system in memory: windows running the real bridge, one machine and one plugin."""
 
 import datetime
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, closing
 from typing import Any, TypeVar
 
 import trio
 import trio.testing
+from attrs import evolve
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.remnote.journal.database import MemoryDatabase
@@ -124,11 +125,17 @@ class System:
         """Heal every fault. Windows that have ended stay so."""
         self.plugin.heal()
 
-    async def open_window(self) -> Window:
-        """Start another bridge, and wait until it has a role. Cancelling leaves none behind."""
+    async def open_window(
+        self, *, within: Sequence[str] = (), write_within: Sequence[str] = ()
+    ) -> Window:
+        """Start another bridge, and wait until it has a role. Cancelling leaves none behind.
+
+        The arguments confine it, as the flags of those names do.
+        """
+        settings = evolve(self._settings, within=tuple(within), write_within=tuple(write_within))
         window = Window(self.machine.host())
         journal = JournalHandle(self.disk, window.process)
-        await self._nursery.start(window.run, self._settings, journal, self.now)
+        await self._nursery.start(window.run, settings, journal, self.now)
         self._windows.append(window)
         return window
 

@@ -4,7 +4,6 @@ import pytest
 
 from trio_bridge.calls import no_progress
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import SimulatedPlugin, open_system
 
 either_way = pytest.mark.parametrize("version", ["bundled", "bundled-awkward"])
@@ -32,7 +31,7 @@ async def outline(system, rem_id, **more):
 
 
 async def exported(system, rem_id):
-    return await run_read(system.owner.link, lambda s: export(s, rem_id), no_progress)
+    return await system.owner.bridge.notes.read(lambda s: export(s, rem_id), no_progress)
 
 
 def ids(notes):

@@ -108,11 +108,11 @@ async def test_what_is_no_table_is_refused(autojump_clock):
 
 async def test_names_are_completed(autojump_clock):
     async with system_with() as system:
-        link = system.owner.link
-        assert await complete(link, completions.note_names, "Trips > Tr") == [
+        notes = system.owner.bridge.notes
+        assert await complete(notes, completions.note_names, "Trips > Tr") == [
             "Trips > Tromsø in February"
         ]
-        assert await complete(link, completions.tag_names, "#favour") == ["favourite"]
+        assert await complete(notes, completions.tag_names, "#favour") == ["favourite"]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ async def test_names_are_completed(autojump_clock):
 async def test_an_edit_in_remnote_is_noticed_once(autojump_clock, fingerprinter, name, edit):
     async with system_with() as system:
         look = getattr(change_detection, fingerprinter)
-        observer = change_detection.Observer(system.owner.link, look, name)
+        observer = change_detection.Observer(system.owner.bridge.notes, look, name)
         assert [await observer.has_changed() for _ in range(2)] == [False, False]
         edit(system.notes)
         assert [await observer.has_changed() for _ in range(2)] == [True, False]

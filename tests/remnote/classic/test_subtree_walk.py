@@ -2,7 +2,6 @@ import pytest
 import trio
 
 from tests.remnote.jobs import trees
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.testing import CallError, SimulatedPlugin, faults, open_system
 from trio_bridge.testing.model import VERSIONS
 
@@ -16,7 +15,7 @@ async def read(system, depth=None):
             notes.extend(await session.notebook.advance(reading))
         return ""
 
-    await run_read(system.owner.bridge.link, work, None)
+    await system.owner.bridge.notes.read(work, None)
     return notes
 
 

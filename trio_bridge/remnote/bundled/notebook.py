@@ -69,6 +69,11 @@ class BundledNotebook:
         record = await lineage.note(self._client, rem_id)
         return (await views.placed(self._client, [record], Extra.FIELDS))[0]
 
+    tag = note
+
+    async def parents(self, rem_ids: Sequence[str]) -> dict[str, str | None]:
+        return {i: note.parent for i, note in (await self._client.records(rem_ids)).items()}
+
     async def read(self, rem_id: str, view: View) -> Item:
         return (await views.viewed(self._client, [await lineage.note(self._client, rem_id)], view))[
             0
@@ -155,6 +160,8 @@ class BundledNotebook:
 
     async def tags_named(self, name: str) -> list[Item]:
         return await tags.tags_named(self._client, name)
+
+    notes_at_top = tags_named
 
     async def match_tag(self, journal: Journal, name: str) -> TagMatch:
         return await tags.match(self._client, name)

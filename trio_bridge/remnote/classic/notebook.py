@@ -47,7 +47,8 @@ from trio_bridge.remnote.classic import (
 from trio_bridge.remnote.classic.client import Client, read_permissions
 from trio_bridge.remnote.classic.replies import convert
 from trio_bridge.remnote.classic.subtree_walk import SubtreeWalk
-from trio_bridge.remnote.errors import RequestError
+from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.steps import Attempt, Ending, Kind
@@ -110,6 +111,18 @@ class ClassicNotebook:
 
     async def note(self, rem_id: str) -> Item:
         return await self._client.note(rem_id)
+
+    tag = note
+
+    async def parents(self, rem_ids: Sequence[str]) -> dict[str, str | None]:
+        found: dict[str, str | None] = {}
+
+        async def read(rem_id: str) -> None:
+            with contextlib.suppress(NoteNotFoundError):
+                found[rem_id] = (await self.note(rem_id)).parent_rem_id
+
+        await each(read, rem_ids)
+        return found
 
     async def read(self, rem_id: str, view: View) -> Item:
         item = await content.unambiguous(self._client, await self._client.read(rem_id, view), view)
@@ -187,6 +200,8 @@ class ClassicNotebook:
 
     async def tags_named(self, name: str) -> list[Item]:
         return await tag_search.search(self._client, name)
+
+    notes_at_top = tags_named
 
     async def match_tag(self, journal: Journal, name: str) -> TagMatch:
         return await tag_search.match(self._client, journal, name)

@@ -73,6 +73,8 @@ async def next_page(
     ):
         raise _start_again("This cursor belongs to the outline of another note")
     remarks = []
+    if session.reads_within and not await session.notebook.parents([cursor.rem_id]):
+        raise _start_again(f"This cursor's note is not in {session.reads_within}")
     snapshot = snapshots.get(session, cursor.key)
     if (
         not snapshot

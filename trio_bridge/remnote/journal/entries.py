@@ -7,11 +7,14 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from itertools import islice
 from typing import Any
 
 import attrs
 from attrs import frozen
 
+from trio_bridge.calls import CallError, Failure
 from trio_bridge.remnote.journal import retention, rows
 from trio_bridge.remnote.journal.database import Database, JournalLostError
 from trio_bridge.remnote.journal.rows import REPEAT_SECONDS, Entry, Others
@@ -50,10 +53,45 @@ def _is_repeated(entry: sqlite3.Row, began: float, now: float) -> bool:
     return began < last <= now if entry["closed"] else last > began - REPEAT_SECONDS
 
 
+class OtherConfinementError(CallError):
+    """Joining that entry could show what this window may not see. A new one could duplicate it."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            Failure.REFUSED,
+            "This repeats an unfinished call of a window with another --within or --write-within. "
+            "Nothing was written. Repeat it in such a window, or check the notes and, only if the "
+            "write is missing, call again with force: true.",
+        )
+
+
+def _is_open_elsewhere(db: sqlite3.Connection, digest: str, own: str | None, now: float) -> bool:
+    query = (
+        "SELECT 1 FROM entries WHERE digest = ? AND confinement IS NOT ? AND NOT closed "
+        "AND last_called > ? AND EXISTS "
+        "(SELECT 1 FROM attempts WHERE entry = entries.id AND state NOT IN (?, ?))"
+    )
+    return bool(db.execute(query, [digest, own, now - REPEAT_SECONDS, *HARMLESS]).fetchone())
+
+
 class Journal:
-    def __init__(self, database: Database, now: Callable[[], float]) -> None:
+    """Unless it `sees_all`, it shows only the entries of windows with the same `confinement`."""
+
+    def __init__(
+        self,
+        database: Database,
+        now: Callable[[], float],
+        confinement: str | None = None,
+        sees_all: bool = True,
+    ) -> None:
         self._database = database
         self._now = now
+        self._confinement = confinement
+        self._sees_all = sees_all
+
+    def _shows(self, entry: sqlite3.Row) -> bool:
+        # History reads a journal as it finds it, and format 1 lacks the column.
+        return self._sees_all or dict(entry).get("confinement") == self._confinement
 
     def now(self) -> float:
         return self._now()
@@ -66,8 +104,8 @@ class Journal:
         def work(db: sqlite3.Connection) -> Ticket:
             row = db.execute(
                 "SELECT id, calls, closed, last_called FROM entries WHERE digest = ? "
-                "ORDER BY id DESC LIMIT 1",
-                [digest],
+                "AND confinement IS ? ORDER BY id DESC LIMIT 1",
+                [digest, self._confinement],
             ).fetchone()
             if row and not afresh and _is_repeated(row, began=now, now=self._now()):
                 db.execute(
@@ -76,6 +114,8 @@ class Journal:
                     [now, row["id"]],
                 )
                 return Ticket(row["id"], row["calls"] + 1, digest)
+            if not afresh and _is_open_elsewhere(db, digest, self._confinement, now):
+                raise OtherConfinementError
             age = retention.journal_age(db, now)
             entry = {
                 "tool": tool,
@@ -87,6 +127,7 @@ class Journal:
                 "closed": False,
                 "facts": "{}",
                 "journal_age": age,
+                "confinement": self._confinement,
             }
             retention.prune(db, age, open_since=now - REPEAT_SECONDS)
             return Ticket(rows.insert(db, "entries", entry), 1, digest)
@@ -131,17 +172,21 @@ class Journal:
 
         def work(db: sqlite3.Connection) -> Entry | None:
             row = db.execute("SELECT * FROM entries WHERE id = ?", [entry_id]).fetchone()
-            return rows.read_entry(db, row) if row else None
+            return rows.read_entry(db, row) if row and self._shows(row) else None
 
         return await self._database.transact(work)
 
     async def recent(self, limit: int, before: int | None) -> list[Entry]:
         """Read entries, newest first."""
-        query = "SELECT * FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
-        values = [before or 2**62, limit]
-        return await self._database.read(
-            lambda db: [rows.read_entry(db, row) for row in db.execute(query, values).fetchall()]
-        )
+        query = "SELECT * FROM entries WHERE id < ? ORDER BY id DESC"
+
+        def work(db: sqlite3.Connection) -> list[Entry]:
+            with closing(db.execute(query, [before or 2**62])) as found:
+                return [
+                    rows.read_entry(db, row) for row in islice(filter(self._shows, found), limit)
+                ]
+
+        return await self._database.read(work)
 
     async def begin(
         self,
@@ -217,14 +262,18 @@ class Journal:
         await self._database.transact(work, durable=True)
 
     async def unswept(self, knowledge_base: str | None) -> list[Attempt]:
-        """Any window's attempts that may have left markers in this knowledge base."""
+        """The attempts that may have left markers in this knowledge base.
+
+        A confined window gets only those of windows like itself, and any other gets all.
+        """
         where = (
             "plugin NOT NULL AND state IN ('unknown', 'failed') "
             "AND json_extract(details, '$.homes') NOT NULL AND EXISTS "
-            "(SELECT 1 FROM entries WHERE id = this.entry AND coalesce(knowledge_base = ?, 1))"
+            "(SELECT 1 FROM entries WHERE id = this.entry AND coalesce(knowledge_base = ?, 1) "
+            "AND confinement IS coalesce(?, confinement))"
         )
         return await self._database.transact(
-            lambda db: rows.read_attempts(db, where, knowledge_base)
+            lambda db: rows.read_attempts(db, where, knowledge_base, self._confinement)
         )
 
     async def swept(self, attempts: Sequence[Attempt], seconds: float) -> None:

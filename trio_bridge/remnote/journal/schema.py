@@ -63,6 +63,8 @@ _FORMAT_2 = (
     "ALTER TABLE entries ADD COLUMN knowledge_base TEXT",
     # The journal's own age when the entry began: see `retention.py`.
     "ALTER TABLE entries ADD COLUMN journal_age REAL",
+    # The window's `Confinement.key`, or null if it was not confined.
+    "ALTER TABLE entries ADD COLUMN confinement TEXT",
     # Which plugin took the attempt. Null is the classic one.
     "ALTER TABLE attempts ADD COLUMN plugin TEXT",
     # JSON: whatever else that plugin's `Notebook` needs to settle the attempt.

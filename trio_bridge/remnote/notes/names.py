@@ -42,6 +42,14 @@ class UnknownNameError(NotFoundError):
         self.candidates = candidates
 
 
+class AmbiguousNameError(CallError):
+    """Several notes have this title or path."""
+
+
+def cut_short(given: str) -> str:
+    return f"The search for {given!r} was cut short, so another note may have this name."
+
+
 @frozen
 class _Search:
     """The notes that fit a name, others that come near it, and whether any may be missing."""
@@ -103,14 +111,13 @@ async def _resolve(session: Session, given: str) -> Resolved:
     # Of titles that differ only in how their accents are encoded, the one that was typed wins.
     as_typed = [note for note in found.exact if note.title.strip() in (given, [first, *rest][-1])]
     found = evolve(found, exact=as_typed or found.exact)
-    ancestry = Ancestry(session)
     if len(found.exact) != 1:
-        raise await _no_single_note(ancestry, given, found)
+        raise await _no_single_note(session, given, found)
     if not found.complete:
-        session.warn(f"The search for {given!r} was cut short, so another note may have this name.")
+        session.warn(cut_short(given))
     chosen = found.exact[0]
     shows_parents = session.abilities.has(Ability.PARENTS)
-    path = await path_of(ancestry, chosen) if shows_parents else given
+    path = await path_of(Ancestry(session), chosen) if shows_parents else given
     return Resolved(given, chosen.rem_id, path)
 
 
@@ -124,10 +131,10 @@ async def _titled(session: Session, title: str) -> _Search:
         if not hits.complete and word != whole:  # Whole matches rank first here.
             notes |= {hit.rem_id: hit for hit in (await session.notebook.all_hits(whole)).notes}
     if session.abilities.offers(Feature.TOP_LEVEL):
-        notes |= {note.rem_id: note for note in await session.notebook.tags_named(title)}
+        notes |= {note.rem_id: note for note in await session.notebook.notes_at_top(title)}
     found = _sift(list(notes.values()), title, complete)
     if not found.exact and not same_title(title, tag_title(title)):
-        return evolve(found, exact=(await session.notebook.tags_named(title))[:1])
+        return evolve(found, exact=(await session.notebook.notes_at_top(title))[:1])
     return found
 
 
@@ -154,7 +161,9 @@ async def _follow(session: Session, found: _Search, titles: Sequence[str]) -> _S
     return found
 
 
-async def _no_single_note(ancestry: Ancestry, given: str, found: _Search) -> CallError:
+async def _no_single_note(session: Session, given: str, found: _Search) -> CallError:
+    ancestry = Ancestry(session)
+
     async def describe(item: Item) -> str:
         return f"\n- {await path_of(ancestry, item)} (id {item.rem_id})"
 
@@ -163,7 +172,10 @@ async def _no_single_note(ancestry: Ancestry, given: str, found: _Search) -> Cal
     cut = "" if found.complete else " The search was cut short."
     if found.exact:
         count = len(found.exact)
-        return refuse(f"{count} notes are named {name}.{cut} Give an id or a longer path:{listed}")
+        message = f"{count} notes are named {name}.{cut} Give an id or a longer path:{listed}"
+        return AmbiguousNameError(Failure.REFUSED, message)
+    if session.reads_within:
+        cut += f" This window sees only what is in {session.reads_within}."
     if rem_id := linked_id(given):
         return UnknownNameError(
             f"Note not found: no note has the id {clip(rem_id, 200)!r} that ends this link. It may "

@@ -11,7 +11,7 @@ from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.models import Children, Detail, Item, Row, Table, View
 from trio_bridge.remnote.note_lines import NoteLine
-from trio_bridge.remnote.notes import names
+from trio_bridge.remnote.notes import names, tag_names
 from trio_bridge.remnote.notes.result_views import Viewer
 from trio_bridge.remnote.session import Session
 from trio_bridge.results import RESULT_BUDGET, clip, most_that_fit
@@ -131,7 +131,7 @@ async def read_table(
     if title is not None:
         found = await session.notebook.table_titled(title, limit, offset, columns)
     if found is None:
-        rem_id = (await names.note(session, table or title or "")).rem_id
+        rem_id = (await tag_names.table(session, table or title or "")).rem_id
         found = await session.notebook.table(rem_id, limit, offset, columns)
     shown = {column.name.casefold() for column in found.columns}
     if missing := [name for name in columns if name.strip().casefold() not in shown]:

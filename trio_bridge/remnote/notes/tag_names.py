@@ -42,7 +42,7 @@ def check_no_overlap(add: Sequence[str], remove: Sequence[str]) -> None:
 async def existing(session: Session, given: str) -> Tag:
     """The tag with this id or link, or else this name or path."""
     try:
-        note = await session.notebook.note(as_id(given))
+        note = await session.notebook.tag(as_id(given))
     except NoteNotFoundError:
         found = await session.notebook.tags_named(given)
         note = found[0] if found else await names.note(session, given)
@@ -54,6 +54,17 @@ async def existing(session: Session, given: str) -> Tag:
         if note.parent_rem_id or (namesakes and namesakes[0].rem_id != note.rem_id):
             session.abilities.require(Ability.TAG_IDS, instead)
     return Tag(tag_rem_id=note.rem_id, name=note.title)
+
+
+async def table(session: Session, given: str) -> Item:
+    """The note that a table's id or name means. Like any tag, it may lie outside a confinement."""
+    try:
+        return await names.locate(session, given, session.notebook.tag)
+    except names.UnknownNameError as error:
+        unknown = error
+    if session.reads_within and (found := await session.notebook.tags_named(given)):
+        return found[0]
+    raise unknown
 
 
 async def by_id(session: Session, ids: Sequence[str]) -> tuple[Tag, ...]:

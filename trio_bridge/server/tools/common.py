@@ -8,7 +8,6 @@ from attrs import frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote.notes.alias_names import MAX_ALIASES
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.titles import alias_text
 from trio_bridge.results import plain
@@ -56,7 +55,7 @@ def reads(work: Callable[[Session, Arguments], Awaitable[Any]]) -> Run[Arguments
     """Run `work` on one connection of the plugin, past the journal."""
 
     def run(call: Call, args: Arguments) -> Awaitable[Any]:
-        return run_read(call.notes.link, lambda session: work(session, args), call.progress)
+        return call.notes.read(lambda session: work(session, args), call.progress)
 
     return run
 

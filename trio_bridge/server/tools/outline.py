@@ -6,7 +6,6 @@ from attrs import frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote.jobs import find, outline
-from trio_bridge.remnote.runner import run_read
 from trio_bridge.remnote.session import Session
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.common import MAX_NAME_LENGTH, NOTE_NAME, require_text
@@ -52,7 +51,7 @@ async def _read_outline(call: Call, args: OutlineArguments) -> Any:
         key = call.notes.new_id().hex[-8:]
         return await outline.first_page(session, snapshots, key, args.rem_id or "", args.depth)
 
-    return await run_read(call.notes.link, work, call.progress)
+    return await call.notes.read(work, call.progress)
 
 
 async def _find(call: Call, args: FindArguments) -> Any:
@@ -68,7 +67,7 @@ async def _find(call: Call, args: FindArguments) -> Any:
             paused=call.notes.finds,
         )
 
-    return await run_read(call.notes.link, work, call.progress)
+    return await call.notes.read(work, call.progress)
 
 
 TOOLS: tuple[Tool[Any], ...] = (

@@ -11,7 +11,6 @@ from tests.support.notes import DIALECTS, error_of, titles_under, writes_sent
 from trio_bridge import testing as t
 from trio_bridge.calls import no_progress
 from trio_bridge.remnote.jobs.export import export
-from trio_bridge.remnote.runner import run_read
 
 COURSE = "".join(
     f"- Topic {topic}\n" + "".join(f"  - Q{n} >> A\n    - same\n" for n in range(40))
@@ -218,9 +217,8 @@ async def test_an_export_imports_back_and_adds_nothing(autojump_clock, version):
         if version != "0.6.0":  # Which finds a note's id by its text.
             system.notes.add("child", system.notes.add("", "astronomy").id)
         for root in ("astronomy", "kitchen", "inbox", "trips"):
-            link = system.owner.bridge.link
-            made = await run_read(
-                link, lambda session, root=root: export(session, root), no_progress
+            made = await system.owner.bridge.notes.read(
+                lambda session, root=root: export(session, root), no_progress
             )
             result = await system.call("remnote_import", parent=root, content=made["markdown"])
             assert counts(result) == (0, made["markdown"].count("\n"))

@@ -1,0 +1,89 @@
+"""The tags and tables that a confined window can use, although they lie outside.
+
+Cancelling leaves nothing behind.
+"""
+
+from collections.abc import Sequence
+
+from trio_bridge.calls import Failure
+from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.confinement import listings
+from trio_bridge.remnote.confinement.area import Area
+from trio_bridge.remnote.errors import NoTableError, NoteNotFoundError
+from trio_bridge.remnote.models import Item, Table, Tag
+from trio_bridge.remnote.notebook import Notebook
+
+
+def _name_only(note: Item) -> Item:
+    return Item(note.rem_id, note.title, note.title, note.rem_type)
+
+
+class OutsideTags:
+    """Of a tag, only the name shows. Of a table with a row inside, so do columns and options."""
+
+    def __init__(self, notebook: Notebook, area: Area) -> None:
+        self._notebook = notebook
+        self._area = area
+        self._tags: set[str] = set()
+        self._tables: dict[tuple[str, tuple[str, ...]], Table] = {}
+        self._columns: set[str] = set()
+        self.options: dict[str, Item] = {}  # Those that this call has listed.
+
+    def named(self, tag: Item) -> Item:
+        """A note that was found by its name, which the caller therefore knew."""
+        self._tags.add(tag.rem_id)
+        return _name_only(tag)
+
+    async def by_id(self, rem_id: str) -> Item | None:
+        """Any note would do for a tag, so one that tags nothing must keep its title to itself."""
+        try:
+            note = await self._notebook.note(rem_id)
+        except NoteNotFoundError:
+            return None
+        if rem_id not in self._tags:
+            tag = Tag(tag_rem_id=rem_id, name=note.title)
+            can_tell = self._notebook.abilities.has(Ability.SEARCH_BY_TAG)
+            if not (can_tell and (await self._notebook.tagged(tag, None)).results):
+                return None
+        return self.named(note)
+
+    async def table(self, rem_id: str, columns: Sequence[str]) -> Table:
+        """All the rows that are inside. They are kept, as a job reads them page by page."""
+        key = rem_id, tuple(columns)
+        if key not in self._tables:
+            self._tables[key] = await self._read(rem_id, columns)
+        return self._tables[key]
+
+    def forget_rows(self) -> None:
+        self._tables.clear()
+
+    async def _read(self, rem_id: str, columns: Sequence[str]) -> Table:
+        is_inside = await self._area.holds(rem_id)
+        try:
+            table = await listings.rows_inside(
+                self._area, lambda at: self._notebook.table(rem_id, listings.AT_ONCE, at, columns)
+            )
+        except NoTableError:
+            if is_inside:
+                raise
+        else:
+            if is_inside or table.rows:
+                self._tags.add(rem_id)
+                self._columns.update(column.property_id for column in table.columns)
+                return table
+        raise NoTableError(
+            Failure.REFUSED,
+            f"No such table lies in {self._area}, to which this window is confined, or has a row "
+            "there. To use a table that lies elsewhere, first give its tag to a note here.",
+        )
+
+    async def parts(self, rem_id: str, limit: int) -> tuple[Item, ...] | None:
+        """The columns of a table, or the options of a column, that this call has come by."""
+        if rem_id in self._columns:
+            options = tuple(map(_name_only, await self._notebook.children(rem_id, limit)))
+            self.options |= {option.rem_id: option for option in options}
+            return options
+        if rem_id not in self._tags or not self._notebook.abilities.has(Ability.TABLES):
+            return None
+        columns = (await self.table(rem_id, ())).columns
+        return tuple(Item(each.property_id, each.name, each.name, "text") for each in columns)
