@@ -41,7 +41,7 @@ async def test_a_file_is_previewed_imported_and_skipped(cli, port, nursery, tmp_
             "Would add 14 notes under Inbox (id inbox). Already there: 0.\nLine 6"
         )
         assert all(part in out for part in ("not shown: 2", "front matter"))
-        assert err == "The file is not UTF-8, so it is read as Windows-1252.\n"
+        assert err.startswith("The file is not UTF-8, so it is read as Windows-1252. If letters")
 
         with plugin.fault(NeverApplied(action="insert_children")):
             assert (await run("--timeout", "1"))[0] == 5

@@ -59,6 +59,19 @@ def test_a_doubt_names_the_flag_unless_it_was_given(name, text, likely):
     assert load(name, text, format="outline").remarks == ()
 
 
+def test_columns_go_for_a_folders_decks_alone(tmp_path):
+    (tmp_path / "a.txt").write_text("plain, text")
+    with pytest.raises(CallError, match="the folder has none"):
+        loading.from_path(tmp_path, Choices(columns="2,1"))
+    (tmp_path / "b.csv").write_text("x,y")
+    documents = loading.from_path(tmp_path, Choices(columns="2,1")).outline.lines
+    assert [each.children[0].text for each in documents] == ["plain, text", "y >> x"]
+
+
+def test_a_guessed_encoding_names_the_flag():
+    assert "--encoding" in loading.from_stream(io.BytesIO(b"caf\xe9"), "", Choices()).notice
+
+
 def test_a_doubt_in_a_folder_names_the_file(tmp_path):
     (tmp_path / "a.txt").write_text("- Port?→The left\n- Bow?→The front", encoding="utf-8")
     (remark,) = loading.from_path(tmp_path, Choices()).outline.remarks

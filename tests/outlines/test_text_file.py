@@ -31,7 +31,7 @@ def test_unicode_without_a_mark(text, encoding):
     assert read(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("text", [WESTERN, "café", "- 5 €\n", "¿Qué?;¡Sí!\n", "Fuß“ é"])
+@pytest.mark.parametrize("text", [WESTERN, "café", "- 5 €\n", "¿Qué?;¡Sí!\n", "Fuß“ é", "5 m³/s"])
 def test_windows_1252(text):
     assert read(text.encode("cp1252")) == read(text.encode("cp1252") + b"\x1a") == text
 
@@ -67,6 +67,7 @@ def test_any_bytes_are_text_or_refused(data):
     [
         ("é\n".encode() + "é\n".encode("cp1252"), "Line 2 is not valid UTF-8"),
         ("a\r\nпочка".encode("cp1251"), "Line 2 is neither"),
+        ("a\nsłowo".encode("cp1250"), "Line 2 is neither"),
         ("a\rb\r肾脏疾病".encode("gbk"), "Line 3 is n"),
         ("a\nb".encode("utf-16")[:-1], "cut short"),
         (random.Random(0).randbytes(5000), "not plain text"),
@@ -76,7 +77,7 @@ def test_any_bytes_are_text_or_refused(data):
         ("- é à\n- b\n- c\0\n- d e\n".encode("cp1252"), "Line 3 holds the control character"),
         (b"a" * (MAX_FILE_BYTES + 1), "in parts"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_read(data, message):
     with pytest.raises(CallError, match=message):

@@ -21,6 +21,7 @@ from trio_bridge.outlines.tree import Outline
 
 _SUFFIXES = (*MARKDOWN, ".txt", *TABLES, *PACKAGES)
 _NAMED_IN_A_REMARK = 3
+_IF_GARBLED = "If letters look wrong, name the right encoding (in a shell, --encoding)."
 
 
 @frozen
@@ -79,7 +80,7 @@ def _from_bytes(data: bytes, name: str, choices: Choices) -> Loaded:
         choices = evolve(choices, format="apkg")
     source, guessed = _source(data, name, choices)
     format = "apkg" if _is_package(name, choices.format) else choices.format
-    notice = f"The file is not UTF-8, so it is read as {text_file.LEGACY_ENCODING}."
+    notice = f"The file is not UTF-8, so it is read as {text_file.LEGACY_ENCODING}. {_IF_GARBLED}"
     content = source.text or _digest(name, [source])
     return Loaded(_read(source, format), content, notice if guessed else None)
 
@@ -134,13 +135,15 @@ def _from_folder(folder: Path, choices: Choices, allowed: Sequence[Path] | None)
         guessed += [path] * is_guess
     used: dict[str, str] = {}
     outline = read_folder(sources, _reader(choices.format or _dialect(folder), used))
+    if choices.columns and not set(used.values()) & set(DECKS):
+        raise refuse("columns picks the fields of a deck, but the folder has none. Leave it out.")
     if outline.count > MAX_DECK_LINES:
         raise too_long(f"{MAX_DECK_LINES:,} lines")
     earlier = read_folder(sources, _line_by_line)
     remarks = outline.remarks
     if others:
         remarks += (f"Left out, as not notes or decks that can be read: {_names(others)}.",)
-    notice = f"Not UTF-8, and so read as {text_file.LEGACY_ENCODING}: {_names(guessed)}."
+    notice = f"Not UTF-8, so read as {text_file.LEGACY_ENCODING}: {_names(guessed)}. {_IF_GARBLED}"
     return Loaded(
         evolve(
             outline,
@@ -176,7 +179,7 @@ def _reader(format: str | None, used: dict[str, str]) -> Callable[[Source], Outl
     def read(source: Source) -> Outline:
         if not (source.text.strip() or source.data):
             return Outline([])
-        chosen = "apkg" if source.data else format_choice.choose(source)
+        chosen = "apkg" if source.data else format_choice.choose(evolve(source, columns=None))
         if format and "apkg" not in (chosen, format) and (chosen in DECKS) == (format in DECKS):
             chosen = format
         used[source.name] = chosen

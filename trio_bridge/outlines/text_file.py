@@ -18,8 +18,9 @@ _DOCUMENTS = (b"%PDF-", b"{\\rtf", b"PK\x03\x04")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 # A lone rare letter means nothing, since Windows-1252's ß“ is valid UTF-8 by chance.
 _SURELY_UTF8 = re.compile(r"[\xa0-ÿ\u2000-\u2bff\ufeff]|[^\x00-\x7f\ufffd]{2}")
-# Western text has an accent here and there. A run of them is another alphabet, misread.
-_ANOTHER_ALPHABET = re.compile(r"[À-ÿ]{4}|(?:[\xa1-ÿ][\xa1-\xbf]){2}")
+# Western text has an accent here and there. A run of them, or a sign amid a word's letters, is
+# another alphabet, misread.
+_ANOTHER_ALPHABET = re.compile(r"[À-ÿ]{4}|(?:[\xa1-ÿ][\xa1-\xbf]){2}|[a-zà-ö][³¹¿¾][a-zà-ö]{2}")
 _FIX = "Save the whole file as UTF-8 text, or name its encoding with --encoding."
 
 
