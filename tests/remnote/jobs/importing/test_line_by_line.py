@@ -90,3 +90,11 @@ async def test_a_paragraph_that_has_changed_is_not_passed_over(autojump_clock):
         result = await merge(system, WRAPPED.replace("as well", "too"), format="markdown")
         assert result["added"] == 1
         assert "far side too" in system.notes.outline("home")
+
+
+async def test_what_the_classic_plugin_made_is_found_by_the_bundled_one(autojump_clock):
+    text = "The {{heart}} pumps\nA **bold** `a >> b`\nSee [[Home]] >> *here*\nIt :: that"
+    async with home("bundled") as system:
+        as_released(system, text)
+        result = await merge(system, text)
+        assert (counts(result), "exceptions" in result) == ((0, 4), False)
