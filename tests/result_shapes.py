@@ -10,6 +10,7 @@ import typing
 import attrs
 
 from trio_bridge.remnote import models
+from trio_bridge.remnote.jobs.cards import Cards
 from trio_bridge.remnote.jobs.find import Found
 from trio_bridge.remnote.jobs.importing.report import ImportReport
 from trio_bridge.remnote.jobs.organizing.organize import OrganizeReport
@@ -29,6 +30,8 @@ RESULTS = {
     "remnote_read_table": models.Table,
     "remnote_read_outline": str,
     "remnote_find": Found,
+    "remnote_overview": str,
+    "remnote_cards": Cards,
     "remnote_create_note": Receipt,
     "remnote_update_note": Receipt,
     "remnote_append_journal": Receipt,

@@ -29,15 +29,20 @@ class Ability(enum.Enum):
     PROPERTIES = "set table properties"
     ID_REFERENCES = "link by [[id:...]]"
     ALIASES = "write aliases"
+    LINKS = "show which notes a note links to"
 
 
 class Feature(enum.Enum):
     """What no update brings: a plugin has it in all its versions, or in none."""
 
     ALL_MARKS = enum.auto()  # It shows clozes, headings, images and every kind of card.
+    REVIEWS = enum.auto()  # It shows each card's grades and due date.
+    CHANGE_TIMES = enum.auto()  # It shows when a note last changed.
+    BACKLINKS = enum.auto()  # It lists the notes that link to one.
+    OPEN_NOTE = enum.auto()  # It says which note the user has open.
     TRASH = enum.auto()  # It can take a note away, and bring it back.
     REVERT = enum.auto()  # It takes a `Revert` of its own steps.
-    TOP_LEVEL = enum.auto()  # It can move a note there, and look one up there without a search.
+    TOP_LEVEL = enum.auto()  # It can list the notes there, look one up there, and move one there.
 
 
 class Abilities(Protocol):

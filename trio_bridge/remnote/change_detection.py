@@ -16,7 +16,7 @@ from trio_bridge.link.protocol import Plugin
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
-from trio_bridge.remnote.jobs.find import find
+from trio_bridge.remnote.jobs.find import Query, find
 from trio_bridge.remnote.journal import history
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.models import Extra, Placed, View
@@ -74,9 +74,7 @@ async def of_tag(session: Session, given: str, touched: Set[str]) -> Fingerprint
     rem_id, listed = tag.tag_rem_id or given, session.abilities.has(Ability.TAGGED_NOTES)
     if session.abilities.has(Ability.VISIBLE_TAGS) and not listed:
         # Such a plugin lists only the documents, which `find` then looks through.
-        found = await find(
-            session, "", as_phrase=False, within=None, tag=rem_id, cards_only=False, offset=0
-        )
+        found = await find(session, Query(tag=rem_id))
         return Fingerprint(_digest((tag, found)), rem_id)
     page = await search.search_by_tag(
         session,

@@ -8,6 +8,7 @@ from attrs import field, frozen
 
 ContentMode = Literal["none", "markdown", "structured"]
 Detail = Literal["standard", "compact", "full"]
+Grade = Literal["again", "hard", "good", "easy"]
 
 
 @frozen(kw_only=True)
@@ -63,10 +64,20 @@ class Extra(enum.Flag):
     DOCUMENT = enum.auto()
     TAGS = enum.auto()
     ALIASES = enum.auto()
+    CARDS = enum.auto()  # The cards that it puts into practice, with their reviews.
 
     CARD = DIRECTION | ANSWERS
     MARKS = CARD | LATE_ANSWERS | HEADING  # All that a line can show.
     FIELDS = DIRECTION | DOCUMENT | TAGS | ALIASES  # All that the tools' JSON shows.
+
+
+@frozen
+class Card:
+    """One question that RemNote asks of a note."""
+
+    asks: str  # "forward", "backward", or a cloze's words in double braces.
+    due: float  # Seconds since 1970.
+    grades: tuple[Grade, ...]  # Oldest first.
 
 
 @frozen
@@ -96,6 +107,9 @@ class Item:
     # The note as an import would read it, with the marks of the extras that were read. Only a
     # plugin with `Feature.ALL_MARKS` gives this.
     line: str | None = field(default=None, metadata={"private": True})
+    cards: tuple[Card, ...] = field(default=(), metadata={"private": True})
+    # When it last changed, in seconds since 1970. This takes `Feature.CHANGE_TIMES`.
+    changed: float | None = field(default=None, eq=False, repr=False, metadata={"private": True})
 
     @property
     def is_daily(self) -> bool:
@@ -129,6 +143,13 @@ class View:
 class Hits:
     notes: tuple[Item, ...]
     complete: bool
+
+
+@frozen
+class TopLevel:
+    notes: tuple[Item, ...]
+    childless: frozenset[str] = frozenset()  # The ids of those that are known to be.
+    unseen: str | None = None  # If some may be missing, says which and why.
 
 
 @frozen

@@ -25,6 +25,7 @@ from trio_bridge.remnote.models import (
     Table,
     Tag,
     TagMatch,
+    TopLevel,
     View,
 )
 
@@ -138,6 +139,15 @@ class Notebook(Protocol):
 
     async def tagged(self, tag: Tag, cursor: str | None) -> Page:
         """Many tagged notes at once, or without `Ability.TAGGED_NOTES` their documents."""
+
+    async def top_level(self) -> TopLevel:
+        """The notes that have no parent, without extras. This takes `Feature.TOP_LEVEL`."""
+
+    async def open_note(self) -> Item | None:
+        """The note that the user has open, without extras. This takes `Feature.OPEN_NOTE`."""
+
+    async def linking_to(self, rem_id: str) -> tuple[Item, ...]:
+        """The notes that refer to one, without extras. This takes `Feature.BACKLINKS`."""
 
     async def notes_at_top(self, name: str) -> list[Item]:
         """The top-level notes that search finds for a typed name: the closest, then the oldest."""

@@ -24,9 +24,11 @@ from trio_bridge.remnote.classic.dialects import Dialect
 from trio_bridge.remnote.classic.notebook import ClassicNotebook
 from trio_bridge.remnote.confinement.roots import Confinement
 from trio_bridge.remnote.errors import RequestError
+from trio_bridge.remnote.jobs.cards import PausedCards
 from trio_bridge.remnote.jobs.find import PausedFinds
 from trio_bridge.remnote.jobs.importing.family_reads import PausedReads
 from trio_bridge.remnote.jobs.outline_cache import IDLE_SECONDS, Snapshots
+from trio_bridge.remnote.jobs.overview import PausedOverviews
 from trio_bridge.remnote.journal import failure_report
 from trio_bridge.remnote.journal.database import Database, JournalError, JournalLostError
 from trio_bridge.remnote.journal.entries import Journal, OtherConfinementError, Ticket
@@ -101,6 +103,8 @@ class Notes:
         self.new_id = new_id
         self.outlines = Snapshots(IDLE_SECONDS)
         self.finds = PausedFinds()
+        self.cards = PausedCards()
+        self.overviews = PausedOverviews()
         self.imports = PausedReads()
 
     async def session(

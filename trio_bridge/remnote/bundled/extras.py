@@ -9,10 +9,11 @@ from typing import Any, Self
 from attrs import Factory, define
 
 from trio_bridge.remnote.bundled.calls import call, on
+from trio_bridge.remnote.bundled.cards import in_practice, may_have_cloze
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.records import KEYS, Record, ids_in, records
 from trio_bridge.remnote.bundled.rich_text_lines import LIST_ITEM, MULTIPLE_CHOICE, Answer
-from trio_bridge.remnote.models import Extra
+from trio_bridge.remnote.models import Card, Extra
 
 Families = Mapping[str, Sequence[str]]
 """Each parent's children, in order. A note that is not in it has none."""
@@ -35,6 +36,7 @@ class Extras:
     dailies: set[str] = Factory(set)
     tags: dict[str, list[Record]] = Factory(dict)
     aliases: dict[str, list[list[Any]]] = Factory(dict)
+    cards: dict[str, tuple[Card, ...]] = Factory(dict)
 
     @classmethod
     async def read(
@@ -62,6 +64,13 @@ class Extras:
                 rem_id: [alias.get("text") or [] for alias in answer or () if alias]
                 for rem_id, answer in zip(ids, answers, strict=True)
             }
+        if Extra.CARDS in wanted:
+            possible = [
+                note
+                for note in notes
+                if families is None or families.get(note.id) or note.back or may_have_cloze(note)
+            ]
+            found.cards = await in_practice(client, possible)
         return found
 
 

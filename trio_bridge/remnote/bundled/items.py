@@ -77,6 +77,8 @@ def _item(note: Record, extras: Extras, texts: Texts) -> Item:
         card_direction=_DIRECTIONS.get(extras.directions.get(note.id, "")),
         inline_refs=texts.references(note.text + (note.back or [])),
         line=_line(note, extras, texts),
+        cards=extras.cards.get(note.id, ()),
+        changed=max(note.created, note.updated) / 1000,
     )
 
 

@@ -18,6 +18,7 @@ from trio_bridge.remnote.bundled import (
     tables,
     tag_pages,
     tags,
+    top_level,
     views,
 )
 from trio_bridge.remnote.bundled.abilities import BundledAbilities
@@ -42,6 +43,7 @@ from trio_bridge.remnote.models import (
     Table,
     Tag,
     TagMatch,
+    TopLevel,
     View,
 )
 from trio_bridge.remnote.notebook import Walk
@@ -157,6 +159,16 @@ class BundledNotebook:
         found = await searches.tagged(self._client, tag.tag_rem_id or "")
         notes = await items.items(self._client, found.notes, Extra.NONE)
         return Page(tuple(items.with_tag(note, tag) for note in notes))
+
+    async def top_level(self) -> TopLevel:
+        return await top_level.listing(self._client)
+
+    async def open_note(self) -> Item | None:
+        return await top_level.open_note(self._client)
+
+    async def linking_to(self, rem_id: str) -> tuple[Item, ...]:
+        found = await searches.linking_to(self._client, rem_id)
+        return tuple(await items.items(self._client, found.notes, Extra.NONE))
 
     async def tags_named(self, name: str) -> list[Item]:
         return await tags.tags_named(self._client, name)

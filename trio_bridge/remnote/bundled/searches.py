@@ -1,4 +1,4 @@
-"""Lists the notes that RemNote's search offers, or that carry a tag.
+"""Lists the notes that RemNote's search offers, that carry a tag, or that link to a note.
 
 Cancelling leaves nothing behind.
 """
@@ -38,7 +38,15 @@ async def hits(
 
 
 async def tagged(client: Client, tag_id: str) -> Listing:
-    found = await client.bulk(on(tag_id, "taggedRem").picking(*KEYS))
+    return await _listed(client, on(tag_id, "taggedRem"))
+
+
+async def linking_to(client: Client, rem_id: str) -> Listing:
+    return await _listed(client, on(rem_id, "remsReferencingThis"))
+
+
+async def _listed(client: Client, read: Call) -> Listing:
+    found = await client.bulk(read.picking(*KEYS))
     notes = [Record.of(raw) async for raw in paced(found or ()) if raw]
     return Listing(await lineage.in_use(client, notes))
 

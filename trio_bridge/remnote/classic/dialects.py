@@ -43,6 +43,7 @@ _SINCE = {
     Ability.PROPERTIES: 17,
     Ability.ID_REFERENCES: 17,
     Ability.ALIASES: 18,
+    Ability.LINKS: 16,
 }
 
 _ONLY_BUNDLED = (
@@ -50,6 +51,7 @@ _ONLY_BUNDLED = (
     "change the back or the direction of a card",
     "move a note to the top level",
     "list the top-level notes, or all tags",
+    "show reviews, the open note, or when a note changed",
     "show clozes or heading marks",
 )
 

@@ -5,7 +5,7 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 
 import contextlib
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import trio
 
@@ -197,6 +197,15 @@ class ClassicNotebook:
 
     async def tagged(self, tag: Tag, cursor: str | None) -> Page:
         return await search_pages.tagged(self._client, tag, cursor)
+
+    async def top_level(self) -> NoReturn:
+        raise AssertionError("This plugin lacks Feature.TOP_LEVEL.")
+
+    async def open_note(self) -> NoReturn:
+        raise AssertionError("This plugin lacks Feature.OPEN_NOTE.")
+
+    async def linking_to(self, rem_id: str) -> NoReturn:
+        raise AssertionError("This plugin lacks Feature.BACKLINKS.")
 
     async def tags_named(self, name: str) -> list[Item]:
         return await tag_search.search(self._client, name)

@@ -1,7 +1,8 @@
-"""Finds the notes that really match, in a subtree, under a tag, or through RemNote's search."""
+"""Finds the notes that really match, in a subtree, in all the notes, or among a list of them."""
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 
 import trio
@@ -9,15 +10,15 @@ from attrs import Factory, define, evolve, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote import time_budget
-from trio_bridge.remnote.abilities import Ability, Feature
-from trio_bridge.remnote.concurrency import each, paced
-from trio_bridge.remnote.jobs.find_filter import Wanted, fold, is_card
+from trio_bridge.remnote.abilities import Ability, Feature, require_bundled
+from trio_bridge.remnote.concurrency import paced
+from trio_bridge.remnote.jobs import scan
+from trio_bridge.remnote.jobs.find_filter import Wanted, duplicate_key, fold, is_card, moment
 from trio_bridge.remnote.jobs.kept_work import KeptWork
-from trio_bridge.remnote.models import Extra, Item, Placed, Tag
+from trio_bridge.remnote.jobs.scan import Scan, Sighting
+from trio_bridge.remnote.models import Extra, Item, Tag
 from trio_bridge.remnote.note_lines import line_of
-from trio_bridge.remnote.notebook import Walk
 from trio_bridge.remnote.notes import names, tag_names
-from trio_bridge.remnote.notes.ancestors import MAX_ANCESTORS, Ancestry
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.titles import searchable
 from trio_bridge.results import clip, most_that_fit
@@ -26,16 +27,33 @@ MAX_RESULTS = 500
 MAX_HEADLINE_BYTES = 2000
 _MAX_SEARCHED_WORDS = 3
 _MAX_TAGGED_PAGES = 2
-_SECONDS_FOR_PATHS = 5
+
+
+@frozen(kw_only=True)
+class Query:
+    """What the user asked for, with notes and tags still by name."""
+
+    text: str = ""
+    as_phrase: bool = False
+    within: str | None = None
+    tag: str | None = None
+    cards_only: bool = False
+    links_to: str | None = None
+    changed_since: str | None = None
+    duplicates: bool = False
 
 
 @frozen
 class Match:
-    """`path` names the notes above, and is None where the plugin hides them."""
+    """`path` names the notes above, and is None where the plugin hides them.
+
+    Duplicates of each other share a `group`.
+    """
 
     headline: str
     rem_id: str | None = None
     path: str | None = None
+    group: int | None = None
 
 
 @frozen
@@ -48,25 +66,14 @@ class Found:
     next_offset: int | None = None
 
 
-@frozen
-class _Hit:
-    """A match, whose path is the notes above `top` and then the titles in `trail`."""
-
-    note: Item
-    top: Item
-    trail: tuple[str, ...] = ()
-
-
 @define
 class _Progress:
-    """How far a find has come. `titles` lead to the note that it looked at last."""
+    """How far a find has come."""
 
-    hits: list[_Hit] = Factory(list)
+    scan: Scan
+    hits: list[Sighting] = Factory(list)
     seen: set[str] = Factory(set)
     looked: int = 0
-    walk: Walk | None = None
-    unseen: paced[Placed] | None = None  # What the walk gave last.
-    titles: list[str] = Factory(list)
 
 
 PausedFinds = KeptWork[_Progress]
@@ -74,45 +81,73 @@ PausedFinds = KeptWork[_Progress]
 
 async def find(
     session: Session,
-    text: str,
+    query: Query,
     *,
-    as_phrase: bool,
-    within: str | None,
-    tag: str | None,
-    cards_only: bool,
-    offset: int,
+    offset: int = 0,
+    count_only: bool = False,
     paused: PausedFinds | None = None,
 ) -> Found:
     """List the matches from `offset` on. Cancelling leaves nothing behind.
 
-    A find `within` a note that runs out of time is kept in `paused`, and a repeat goes on with it.
+    A scan that runs out of time is kept in `paused`, and a repeat goes on with it.
     """
-    if tag:
-        session.abilities.require(Ability.VISIBLE_TAGS)
-    if cards_only and not session.abilities.offers(Feature.ALL_MARKS):
-        session.warn("The plugin does not show clozes, so cloze cards do not count as cards.")
-    terms = (fold(text),) if as_phrase else tuple(fold(text).split())
-    wanted = Wanted(terms, await tag_names.existing(session, tag) if tag else None, cards_only)
-    root = await names.note(session, within) if within else None
-    key = root and root.rem_id, wanted
-    finder = _Finder(session, wanted, (paused and paused.take(session, key)) or _Progress())
+    wanted = await _wanted(session, query)
+    root = await names.note(session, query.within) if query.within else None
+    key = root and root.rem_id, wanted, query.changed_since
+    progress = (paused and paused.take(session, key)) or _Progress(Scan(wanted.extras, wanted.tag))
+    finder = _Finder(session, wanted, progress)
+    scans = bool(root) or _needs_all_notes(session, query)
     with trio.move_on_at(time_budget.stopping_time(session)) as limit:
-        if root:
+        if scans:
             await finder.under(root)
         elif wanted.tag:
             await finder.tagged(wanted.tag)
+        elif wanted.links_to:
+            await finder.linking_to(wanted.links_to)
         else:
-            await finder.everywhere(text)
+            await finder.everywhere(query.text)
+        if progress.scan.unseen:
+            finder.fall_short(progress.scan.unseen)
+            if query.text:
+                await finder.everywhere(query.text)
     if limit.cancelled_caught:
-        go_on = "Go on with"
-        if root and paused:
-            paused.keep(session, key, finder.progress)
-            go_on = "Repeat this exact call to go on, or give"
-        finder.fall_short(
-            f"Time ran out after {finder.progress.looked:,} notes. {go_on} a smaller branch as "
-            "within: remnote_read_outline with depth 1 lists the branches."
-        )
-    return await _present(session, finder, offset)
+        if scans and paused:
+            paused.keep(session, key, progress)
+        finder.fall_short(scan.out_of_time(progress.looked, goes_on=scans and bool(paused)))
+    hits = await _duplicates(progress.hits) if query.duplicates else _ungrouped(progress.hits)
+    if count_only:
+        return Found((), len(hits), finder.exhaustive)
+    return await _present(session, finder, hits, offset)
+
+
+async def _wanted(session: Session, query: Query) -> Wanted:
+    abilities, since = session.abilities, None
+    if query.tag:
+        abilities.require(Ability.VISIBLE_TAGS)
+    if query.links_to:
+        if not (query.within or query.tag):
+            require_bundled(abilities, Feature.BACKLINKS, "list the links to a note", "give within")
+        abilities.require(Ability.LINKS)
+    if query.changed_since:
+        since = moment(query.changed_since, session.now())
+        require_bundled(abilities, Feature.CHANGE_TIMES, "show when a note changed")
+    if query.cards_only and not abilities.offers(Feature.ALL_MARKS):
+        session.warn("The plugin does not show clozes, so cloze cards do not count as cards.")
+    return Wanted(
+        (fold(query.text),) if query.as_phrase else tuple(fold(query.text).split()),
+        await tag_names.existing(session, query.tag) if query.tag else None,
+        query.cards_only,
+        (await names.note(session, query.links_to)).rem_id if query.links_to else None,
+        since,
+    )
+
+
+def _needs_all_notes(session: Session, query: Query) -> bool:
+    """Words alone go to RemNote's search, which is quick however many notes there are."""
+    if query.tag or query.links_to:
+        return False
+    thorough = bool(query.changed_since or query.duplicates)
+    return not query.text or (thorough and session.abilities.offers(Feature.TOP_LEVEL))
 
 
 class _Finder:
@@ -128,27 +163,16 @@ class _Finder:
         self.exhaustive = False
         self._session.warn(reason)
 
-    async def under(self, root: Item) -> None:
-        """Look at every note under one. Cancelling keeps the hits so far."""
-        self._check_backs(root)
-        notebook, progress = self._session.notebook, self.progress
-        if progress.walk is None:
-            progress.walk = notebook.walk(root, extras=self.wanted.extras, tag=self.wanted.tag)
-            progress.titles = [root.title]
-        while progress.unseen or not progress.walk.finished:
-            before = progress.looked
-            if progress.unseen is None:
-                notes = await notebook.advance(progress.walk)
-                progress.unseen = paced(notes, lambda placed: placed[1].headline)
-            async for level, note in progress.unseen:
-                del progress.titles[level + 1 :]
-                if self._is_hit(note):
-                    progress.hits.append(_Hit(note, root, _abridged(progress.titles)))
-                progress.titles.append(note.title)
-            progress.unseen = None
-            if (looked := progress.looked) > before:
-                await self._session.progress(looked, None, f"Read {looked:,} notes")
-        progress.walk = None
+    async def under(self, root: Item | None) -> None:
+        """Look at every note under one, or at all notes. Cancelling keeps the hits so far."""
+        if root:
+            self._check_backs(root)
+        await self.progress.scan.run(self._session, root, self._visit)
+
+    async def linking_to(self, rem_id: str) -> None:
+        """Look at every note that links to one. Cancelling keeps the hits so far."""
+        notes = await self._session.notebook.linking_to(rem_id)
+        await self._consider(await self._with_extras(notes))
 
     async def tagged(self, tag: Tag) -> None:
         """Look at every note with this tag. Cancelling keeps the hits so far."""
@@ -186,8 +210,11 @@ class _Finder:
 
     async def _consider(self, notes: Sequence[Item]) -> None:
         async for note in paced(notes, lambda note: note.headline):
-            if self._is_hit(note):
-                self.progress.hits.append(_Hit(note, note))
+            self._visit(Sighting(note, note))
+
+    def _visit(self, seen: Sighting) -> None:
+        if self._is_hit(seen.note):
+            self.progress.hits.append(seen)
 
     def _is_hit(self, note: Item) -> bool:
         if not note.rem_id:
@@ -217,49 +244,47 @@ def _queries(text: str) -> list[str]:
     return list(dict.fromkeys(forms))
 
 
-def _abridged(titles: Sequence[str]) -> tuple[str, ...]:
-    if len(titles) <= MAX_ANCESTORS:
-        return tuple(titles)
-    return (titles[0], "…", *titles[2 - MAX_ANCESTORS :])
+_Hits = Sequence[tuple[Sighting, int | None]]
 
 
-def _headline(note: Item) -> str:
+def _ungrouped(hits: Sequence[Sighting]) -> _Hits:
+    return [(hit, None) for hit in hits]
+
+
+async def _duplicates(hits: Sequence[Sighting]) -> _Hits:
+    """Those that share their front with another, each with the number of its group."""
+    groups: dict[object, list[Sighting]] = defaultdict(list)
+    async for hit in paced(hits, lambda hit: hit.note.title):
+        if hit.note.title.strip():
+            groups[duplicate_key(hit.note)].append(hit)
+    shared = (group for group in groups.values() if len(group) > 1)
+    return [(hit, number) for number, group in enumerate(shared, 1) for hit in group]
+
+
+def headline(note: Item) -> str:
     return clip(line_of(note), MAX_HEADLINE_BYTES)
 
 
-async def _present(session: Session, finder: _Finder, offset: int) -> Found:
-    ancestry = Ancestry(session)
-    hits = finder.progress.hits[offset : offset + MAX_RESULTS]
-    matches = [Match(_headline(hit.note), hit.note.rem_id or None) for hit in hits]
-
-    async def add_path(index: int) -> None:
-        hit = hits[index]
-        above = [ancestor.title for ancestor in await ancestry.of(hit.top, MAX_ANCESTORS + 1)]
-        if len(above) > MAX_ANCESTORS:
-            above[MAX_ANCESTORS:] = ["…"]
-        if hit.trail or session.abilities.has(Ability.PARENTS):
-            titles = (clip(title, 120) for title in (*reversed(above), *hit.trail))
-            matches[index] = evolve(matches[index], path=names.SEPARATOR.join(titles))
-        else:
-            session.warn(f"{session.abilities.caveat(Ability.PARENTS)}.")
-
-    with trio.move_on_at(time_budget.stopping_time(session) + _SECONDS_FOR_PATHS) as limit:
-        await each(add_path, range(len(hits)))
-    if limit.cancelled_caught:
-        session.warn("Time ran out before every path was read.")
+async def _present(session: Session, finder: _Finder, hits: _Hits, offset: int) -> Found:
+    page = hits[offset : offset + MAX_RESULTS]
+    paths = await scan.paths(session, [hit for hit, _ in page])
+    matches = [
+        Match(headline(hit.note), hit.note.rem_id or None, path, group)
+        for (hit, group), path in zip(page, paths, strict=True)
+    ]
     count = most_that_fit(len(matches), lambda n: tuple(matches[:n]))
     # Only now is it known which cards are worth a call each for their direction.
-    cards = {i: hit.note for i, hit in enumerate(hits[:count]) if is_card(hit.note)}
+    cards = {i: hit.note for i, (hit, _) in enumerate(page[:count]) if is_card(hit.note)}
     extras = finder.wanted.extras | Extra.DIRECTION
     directed = await session.notebook.with_extras([*cards.values()], extras)
     for index, note in zip(cards, directed, strict=True):
-        matches[index] = evolve(matches[index], headline=_headline(note))
-    more = offset + count < len(finder.progress.hits)
+        matches[index] = evolve(matches[index], headline=headline(note))
+    more = offset + count < len(hits)
     if more:
         session.warn(f"More notes match than fit one result. Go on with offset {offset + count}.")
     return Found(
         tuple(matches[:count]),
-        len(finder.progress.hits),
+        len(hits),
         exhaustive=finder.exhaustive and not more,
         next_offset=offset + count if more else None,
     )

@@ -1,5 +1,7 @@
 """Lets a note be given by its id, a link, its exact title, or a path such as `Biology > Cells`.
 
+`@open` stands for the open note and `@today` for the daily document, also at the start of a path.
+
 Cancelling leaves nothing behind.
 """
 
@@ -10,11 +12,12 @@ from attrs import evolve, frozen
 
 from trio_bridge.calls import CallError, Failure, NotFoundError, refuse
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.abilities import Ability, Feature
+from trio_bridge.remnote.abilities import Ability, Feature, require_bundled
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.errors import NoteNotFoundError, TrashedNoteError
-from trio_bridge.remnote.models import Item, Reference, Resolved
+from trio_bridge.remnote.models import Extra, Item, Reference, Resolved
 from trio_bridge.remnote.notes.ancestors import Ancestry
+from trio_bridge.remnote.notes.daily_titles import daily_titles
 from trio_bridge.remnote.session import Session
 from trio_bridge.remnote.titles import (
     as_id,
@@ -104,7 +107,7 @@ async def path_of(ancestry: Ancestry, item: Item) -> str:
 
 async def _resolve(session: Session, given: str) -> Resolved:
     first, *rest = [part.strip() for part in given.split(SEPARATOR)]
-    found = await _follow(session, await _titled(session, first), rest)
+    found = await _follow(session, await _start(session, first), rest)
     if rest and not found.exact:
         whole = await _titled(session, given)  # A title may itself hold the separator.
         found = whole if whole.exact else found
@@ -119,6 +122,40 @@ async def _resolve(session: Session, given: str) -> Resolved:
     shows_parents = session.abilities.has(Ability.PARENTS)
     path = await path_of(Ancestry(session), chosen) if shows_parents else given
     return Resolved(given, chosen.rem_id, path)
+
+
+async def _start(session: Session, title: str) -> _Search:
+    """People have tags such as `@today`, and a note's own title always means that note."""
+    found = await _titled(session, title)
+    if (look := {"@open": _open, "@today": _today}.get(title)) is None:
+        return found
+    if found.exact:
+        session.warn(f"{title} was taken as a title, because a note has that title.")
+        return found
+    return _Search(await look(session), (), complete=True)
+
+
+async def _open(session: Session) -> list[Item]:
+    instead = "give the note's title"
+    require_bundled(session.abilities, Feature.OPEN_NOTE, "say which note is open", instead)
+    if found := await session.notebook.open_note():
+        return [found]
+    raise UnknownNameError("Note not found: no note is open in RemNote. Give its title.", "")
+
+
+async def _today(session: Session) -> list[Item]:
+    titles = daily_titles(session.now())
+    for title in titles:
+        titled = (await _titled(session, title)).exact
+        notes = await session.notebook.with_extras(titled, Extra.DOCUMENT)
+        if dailies := [note for note in notes if note.is_daily]:
+            return dailies
+    raise UnknownNameError(
+        f"Note not found: there is no daily document titled {titles[0]!r}, and naming @today "
+        "does not make one. remnote_append_journal does, as does opening it in RemNote. If it is "
+        "there in another date format, give its title.",
+        "",
+    )
 
 
 async def _titled(session: Session, title: str) -> _Search:

@@ -11,12 +11,14 @@ from trio_bridge.server.tools import (
     playbook,
     reading,
     status,
+    surveying,
     writing,
 )
 
 REMNOTE_TOOLS: tuple[Tool[Any], ...] = (
     *reading.TOOLS,
     *outline.TOOLS,
+    *surveying.TOOLS,
     *writing.TOOLS,
     *arranging.TOOLS,
     *importing.TOOLS,

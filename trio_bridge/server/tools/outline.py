@@ -31,6 +31,10 @@ class FindArguments:
     within: Annotated[str | None, About("Id, title or path.", None, MAX_NAME_LENGTH)] = None
     tag: Annotated[str | None, About("Name or id.", None, MAX_NAME_LENGTH)] = None
     cards_only: Annotated[bool, About("Only flashcards.")] = False
+    links_to: Annotated[str | None, About("A note.", None, MAX_NAME_LENGTH)] = None
+    changed_since: Annotated[str | None, About("A date, or like 7d.")] = None
+    duplicates: Annotated[bool, About("Only repeated fronts.")] = False
+    count_only: Annotated[bool, About("Only the total.")] = False
     offset: Annotated[int, About("The last nextOffset.", 0, _MAX_COUNT)] = 0
 
     def __attrs_post_init__(self) -> None:
@@ -38,8 +42,14 @@ class FindArguments:
             raise refuse("Give words or phrase, not both.")
         if text := self.words or self.phrase:
             require_text("words" if self.words else "phrase", text)
-        elif not self.tag and not (self.within and self.cards_only):
-            raise refuse("Give words or phrase; or else tag, or within with cardsOnly.")
+        elif not (
+            any((self.tag, self.links_to, self.changed_since, self.duplicates, self.count_only))
+            or (self.within and self.cards_only)
+        ):
+            raise refuse(
+                "Give words or phrase; or else tag, linksTo, changedSince, duplicates, countOnly, "
+                "or within with cardsOnly."
+            )
 
 
 async def _read_outline(call: Call, args: OutlineArguments) -> Any:
@@ -55,16 +65,20 @@ async def _read_outline(call: Call, args: OutlineArguments) -> Any:
 
 
 async def _find(call: Call, args: FindArguments) -> Any:
+    query = find.Query(
+        text=args.words or args.phrase or "",
+        as_phrase=bool(args.phrase),
+        within=args.within,
+        tag=args.tag,
+        cards_only=args.cards_only,
+        links_to=args.links_to,
+        changed_since=args.changed_since,
+        duplicates=args.duplicates,
+    )
+
     async def work(session: Session) -> find.Found:
         return await find.find(
-            session,
-            args.words or args.phrase or "",
-            as_phrase=bool(args.phrase),
-            within=args.within,
-            tag=args.tag,
-            cards_only=args.cards_only,
-            offset=args.offset,
-            paused=call.notes.finds,
+            session, query, offset=args.offset, count_only=args.count_only, paused=call.notes.finds
         )
 
     return await call.notes.read(work, call.progress)
