@@ -15,6 +15,7 @@ import click
 import psutil
 import trio
 
+from benchmarks import surveys
 from benchmarks.notes import Student, student
 from benchmarks.remnote_calls import RemNoteMeter
 from tests.support.processes import open_server, text_of
@@ -147,6 +148,10 @@ async def run_jobs(s: Student, version, note_cost=0.0):
     async with open_agent(plugin) as agent:
         ids = await read_course(agent, s)
         await import_lecture(agent, s)
+        for survey in surveys.ON_ANY_PLUGIN + surveys.ONLY_BUNDLED * (version == "bundled"):
+            job, right = await survey(agent, s)
+            check(right, job)
+            agent.done(job)
         await create_tagged(agent, s)
         await tag_many(agent, s, ids[:100])
         await file_inbox(agent, s)

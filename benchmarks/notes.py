@@ -30,6 +30,17 @@ class Student:
     tags: tuple[str, str, str]
 
 
+def _review(cards, now):
+    """A week of good grades for two cards in three, of which one in ten ends in Again."""
+    for number, card in enumerate(cards):
+        if number % 3:
+            scores = [1] * 6 + [1 if number % 10 else 0]
+            card.reviews["f"] = [
+                {"date": (now.timestamp() - 86_400 * (7 - day)) * 1000, "score": score}
+                for day, score in enumerate(scores)
+            ]
+
+
 def student(size: int = 1000) -> Student:
     """A course of `size` notes, from 200 up, an inbox of 300, five projects and some tags."""
     chance, notes = random.Random(0), KnowledgeBase()
@@ -70,6 +81,8 @@ def student(size: int = 1000) -> Student:
     for _ in range(160):
         add_point(timeline)
     list(itertools.islice(grow(), size - len(list(notes.descendants(course)))))
+
+    _review([note for _, note in notes.descendants(course) if note.back], notes.clock)
 
     inbox = add("Inbox", document=True)
     for number in range(300):

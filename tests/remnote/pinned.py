@@ -75,6 +75,13 @@ SCENES = {
         call("find", within="astronomy", cardsOnly=True),
         call("find", tag="todo"),
     ],
+    "survey": [
+        call("overview"),
+        call("overview", within="astronomy"),
+        call("cards", within="astronomy"),
+        call("cards", within="astronomy", show="all"),
+        call("find", within="astronomy", linksTo="parallax", countOnly=True),
+    ],
     "create": [
         call("create_note", title="Top", content=CARDS, tags=["study", "new", "1. odd"]),
         call("create_note", title="1. Numbered", parentId="Inbox", tagRemIds=["tag-todo"]),

@@ -1,5 +1,6 @@
 """One call's state. Nothing in it outlives the call: the next connection may hold other notes."""
 
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from typing import Any
@@ -31,6 +32,7 @@ class Session:
     progress: Progress
     started: float  # When the call began, by trio's clock.
     warnings: Warnings
+    now: Callable[[], float] = time.time  # Wall time.
     resolved: dict[str, Resolved] = Factory(dict)
     # Hears of the id that a name means, before that note is read.
     on_resolved: Callable[[Resolved], Awaitable[None]] | None = None

@@ -178,10 +178,13 @@ PROMPTS = (
         steps=(
             "Quiz me on {topic}. The number of questions is {questions}.",
             _READ_TOPIC,
+            'If it is one note, call `remnote_cards` with it as `within`, for `show: "failing"` '
+            'and then `show: "due"`. If that is refused, do without.',
             "Ask one question at a time, and wait for my answer before you show the right one. "
-            "Use my flashcards first, then the other notes.",
+            "Use those cards first, then my other flashcards, then the other notes.",
             "Mark each answer by my notes, and say so if you think that a note is wrong.",
-            "End with my score and what to revise. Change no notes.",
+            "End with my score and what to revise. Change no notes. RemNote will not count this "
+            "as a review.",
         ),
     ),
     Prompt(

@@ -21,7 +21,9 @@ def at_noon():
 @either_way
 async def test_open_is_read_and_written_to(autojump_clock, version):
     async with system_with(version=version) as system:
-        assert "no note is open" in (await error_of(system, "remnote_cards", within="@open")).message
+        assert (
+            "no note is open" in (await error_of(system, "remnote_cards", within="@open")).message
+        )
         system.plugin.remnote.focused = "astronomy"
         note = await system.call("remnote_read_note", remId="@open > Planets")
         assert note["resolved"][0]["path"] == "Astronomy > Planets"
