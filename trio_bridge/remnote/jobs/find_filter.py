@@ -41,7 +41,8 @@ def moment(given: str, now: float) -> float:
 def duplicate_key(note: Item) -> tuple[str, str | None]:
     """Equal for notes with one front. A descriptor's, such as "unit", repeats by design."""
     is_descriptor = note.rem_type == "descriptor"
-    return fold(card_syntax.bare(note.title)), note.parent_rem_id if is_descriptor else None
+    front = card_syntax.bare(note.title).replace("**", "")  # Bold may end in a space.
+    return fold(front), note.parent_rem_id if is_descriptor else None
 
 
 @frozen
