@@ -9,7 +9,7 @@ import pytest
 from tests.support.notes import DIALECTS, own_tags, system_on, titles_under
 from trio_bridge.calls import CallError, UnsupportedError, no_progress
 from trio_bridge.remnote import changes as c
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.errors import NoteNotFoundError, OutdatedError
 from trio_bridge.remnote.journal.steps import Expected
 from trio_bridge.remnote.models import Tag, View
@@ -74,6 +74,8 @@ async def subject(request, autojump_clock):
 
 def lacks(subject, ability):
     """Whether the ability is missing, which the notebook must then own up to."""
+    if isinstance(ability, Feature):
+        return not subject.notebook.abilities.offers(ability)
     if subject.can(ability):
         return False
     with pytest.raises(UnsupportedError, match="or do without"):
@@ -185,6 +187,11 @@ CHANGES = {
         None,
         lambda inbox: c.AddChunk(c.Spot("inbox"), "a", Expected((), ((0, "a", ""),))),
         under_inbox("a"),
+    ),
+    c.MakeToday: (
+        Feature.TODAY,
+        lambda inbox: c.MakeToday(),
+        lambda system: any(note.daily for note in system.notes.notes.values()),
     ),
     c.AddToToday: (
         None,

@@ -39,6 +39,7 @@ class Feature(enum.Enum):
     REVIEWS = enum.auto()  # It shows each card's grades and due date.
     CHANGE_TIMES = enum.auto()  # It shows when a note last changed.
     BACKLINKS = enum.auto()  # It lists the notes that link to one.
+    TODAY = enum.auto()  # It can make the daily document without writing in it.
     OPEN_NOTE = enum.auto()  # It says which note the user has open.
     TRASH = enum.auto()  # It can take a note away, and bring it back.
     REVERT = enum.auto()  # It takes a `Revert` of its own steps.

@@ -144,6 +144,22 @@ class AddChunk(Change[Applied]):
 
 
 @frozen
+class MakeToday(Change[str]):
+    """Gives the daily document's id, and makes it if it is missing. This needs `Feature.TODAY`.
+
+    It takes no step in the journal: it is safe to repeat, and an undo leaves the document.
+    """
+
+    @property
+    def in_daily_document(self) -> bool:
+        return True
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known()
+
+
+@frozen
 class AddToToday(Change[Applied]):
     """Only RemNote knows which note is today's daily document."""
 

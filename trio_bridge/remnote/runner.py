@@ -112,9 +112,9 @@ class Notes:
     ) -> Session:
         """A window's one way to the notes. Raises `CallError` if it cannot be confined as asked."""
         started = trio.current_time() if started is None else started
-        return await self.confinement.confine(
-            open_session(plugin, progress, started, self.link.timeout)
-        )
+        session = open_session(plugin, progress, started, self.link.timeout)
+        session.now = self.journal.now
+        return await self.confinement.confine(session)
 
     async def read(
         self, work: Callable[[Session], Awaitable[Any]], progress: Progress = no_progress

@@ -9,7 +9,7 @@ from attrs import Factory, define, field
 
 from trio_bridge.calls import Progress
 from trio_bridge.remnote.abilities import Abilities
-from trio_bridge.remnote.changes import Change, Move, Result
+from trio_bridge.remnote.changes import Change, MakeToday, Move, Result
 from trio_bridge.remnote.journal import turns
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.turns import Turns
@@ -36,6 +36,7 @@ class Session:
     resolved: dict[str, Resolved] = Factory(dict)
     # Hears of the id that a name means, before that note is read.
     on_resolved: Callable[[Resolved], Awaitable[None]] | None = None
+    make_today: Callable[[], Awaitable[str]] | None = None  # Only a write has this.
     # In a confined window these name its notes, for messages, and `permit` refuses a change.
     reads_within: str | None = None
     writes_within: str | None = None
@@ -80,6 +81,7 @@ class Write:
 
     def __attrs_post_init__(self) -> None:
         self.session.on_resolved = self._follow
+        self.session.make_today = lambda: self.apply("daily document", MakeToday())
 
     async def take_turn(self, *notes: str) -> None:
         """Keep other writes from these notes until the call ends. Do it before reading them.

@@ -52,6 +52,17 @@ async def test_today_is_found_and_never_made_by_a_read(autojump_clock, version):
         assert "And Titan" in await system.call("remnote_read_outline", remId="@today")
 
 
+@either_way
+async def test_a_write_makes_today_and_says_so_but_its_preview_does_not(autojump_clock, version):
+    lines = {"parent": "@today", "content": "Saw Saturn"}
+    async with system_with(at_noon(), version) as system:
+        await error_of(system, "remnote_import", dryRun=True, **lines)
+        assert not system.notes.find("day20260115")
+        first, second = [await system.call("remnote_import", **lines) for _ in range(2)]
+        assert "made the daily document" in first["warnings"][0] and "warnings" not in second
+        assert system.notes.outline("day20260115") == "- Saw Saturn\n"
+
+
 async def test_a_note_with_such_a_title_keeps_it(autojump_clock):
     async with system_with(at_noon()) as system:
         await system.call("remnote_append_journal", content="Saw Saturn")

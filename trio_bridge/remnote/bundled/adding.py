@@ -13,6 +13,7 @@ from trio_bridge.calls import refuse
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.bundled import markers, named_notes, placing
 from trio_bridge.remnote.bundled.calls import call
+from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.creation import Creation
 from trio_bridge.remnote.bundled.new_lines import NewLine, NewLines, parse
 from trio_bridge.remnote.bundled.records import KEYS, records
@@ -20,7 +21,15 @@ from trio_bridge.remnote.bundled.rich_text_lines import LIST_ITEM
 from trio_bridge.remnote.bundled.sending import Sending, Writing
 from trio_bridge.remnote.bundled.texts import Texts
 from trio_bridge.remnote.bundled.trash import check_not_trash
-from trio_bridge.remnote.changes import AddChunk, AddLines, AddToToday, Applied, CreateNote, Spot
+from trio_bridge.remnote.changes import (
+    AddChunk,
+    AddLines,
+    AddToToday,
+    Applied,
+    CreateNote,
+    MakeToday,
+    Spot,
+)
 from trio_bridge.remnote.journal.steps import Attempt, Kind, State, Step, reversal_of
 from trio_bridge.remnote.models import Tag, Written
 from trio_bridge.remnote.titles import own_title_warning
@@ -99,8 +108,12 @@ async def add_to_today(writing: Writing, name: str, change: AddToToday, final: b
     return await outcome(writing, writing.steps.attempts[name])
 
 
-async def _today(sending: Sending) -> str:
-    for day in records(await sending.run([call("date.getTodaysDoc").picking(*KEYS)])):
+async def make_today(writing: Writing, name: str, change: MakeToday, final: bool) -> str:
+    return await _today(writing.client)
+
+
+async def _today(sender: Sending | Client) -> str:
+    for day in records(await sender.run([call("date.getTodaysDoc").picking(*KEYS)])):
         return day.id
     raise refuse("RemNote gave no daily document for today. Open today's in RemNote, then repeat.")
 

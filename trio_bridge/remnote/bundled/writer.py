@@ -26,6 +26,7 @@ from trio_bridge.remnote.changes import (
     ChangeAliases,
     CreateNote,
     MakeTag,
+    MakeToday,
     Move,
     ReplaceChildren,
     Result,
@@ -56,6 +57,7 @@ def _revert(writing: Writing, name: str, change: Revert, final: bool) -> Awaitab
 _APPLIERS: dict[type, Callable[[Writing, str, Any, bool], Awaitable[Any]]] = {
     CreateNote: adding.create_note,
     AddToToday: adding.add_to_today,
+    MakeToday: adding.make_today,
     AddLines: adding.add_lines,
     AddChunk: adding.add_chunk,
     ReplaceChildren: replacing.replace_children,

@@ -15,6 +15,7 @@ from trio_bridge.remnote.changes import (
     ChangeAliases,
     CreateNote,
     MakeTag,
+    MakeToday,
     Move,
     ReplaceChildren,
     Retag,
@@ -70,6 +71,7 @@ RULES: dict[type, Callable[[Any], Needs]] = {
     AddLines: lambda c: Needs(inside=(c.parent.note.rem_id,), text=c.content),
     AddChunk: lambda c: Needs(inside=(c.spot.parent,), text=c.content),
     AddToToday: lambda c: _NEVER,  # Only RemNote knows where that is.
+    MakeToday: lambda c: _NEVER,
     ReplaceChildren: lambda c: Needs(inside=(c.parent.rem_id,), text=c.content),
     Retitle: lambda c: Needs(under_root=(c.rem_id,), text=c.title),
     Retag: lambda c: Needs(inside=(c.note.rem_id,)),

@@ -34,6 +34,7 @@ from trio_bridge.remnote.models import (
     Table,
     Tag,
     TagMatch,
+    TopLevel,
     View,
 )
 from trio_bridge.remnote.notebook import Notebook, ReservedTag, Walk
@@ -201,6 +202,17 @@ class ConfinedNotebook:
         found = await listings.whole(lambda at: self._all.tagged(tag, at))
         notes = await self._area.among(found.results)
         return evolve(found, results=tuple(await listings.with_contexts(self._area, notes)))
+
+    async def top_level(self) -> TopLevel:
+        return TopLevel(await self._area.among([*self._area.roots.values()]))
+
+    async def open_note(self) -> Item | None:
+        found = await self._all.open_note()
+        return next(iter(await self._area.among([found] if found else [])), None)
+
+    async def linking_to(self, rem_id: str) -> tuple[Item, ...]:
+        await self._require(rem_id)
+        return await self._area.among(await self._all.linking_to(rem_id))
 
     async def notes_at_top(self, name: str) -> list[Item]:
         return list(await self._area.among(await self._all.notes_at_top(name)))

@@ -2,7 +2,7 @@
 
 `@open` stands for the open note and `@today` for the daily document, also at the start of a path.
 
-Cancelling leaves nothing behind.
+Cancelling leaves nothing behind, except a daily document that a write's `@today` has made.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
@@ -140,7 +140,8 @@ async def _open(session: Session) -> list[Item]:
     require_bundled(session.abilities, Feature.OPEN_NOTE, "say which note is open", instead)
     if found := await session.notebook.open_note():
         return [found]
-    raise UnknownNameError("Note not found: no note is open in RemNote. Give its title.", "")
+    where = session.reads_within or "RemNote"
+    raise UnknownNameError(f"Note not found: no note is open in {where}. Give its title.", "")
 
 
 async def _today(session: Session) -> list[Item]:
@@ -150,10 +151,14 @@ async def _today(session: Session) -> list[Item]:
         notes = await session.notebook.with_extras(titled, Extra.DOCUMENT)
         if dailies := [note for note in notes if note.is_daily]:
             return dailies
+    if session.make_today and session.abilities.offers(Feature.TODAY):
+        day = await session.notebook.note(await session.make_today())
+        session.warn(f"RemNote made the daily document {day.title!r}, unless it was there.")
+        return [day]
     raise UnknownNameError(
-        f"Note not found: there is no daily document titled {titles[0]!r}, and naming @today "
-        "does not make one. remnote_append_journal does, as does opening it in RemNote. If it is "
-        "there in another date format, give its title.",
+        f"Note not found: there is no daily document titled {titles[0]!r}, and this call does not "
+        "make one. remnote_append_journal does, as does opening it in RemNote. If it is there in "
+        "another date format, give its title.",
         "",
     )
 

@@ -8,7 +8,7 @@ from trio_bridge.remnote.jobs import cards, overview
 from trio_bridge.remnote.jobs.find import MAX_RESULTS
 from trio_bridge.remnote.session import Session
 from trio_bridge.server.tool import About, Call, Tool
-from trio_bridge.server.tools.common import MAX_NAME_LENGTH, reads
+from trio_bridge.server.tools.common import MAX_NAME_LENGTH
 
 Within = Annotated[str | None, About("Id, title or path.", None, MAX_NAME_LENGTH)]
 
@@ -27,17 +27,17 @@ class CardsArguments:
 
 
 async def _overview(call: Call, args: OverviewArguments) -> Any:
-    async def work(session: Session, _: object) -> str:
+    async def work(session: Session) -> str:
         return await overview.overview(session, call.notes.overviews, args.within, args.offset)
 
-    return await reads(work)(call, args)
+    return await call.notes.read(work, call.progress)
 
 
 async def _cards(call: Call, args: CardsArguments) -> Any:
-    async def work(session: Session, _: object) -> cards.Cards:
+    async def work(session: Session) -> cards.Cards:
         return await cards.cards(session, call.notes.cards, args.within, args.show, args.limit)
 
-    return await reads(work)(call, args)
+    return await call.notes.read(work, call.progress)
 
 
 TOOLS: tuple[Tool[Any], ...] = (
