@@ -45,7 +45,7 @@ class Scan:
         self._titles: list[str] = []  # They lead to the note that was visited last.
 
     async def run(self, session: Session, root: Item | None, visit: Visit) -> None:
-        """Visit the notes under `root` in order, or with None all notes. See the class."""
+        """Visit the notes under `root` in order, or with None all notes. Cancelling loses none."""
         if root:
             return await self._under(session, root, visit)
         if self._tops is None:
