@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.remnote.jobs.importing.test_merge import counts, home, merge, with_cards
+from tests.remnote.jobs.importing.test_merge import counts, home, kinds, merge, with_cards
 from tests.support.notes import titles_under
 from trio_bridge.outlines.outline import read_outline
 from trio_bridge.outlines.tree import walk
@@ -97,4 +97,5 @@ async def test_what_the_classic_plugin_made_is_found_by_the_bundled_one(autojump
     async with home("bundled") as system:
         as_released(system, text)
         result = await merge(system, text)
-        assert (counts(result), "exceptions" in result) == ((0, 4), False)
+        # The classic simulator stores no clozes, which the bundled plugin then sees.
+        assert (counts(result), kinds(result)) == ((0, 4), [("unchanged", 1)])
