@@ -1,4 +1,4 @@
-"""`plugin on`, `off` and `zip`, in a temporary home. Nothing here activates a login item."""
+"""The `plugin` commands, in a temporary home. Nothing here activates a login item."""
 
 import json
 import os
@@ -124,6 +124,14 @@ def test_mistakes_are_named_and_change_nothing(cli, port, monkeypatch, tmp_path)
     monkeypatch.setenv("TRIO_BRIDGE_HOME", str(tmp_path / "file"))
     code, _, err = cli("plugin", "on")
     assert (code, "Cannot turn the plugin on" in err) == (1, True)
+
+
+def test_check_says_why_it_cannot_run(cli):
+    code, out, err = cli("plugin", "check", "--read-only")
+    assert (code, out, "--read-only" in err) == (3, "", True)
+    cli("plugin", "on")
+    code, out, err = cli("plugin", "check", "--wait", "0")
+    assert (code, out, "reload the plugin" in err) == (4, "", True)
 
 
 def test_autostart_writes_a_login_item_as_closed_as_this_shell(cli, port, monkeypatch, tmp_path):

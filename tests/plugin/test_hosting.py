@@ -43,11 +43,11 @@ class Desk(Rig):
 
 
 @pytest.fixture
-async def desk(nursery, autojump_clock):
+async def desk(nursery):
     return Desk(nursery)
 
 
-async def test_every_file_of_the_plugin_is_served_to_any_origin(desk):
+async def test_every_file_of_the_plugin_is_served_to_any_origin(autojump_clock, desk):
     await desk.window()
     for path in (ROOT / "trio_bridge/plugin").iterdir():
         status, headers, body = await desk.ask(f"/{path.name}?widgetName=index")
@@ -58,7 +58,7 @@ async def test_every_file_of_the_plugin_is_served_to_any_origin(desk):
     assert json.loads((await desk.ask("/manifest.json"))[2])["id"] == "trio-bridge"
 
 
-async def test_a_preflight_and_a_head_get_headers_alone(desk):
+async def test_a_preflight_and_a_head_get_headers_alone(autojump_clock, desk):
     await desk.window()
     status, headers, body = await desk.ask("/manifest.json", "OPTIONS")
     assert (status, body) == (200, b"")
@@ -68,7 +68,7 @@ async def test_a_preflight_and_a_head_get_headers_alone(desk):
     assert int(headers["content-length"]) == len((await desk.ask("/index.html"))[2])
 
 
-async def test_the_served_plugin_dials_this_bridge_and_holds_no_secret(desk):
+async def test_the_served_plugin_dials_this_bridge_and_holds_no_secret(autojump_clock, desk):
     desk.machine.pairing_secret = "s" * 32
     await desk.window(port=4102)
     assert b'"ws://127.0.0.1:4102"' in (await desk.ask("/config.js"))[2]
@@ -76,7 +76,7 @@ async def test_the_served_plugin_dials_this_bridge_and_holds_no_secret(desk):
         assert b"s" * 32 not in (await desk.ask(f"/{name}"))[2]
 
 
-async def test_nothing_else_is_served_and_bad_requests_do_no_harm(desk):
+async def test_nothing_else_is_served_and_bad_requests_do_no_harm(autojump_clock, desk):
     await desk.window()
     for target in ("/App.css", "/../__init__.py", "/%2e%2e/settings.py", "/plugin/index.js"):
         assert (await desk.ask(target))[0] == 404
@@ -88,7 +88,7 @@ async def test_nothing_else_is_served_and_bad_requests_do_no_harm(desk):
     assert await desk.serves()
 
 
-async def test_a_running_owner_takes_up_on_a_new_port_and_off(desk):
+async def test_a_running_owner_takes_up_on_a_new_port_and_off(autojump_clock, desk):
     desk.setup = None
     await desk.window()
     assert not await desk.serves()
@@ -98,7 +98,7 @@ async def test_a_running_owner_takes_up_on_a_new_port_and_off(desk):
         assert [p for p in (PORT, PORT + 1) if await desk.serves(p)] == ([port] if port else [])
 
 
-async def test_the_files_move_with_the_ownership(desk):
+async def test_the_files_move_with_the_ownership(autojump_clock, desk):
     owner, guest = await desk.window(), await desk.window()
     assert (await guest.link.status()).warnings == ()
     owner.kill()
@@ -108,7 +108,9 @@ async def test_the_files_move_with_the_ownership(desk):
 
 
 @pytest.mark.parametrize("address", [IPV4, IPV6])
-async def test_a_busy_port_is_reported_harms_nothing_and_is_taken_once_free(desk, address):
+async def test_a_busy_port_is_reported_harms_nothing_and_is_taken_once_free(
+    autojump_clock, desk, address
+):
     stranger = desk.machine.host()
     await stranger.listen(address, PORT)
     await desk.window()
@@ -126,7 +128,7 @@ async def test_a_busy_port_is_reported_harms_nothing_and_is_taken_once_free(desk
     assert await desk.serves()
 
 
-async def test_turning_off_takes_the_warning_with_it(desk):
+async def test_turning_off_takes_the_warning_with_it(autojump_clock, desk):
     await desk.machine.host().listen(IPV4, PORT)
     owner = await desk.window()
     desk.setup = None
@@ -134,13 +136,17 @@ async def test_turning_off_takes_the_warning_with_it(desk):
     assert (await owner.link.status()).warnings == ()
 
 
-async def test_an_owner_whose_installation_is_gone_says_so(desk, monkeypatch, tmp_path):
+async def test_an_owner_whose_installation_is_gone_says_so(
+    autojump_clock, desk, monkeypatch, tmp_path
+):
     monkeypatch.setattr(plugin_files, "_FOLDER", tmp_path / "gone")
     [warning] = (await (await desk.window()).link.status()).warnings
     assert "Install trio-bridge again" in warning
 
 
-async def test_status_says_to_reload_only_when_on_with_no_login_item(desk, tmp_path):
+async def test_status_says_to_reload_only_when_on_with_no_login_item(
+    autojump_clock, desk, tmp_path
+):
     await desk.window()
     guest = await desk.window()
 

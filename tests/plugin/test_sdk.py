@@ -39,6 +39,8 @@ USES = {
         {"queryText": TEXT, "searchContextRemId": "a", "options": {"numResults": 5}},
     ),
     "settings.getSetting": ("settings.getSetting", {"settingId": "forbid-writes"}),
+    "window.getFocusedPaneId": ("window.getFocusedPaneId", {}),
+    "window.getOpenPaneRemId": ("window.getOpenPaneRemId", {"paneId": "p"}),
     "rem.createSingleRemWithMarkdown": (
         "rem.createSingleRemWithMarkdown",
         {"markdown": "marker", "parentId": "a"},

@@ -11,6 +11,8 @@ from tests.plugin.scenario import STEPS, play
 from tests.support.notes import system_on
 from tests.support.processes import PATIENCE, open_server, run_command, text_of
 from tests.surface import tools
+from trio_bridge import __version__
+from trio_bridge.testing.model.remnote.quirks import Quirks
 from trio_bridge.testing.verdict.client import free_port
 
 CREATE = "rem.createSingleRemWithMarkdown"
@@ -68,6 +70,17 @@ async def test_every_tool_works_and_leaves_the_notes_that_the_twin_leaves(agent,
     assert all_under(front.notes, "pancakes") == ["Buy them"]
     assert all_under(front.notes, "planets") == ["Io", "Largest planet", "Hottest planet"]
     assert front.notes.notes["batter"].practice is False
+
+
+async def test_plugin_check_finds_no_mismatch_until_children_are_shuffled(agent, front):
+    passed = await run_command("plugin", "check", port=agent.server.port)
+    assert (passed.returncode, passed.stdout.splitlines()[-1]) == (0, "No mismatch.")
+    assert passed.stdout.startswith(f"trio-bridge {__version__}, plugin {__version__}, Python")
+
+    front.remnote.quirks = Quirks(shuffled_children=True)
+    failed = await run_command("plugin", "check", port=agent.server.port)
+    assert failed.returncode == 1
+    assert "[FAIL] order" in failed.stdout and "Mismatches: 1." in failed.stdout
 
 
 async def test_a_write_cut_by_a_reload_is_finished_by_its_repeat(agent, page, front, nursery):

@@ -6,10 +6,10 @@ from typing import Literal
 
 import httpx2
 import trio
-from attrs import frozen
 
 from trio_bridge import __version__
 from trio_bridge.calls import CallError, Failure
+from trio_bridge.checklist import Check
 from trio_bridge.kagi.token import MissingTokenError, find_token
 from trio_bridge.link.diagnosis import WAKE
 from trio_bridge.link.pairing import read_secret
@@ -25,14 +25,6 @@ from trio_bridge.remnote.runner import abilities_of
 from trio_bridge.settings import Settings
 
 _PLUGIN_SETTINGS = "in the Automation Bridge plugin's settings in RemNote"
-
-
-@frozen
-class Check:
-    name: str
-    status: Literal["ok", "warning", "failed", "skipped"]
-    detail: str
-    fix: str | None = None
 
 
 def check_port(link: LinkStatus) -> Iterator[Check]:

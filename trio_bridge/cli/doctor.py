@@ -4,9 +4,6 @@ It joins the running windows as one more guest, so it sees what they see and dis
 """
 
 import json
-import shutil
-import sys
-import textwrap
 from contextlib import suppress
 from functools import partial
 
@@ -15,16 +12,14 @@ import click
 
 from trio_bridge.app import Bridge
 from trio_bridge.calls import CallError
+from trio_bridge.checklist import Check
 from trio_bridge.cli import checks
-from trio_bridge.cli.checks import Check
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import run_in_bridge, wait_for_plugin, wait_option
-from trio_bridge.cli.terminal import printable, say
+from trio_bridge.cli.terminal import format_check, say
 from trio_bridge.remnote.models import Permissions
 from trio_bridge.remnote.runner import permissions_of
 from trio_bridge.settings import Settings
-
-_MARKS = {"ok": "[ ok ]", "warning": "[warn]", "failed": "[FAIL]", "skipped": "[ -- ]"}
 
 
 @click.command()
@@ -45,7 +40,7 @@ def doctor(settings: Settings, as_json: bool, wait: float) -> None:
     if as_json:
         say(json.dumps({"ok": not failures, "checks": list(map(attrs.asdict, found))}, indent=2))
     else:
-        say("\n".join(map(_format, found)))
+        say("\n".join(map(format_check, found)))
         say(f"\nChecks that failed: {failures}." if failures else "\nNo check failed.")
     if failures:
         raise click.exceptions.Exit(1)
@@ -69,18 +64,3 @@ async def _check_link(settings: Settings, wait: float, bridge: Bridge) -> list[C
         *checks.check_read_only(settings),
         *checks.check_refusals(link),
     ]
-
-
-def _format(check: Check) -> str:
-    label = f"{_MARKS[check.status]} {check.name:12}"
-    margin = " " * len(label)
-    wrap = partial(
-        textwrap.fill,
-        # A pipe gets whole lines, to be searched.
-        width=shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize,
-        subsequent_indent=margin,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    fix = [wrap(f"{margin}Fix: {check.fix}")] if check.fix else []
-    return printable("\n".join([wrap(label + check.detail), *fix]))

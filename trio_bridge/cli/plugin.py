@@ -1,8 +1,9 @@
-"""`trio-bridge plugin`: sets up the bundled plugin."""
+"""`trio-bridge plugin`: sets up the bundled plugin, and checks it."""
 
 import io
 import json
 import os
+import platform
 import re
 import zipfile
 from collections.abc import Iterator
@@ -12,15 +13,26 @@ from pathlib import Path
 import click
 
 from trio_bridge import __version__
+from trio_bridge.app import Bridge
+from trio_bridge.calls import refuse
+from trio_bridge.checklist import Check
 from trio_bridge.cli.login_item import login_item
 from trio_bridge.cli.options import LOGGING, SETTINGS, accept, parse_or_fail, settings_options
-from trio_bridge.cli.terminal import say
+from trio_bridge.cli.shell import (
+    fail,
+    require_remnote_tools,
+    run_in_bridge,
+    wait_for_plugin,
+    wait_option,
+)
+from trio_bridge.cli.terminal import format_check, say
 from trio_bridge.files import save_whole
 from trio_bridge.link import pairing, plugin_setup
 from trio_bridge.link.owner import FILE_CHECK_INTERVAL
 from trio_bridge.link.plugin_files import read_plugin_files
 from trio_bridge.link.plugin_setup import DEFAULT_FILES_PORT, PluginSetup
 from trio_bridge.link.state_directories import directories_in_force
+from trio_bridge.remnote.runner import check_remnote
 from trio_bridge.settings import Settings
 
 _STEPS = """\
@@ -45,6 +57,13 @@ From your next login, {item.path}
 starts `trio-bridge serve`, which also offers MCP over HTTP to programs on this computer.
 To start it now: {item.start_now}
 """
+_NOT_TRIED = """
+Not tried: the daily document, since asking for it creates it, and whether a card's reviews survive
+an edit, since the plugin cannot write one.
+"""
+_MISMATCHES = """\
+Mismatches: {count}. Please put all this in a bug report. It holds none of your notes.
+Until it is fixed, turn on "Forbid writes" in the plugin's settings, or use the classic plugin."""
 
 
 @click.group(invoke_without_command=True)
@@ -77,7 +96,9 @@ def on(settings: Settings, autostart: bool) -> None:
         if pairing.read_secret(settings.state_dir):
             say(_PAIRED)
     say(_LOGIN_ITEM.format(item=item) if setup.login_item else _NO_LOGIN_ITEM)
-    say("`trio-bridge doctor` says whether the plugin is attached.")
+    say(
+        "`trio-bridge doctor` says whether it is attached, and `trio-bridge plugin check` tries it."
+    )
 
 
 @plugin.command()
@@ -98,6 +119,38 @@ def off(settings: Settings) -> None:
         say("The bundled plugin was already off.")
     if had_item:
         say(f"Removed {item.path}.\nA `trio-bridge serve` that it started runs until you log out.")
+
+
+@plugin.command()
+@wait_option(60)
+@settings_options
+def check(settings: Settings, wait: float) -> None:
+    """Test that your RemNote behaves as trio-bridge expects. Exits 1 on a mismatch.
+
+    It writes only in a scratch document, which it then moves to the "trio-bridge trash" document.
+    """
+    require_remnote_tools(settings)
+    if settings.read_only:
+        fix = "Leave out --read-only and unset TRIO_BRIDGE_READ_ONLY."
+        fail(refuse(f"The check writes a scratch document. {fix}"))
+    found: list[Check] = []
+
+    def report(finding: Check) -> None:
+        found.append(finding)
+        say(format_check(finding))
+
+    async def run(bridge: Bridge) -> None:
+        attached = await wait_for_plugin(bridge.link, wait)
+        system = f"Python {platform.python_version()}, {platform.platform()}"
+        say(f"trio-bridge {__version__}, plugin {attached.info.version}, {system}\n")
+        await check_remnote(attached, settings.timeout, report)
+
+    run_in_bridge(settings, run, if_interrupted="The next check trashes any scratch document.")
+    say(_NOT_TRIED)
+    if count := sum(finding.status == "failed" for finding in found):
+        say(_MISMATCHES.format(count=count))
+        raise click.exceptions.Exit(1)
+    say("No mismatch.")
 
 
 def _web_address(text: str) -> str:

@@ -60,7 +60,11 @@ def require_note_name(label: str, name: str) -> None:
         fail(error)
 
 
-def run_in_bridge(settings: Settings, job: Callable[[Bridge], Awaitable[Returned]]) -> Returned:
+def run_in_bridge(
+    settings: Settings,
+    job: Callable[[Bridge], Awaitable[Returned]],
+    if_interrupted: str = "A write under way may still land: see remnote_history.",
+) -> Returned:
     """Run `job` as one more window. A `CallError` ends the command, with its exit code."""
 
     async def join() -> Returned | CallError:
@@ -77,7 +81,7 @@ def run_in_bridge(settings: Settings, job: Callable[[Bridge], Awaitable[Returned
     except* KeyboardInterrupt:
         interrupted = True  # Before Python 3.11.4, what is raised here comes out in a group.
     if interrupted:
-        say("Interrupted. A write under way may still land: see remnote_history.", err=True)
+        say(f"Interrupted. {if_interrupted}", err=True)
         raise click.Abort
     if isinstance(outcome, CallError):
         fail(outcome)

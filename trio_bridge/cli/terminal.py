@@ -1,9 +1,15 @@
 """Writes for people and for pipes. Notes may hold any character, and must stay text."""
 
 import re
+import shutil
 import sys
+import textwrap
+from functools import partial
+
+from trio_bridge.checklist import Check
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MARKS = {"ok": "[ ok ]", "warning": "[warn]", "failed": "[FAIL]", "skipped": "[ -- ]"}
 
 
 def printable(text: str) -> str:
@@ -20,3 +26,18 @@ def say(text: str, *, err: bool = False) -> None:
     stream.flush()
     stream.buffer.write(text.encode(encoding, errors="backslashreplace") + b"\n")
     stream.buffer.flush()
+
+
+def format_check(check: Check) -> str:
+    label = f"{_MARKS[check.status]} {check.name:12}"
+    margin = " " * len(label)
+    wrap = partial(
+        textwrap.fill,
+        # A pipe gets whole lines, to be searched.
+        width=shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize,
+        subsequent_indent=margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    fix = [wrap(f"{margin}Fix: {check.fix}")] if check.fix else []
+    return printable("\n".join([wrap(label + check.detail), *fix]))

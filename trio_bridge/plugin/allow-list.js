@@ -39,6 +39,8 @@ export const READS = new Set([
   "rem.taggedRem",
   "search.search",
   "settings.getSetting",
+  "window.getFocusedPaneId",
+  "window.getOpenPaneRemId",
 ]);
 
 export const WRITES = new Set([

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import trio
 
 from trio_bridge.calls import CALLER_HAS_GONE, CallError, Failure, Progress, no_progress
+from trio_bridge.checklist import Check
 from trio_bridge.link.outcomes import Cause, NotSent
 from trio_bridge.link.protocol import Link, Plugin, PluginInfo
 from trio_bridge.remnote.abilities import Abilities
@@ -84,6 +85,19 @@ async def permissions_of(plugin: Plugin, timeout: float | None = None) -> Permis
     if plugin.info.bundled:
         return await BundledNotebook(plugin, logger.debug, timeout or _DEADLINE).permissions()
     return await read_permissions(plugin, timeout)
+
+
+async def check_remnote(plugin: Plugin, deadline: float, report: Callable[[Check], None]) -> None:
+    """Run `plugin check`. Cancelling may leave its scratch document, which the next one trashes."""
+    from trio_bridge.remnote.bundled.checking.facts import try_facts  # No server needs it.
+
+    if not plugin.info.bundled:
+        raise CallError(
+            Failure.REFUSED,
+            "This checks the bundled plugin, and the classic one is attached. Run "
+            "`trio-bridge plugin on`, and take the steps that it prints.",
+        )
+    await try_facts(plugin, deadline, report)
 
 
 class Notes:

@@ -13,6 +13,7 @@ from .state import State
 
 SEARCH_CANDIDATES = 1000
 DEFAULT_RESULTS = 50
+_PANE = "pane"
 
 
 def _record(state: State, note: Note | None) -> Json | None:
@@ -165,6 +166,10 @@ READS: dict[str, Callable[[State, Json], Any]] = {
     ),
     "card.getType": lambda state, args: (cards.find_card(state, args["id"]) or {}).get("cardType"),
     "focus.getFocusedRem": lambda state, _: _record(state, state.find(state.focused)),
+    "window.getFocusedPaneId": lambda *_: _PANE,
+    "window.getOpenPaneRemId": lambda state, args: (
+        state.focused if args["paneId"] == _PANE else None
+    ),
     "kb.getCurrentKnowledgeBaseData": lambda state, _: {
         "_id": state.notes.id,
         "name": state.notes.name,

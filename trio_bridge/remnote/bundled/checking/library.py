@@ -1,0 +1,70 @@
+"""Facts about the whole knowledge base. They only read, and report nothing of it but counts.
+
+Cancelling leaves nothing behind.
+"""
+
+from typing import Any
+
+import trio
+
+from trio_bridge.remnote.bundled.calls import Call, call, on
+from trio_bridge.remnote.bundled.checking.scratch import Scratch, ShortfallError, expect
+from trio_bridge.remnote.bundled.records import ids_in
+from trio_bridge.remnote.errors import BlanketRefusalError, RequestError
+
+_TIMED_READS = 200
+# What each call is reported to take on live RemNote, in milliseconds. None if nobody has said.
+_REPORTED = {
+    "rem.findOne": 0.5,
+    "rem.createSingleRemWithMarkdown": 25,
+    "rem.addTag": 74,
+    "rem.setText": None,
+    "rem.setParent": None,
+}
+_TIMES_SLOWER = 20
+
+
+async def _get_all(scratch: Scratch, read: Call) -> tuple[list[Any], str]:
+    """The answer, and how long it took. RemNote has deprecated these calls."""
+    started = trio.current_time()
+    try:
+        answer = await scratch.client.bulk(read)
+    except RequestError as error:
+        if isinstance(error, BlanketRefusalError) or not error.said:
+            raise
+        raise ShortfallError(f"{read.method} is not available: {error.said}") from error
+    return answer or [], f"in {trio.current_time() - started:.1f} s"
+
+
+async def all_notes(scratch: Scratch) -> str:
+    notes, took = await _get_all(scratch, call("rem.getAll").picking("_id"))
+    if scratch.id not in ids_in(notes):
+        raise ShortfallError("rem.getAll missed a new note.")
+    return f"rem.getAll gave {len(notes):,} notes {took}."
+
+
+async def reviews(scratch: Scratch) -> str:
+    cards, took = await _get_all(scratch, call("card.getAll").picking("history"))
+    found = [review for card in cards for review in card.get("history") or ()]
+    for review in found:
+        expect(
+            all(isinstance(review.get(key), int | float) for key in ("date", "score")),
+            f"A review lacks a number for its date or score. Its keys are {sorted(review)}.",
+        )
+    counted = f"card.getAll gave {len(cards):,} cards {took}"
+    if not found:
+        raise ShortfallError(f"{counted}, and no review. If you have made some, report this.")
+    return f"{counted}, with {len(found):,} reviews."
+
+
+async def speed(scratch: Scratch) -> str:
+    await scratch.run(*[on(scratch.id, "findOne").picking("_id")] * _TIMED_READS)
+    times = {m: taken for m in _REPORTED if (taken := scratch.milliseconds(m)) is not None}
+    listed = ", ".join(f"{m.removeprefix('rem.')} {taken:.1f} ms" for m, taken in times.items())
+    for method, taken in times.items():
+        if (reported := _REPORTED[method]) and taken > _TIMES_SLOWER * reported:
+            raise ShortfallError(
+                f"Per call: {listed}. Others report {reported} ms for {method}, so large jobs "
+                "will be slow."
+            )
+    return f"Per call: {listed}."
