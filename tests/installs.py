@@ -8,15 +8,19 @@ import os
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 
+import httpx2
 import pytest
+import trio
 
 from tests.support.processes import open_server, text_of
 from tests.support.project import ROOT
 from trio_bridge import __version__
+from trio_bridge.cli.login_item import login_item
 from trio_bridge.testing import SimulatedPlugin
-from trio_bridge.testing.verdict.client import HELLO
+from trio_bridge.testing.verdict.client import HELLO, free_port
 
 pytestmark = pytest.mark.timeout(900)  # A first download may be slow.
 
@@ -117,6 +121,28 @@ async def test_stdio_with_its_markdown(commands, command, nursery):
     assert hello["serverInfo"]["version"] == __version__
     assert "remnote_" in hello["instructions"] and "remnote_search" in playbook
     assert len(plugin.notes.titled("Installed")) == 1
+
+
+async def test_the_bundled_plugin_is_served_checked_and_packed(commands, nursery, monkeypatch):
+    command, port, files_port = commands / "trio-bridge", free_port(), free_port()
+    for name in ("HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, os.getcwd())
+    plugin = partial(run, command, "plugin", REMNOTE_WS_PORT=port)
+    source = {path.name: path.read_bytes() for path in (ROOT / "trio_bridge/plugin").iterdir()}
+    assert files_in(plugin("zip").strip()) == source
+
+    plugin("on", "--autostart", TRIO_BRIDGE_PLUGIN_FILES_PORT=files_port)
+    assert login_item(port).path.is_file()
+    async with (
+        open_server(command=[command], port=port) as server,
+        httpx2.AsyncClient(trust_env=False) as client,
+    ):
+        served = await client.get(f"http://localhost:{files_port}/relay.js")
+        nursery.start_soon(SimulatedPlugin("bundled").run, server.url)
+        report = await trio.to_thread.run_sync(plugin, "check")
+    assert (served.content, report.splitlines()[-1]) == (source["relay.js"], "No mismatch.")
+    plugin("off")
+    assert not login_item(port).path.exists()
 
 
 def test_a_seeded_run_with_its_page(commands):
