@@ -13,7 +13,7 @@ from trio_bridge.remnote.bundled.checking.scratch import TITLE
 from trio_bridge.remnote.bundled.markers import TRASH_TITLE
 from trio_bridge.remnote.runner import check_remnote
 from trio_bridge.testing import SimulatedPlugin, open_system
-from trio_bridge.testing.faults import ReloadAtCall
+from trio_bridge.testing.faults import CallUnanswered, ReloadAtCall
 from trio_bridge.testing.model.remnote.cards import every_card
 from trio_bridge.testing.model.remnote.quirks import AWKWARD, Quirks
 from trio_bridge.testing.model.remnote.writes import WRITES
@@ -175,7 +175,13 @@ async def test_a_plugin_that_goes_away_is_no_mismatch(autojump_clock):
         system.plugin.fault(ReloadAtCall(action="rem.addTag"))
         with pytest.raises(CallError, match="the next check trashes it") as caught:
             await check(system)
-    assert caught.value.failure is Failure.UNKNOWN
+    assert caught.value.failure is Failure.NOT_SENT
+
+
+async def test_a_call_that_remnote_never_answers_is_a_mismatch(autojump_clock):
+    async with system_on("bundled") as system:
+        system.plugin.fault(CallUnanswered(action="rem.setIsSlot"))
+        assert named(await check(system), "failed") == ["tables"]
 
 
 async def test_a_second_check_at_once_is_turned_away(autojump_clock):

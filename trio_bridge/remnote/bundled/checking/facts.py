@@ -13,7 +13,7 @@ from trio_bridge.remnote.bundled.checking.scratch import (
     ShortfallError,
 )
 from trio_bridge.remnote.bundled.client import Client
-from trio_bridge.remnote.errors import BlanketRefusalError, RequestError
+from trio_bridge.remnote.errors import BlanketRefusalError
 from trio_bridge.remnote.journal.locks import CallLocks
 from trio_bridge.results import clip
 
@@ -26,7 +26,7 @@ FACTS: dict[str, Fact] = {
     "settings": notes.settings,
     "tables": notes.tables,
     "reads": notes.reads,
-    "search": notes.search,
+    "searching": notes.search,
     "open note": notes.open_note,
     "card ids": cards.identity,
     "practice": cards.practice,
@@ -72,19 +72,11 @@ async def _try(name: str, fact: Fact, scratch: Scratch) -> Check:
         return Check(name, "warning", clip(str(error), 1000))
     except MismatchError as error:
         return Check(name, "failed", clip(str(error), 1000))
+    except BlanketRefusalError:
+        raise
     except CallError as error:
-        if _is_about_the_plugin(error):
-            raise
+        await scratch.client.send([])  # This raises if the plugin is at fault, and not RemNote.
         return Check(name, "failed", error.message)
     except (KeyError, TypeError, AttributeError) as error:
         # An answer of a form that nobody foresaw is what this command is there to find.
         return Check(name, "failed", f"An answer had an unknown form: {error!r:.200}.")
-
-
-def _is_about_the_plugin(error: CallError) -> bool:
-    """As opposed to an answer of RemNote's, or its silence on one call."""
-    if isinstance(error, BlanketRefusalError):
-        return True
-    return (
-        isinstance(error, RequestError) and error.failure is not Failure.REFUSED and not error.said
-    )

@@ -7,10 +7,11 @@ from typing import Any
 
 import trio
 
+from trio_bridge.calls import Failure
 from trio_bridge.remnote.bundled.calls import Call, call, on
 from trio_bridge.remnote.bundled.checking.scratch import Scratch, ShortfallError, expect
 from trio_bridge.remnote.bundled.records import ids_in
-from trio_bridge.remnote.errors import BlanketRefusalError, RequestError
+from trio_bridge.remnote.errors import RequestError
 
 _TIMED_READS = 200
 # What each call is reported to take on live RemNote, in milliseconds. None if nobody has said.
@@ -30,9 +31,9 @@ async def _get_all(scratch: Scratch, read: Call) -> tuple[list[Any], str]:
     try:
         answer = await scratch.client.bulk(read)
     except RequestError as error:
-        if isinstance(error, BlanketRefusalError) or not error.said:
+        if error.failure is not Failure.REFUSED and not error.timed_out:
             raise
-        raise ShortfallError(f"{read.method} is not available: {error.said}") from error
+        raise ShortfallError(f"{read.method} is not available. {error.message}") from error
     return answer or [], f"in {trio.current_time() - started:.1f} s"
 
 
