@@ -127,8 +127,9 @@ def test_mistakes_are_named_and_change_nothing(cli, port, monkeypatch, tmp_path)
 
 
 def test_check_says_why_it_cannot_run(cli):
-    code, out, err = cli("plugin", "check", "--read-only")
-    assert (code, out, "--read-only" in err) == (3, "", True)
+    for flag, *value in (["--read-only"], ["--within", "Inbox"], ["--write-within", "Inbox"]):
+        code, out, err = cli("plugin", "check", flag, *value)
+        assert (code, out, flag in err) == (3, "", True)
     cli("plugin", "on")
     code, out, err = cli("plugin", "check", "--wait", "0")
     assert (code, out, "reload the plugin" in err) == (4, "", True)
@@ -151,6 +152,17 @@ def test_autostart_writes_a_login_item_as_closed_as_this_shell(cli, port, monkey
     cli("plugin", "on", "--autostart")
     assert f"Removed {item.path}" in cli("plugin", "off")[1]
     assert files_under(tmp_path) == []
+
+
+@pytest.mark.posix
+def test_a_login_item_is_confined_as_this_shell_is(cli, port, monkeypatch):
+    on_a_mac = login_item(port, "darwin")
+    monkeypatch.setattr("trio_bridge.cli.plugin.login_item", lambda _: on_a_mac)
+    flags = ["--within", "Biology", "--within", "Inbox", "--write-within", "Inbox"]
+    assert cli("plugin", "on", "--autostart", "--tools", "remnote", *flags)[0] == 0
+    variables = plistlib.loads(on_a_mac.path.read_bytes())["EnvironmentVariables"]
+    kept = [variables[f"TRIO_BRIDGE_{name}"] for name in ("WITHIN", "WRITE_WITHIN", "TOOLS")]
+    assert kept == ["Biology\nInbox", "Inbox", "remnote"]
 
 
 def test_the_launch_agent_runs_serve(tmp_path):

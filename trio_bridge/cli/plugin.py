@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import re
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -83,6 +84,8 @@ def on(settings: Settings, autostart: bool) -> None:
 
     They are served on port 3003, or on TRIO_BRIDGE_PLUGIN_FILES_PORT, which is then remembered.
     """
+    if autostart:
+        require_remnote_tools(settings)
     port = _files_port(settings)
     item = login_item(settings.ws_port)
     with _explaining("turn the plugin on"):
@@ -130,9 +133,9 @@ def check(settings: Settings, wait: float) -> None:
     It writes only in a scratch document, which it then moves to the "trio-bridge trash" document.
     """
     require_remnote_tools(settings)
-    if settings.read_only:
-        fix = "Leave out --read-only and unset TRIO_BRIDGE_READ_ONLY."
-        fail(refuse(f"The check writes a scratch document. {fix}"))
+    if settings.read_only or settings.within or settings.write_within:
+        fix = "Leave out --read-only, --within and --write-within, and unset their variables."
+        fail(refuse(f"The check writes a scratch document at the top level. {fix}"))
     found: list[Check] = []
 
     def report(finding: Check) -> None:
@@ -209,14 +212,28 @@ def _variables_for_serve(settings: Settings) -> dict[str, str]:
         "TRIO_BRIDGE_HOME": str(settings.home),
         "TRIO_BRIDGE_TIMEOUT": f"{settings.timeout:g}",
         "TRIO_BRIDGE_READ_ONLY": "1" if settings.read_only else "",
+        "TRIO_BRIDGE_TOOLS": settings.tools,
         "TRIO_BRIDGE_ALLOW_ORIGINS": ",".join(settings.allowed_origins),
     }
     for name in ("REMNOTE_HTTP_PORT", "TRIO_BRIDGE_TOKEN"):
         variables[name] = os.environ.get(name, "").strip()
     for name, value in variables.items():
-        if re.search(r"[\x00-\x1f]", value):
-            raise click.UsageError(f"{name} holds a line break or the like. Take it out.")
+        _check_one_line(name, value)
+    confinement = {
+        "TRIO_BRIDGE_WITHIN": settings.within,
+        "TRIO_BRIDGE_WRITE_WITHIN": settings.write_within,
+    }
+    for name, notes in confinement.items():
+        _check_one_line(name, "".join(notes))
+        if len(notes) > 1 and sys.platform == "win32":  # A batch file's variable is one line.
+            raise click.UsageError(f"On Windows a login item can keep only one note of {name}.")
+        variables[name] = "\n".join(notes)
     return {name: value for name, value in variables.items() if value}
+
+
+def _check_one_line(name: str, value: str) -> None:
+    if re.search(r"[\x00-\x1f]", value):
+        raise click.UsageError(f"{name} holds a line break or the like. Take it out.")
 
 
 @contextmanager
