@@ -15,6 +15,7 @@ from trio_bridge.remnote.jobs.find import Found
 from trio_bridge.remnote.jobs.importing.report import ImportReport
 from trio_bridge.remnote.jobs.organizing.organize import OrganizeReport
 from trio_bridge.remnote.jobs.organizing.undo import UndoReport
+from trio_bridge.remnote.jobs.tables.write import RowsReport
 from trio_bridge.remnote.journal.history import History
 from trio_bridge.remnote.notes.replacement import Replacement
 from trio_bridge.remnote.notes.text_writes import Receipt
@@ -41,6 +42,7 @@ RESULTS = {
     "remnote_move_note": models.Moved,
     "remnote_set_document_status": models.DocumentStatus,
     "remnote_set_property": models.PropertySet,
+    "remnote_write_rows": RowsReport,
     "remnote_import": ImportReport,
     "remnote_organize": OrganizeReport,
     "remnote_undo": UndoReport,

@@ -29,6 +29,7 @@ def cell(column, **value):
 
 
 CARDS = "Q >> A\n  nested"
+ROWS = [{"title": title, "cells": {"year": "1931"}} for title in ("M", "Metropolis")]
 FILING = [
     {"remIds": ["batter", "Planets", "nowhere"], "moveTo": "Inbox", "addTags": ["todo", "fresh"]},
     {"remIds": ["telescope"], "removeTags": ["todo"]},
@@ -154,6 +155,12 @@ SCENES = {
         cell("director", kind="rem_reference", remId="Planets"),
         cell("Year", kind="clear"),
         cell("Length", kind="clear"),
+    ],
+    "rows": [
+        call("write_rows", table="films", rows=ROWS, dryRun=True),
+        call("write_rows", table="films", rows=ROWS),
+        call("read_table", tableTitle="Films", where={"Year": ">1925"}, view="compact"),
+        call("write_rows", table="films", rows=[{"title": "M", "cells": {"Year": "soon"}}]),
     ],
     "organize": [
         call("organize", changes=FILING),

@@ -20,6 +20,7 @@ from trio_bridge.cli.shell import (
     wait_for_plugin,
     wait_option,
 )
+from trio_bridge.cli.table_files import TableImport, import_table
 from trio_bridge.cli.terminal import say
 from trio_bridge.outlines import loading
 from trio_bridge.outlines.formats import Format
@@ -32,13 +33,15 @@ _TOOL = "remnote_import"
 
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, allow_dash=True))
-@click.option("--parent", metavar="NAME", required=True, help="A note's id, title or path.")
+@click.option("--parent", metavar="NAME", help="A note's id, title or path.")
+@click.option("--table", metavar="NAME", help="Add or update the rows of this table, from CSV.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="With --table, the decimal mark.")
 @click.option(
     "--format",
     type=click.Choice(get_args(Format), case_sensitive=False),
     help="How to read it. By default its extension and marks decide, and stdin is an outline.",
 )
-@click.option("--columns", metavar="FRONT,BACK", help="A deck's columns, by number or name.")
+@click.option("--columns", metavar="FRONT,BACK", help="A deck's columns, or those for a table.")
 @click.option("--encoding", metavar="NAME", help="The file's encoding, such as windows-1250.")
 @click.option("--dry-run", is_flag=True, help="Show what would be added, and write nothing.")
 @click.option("--force", is_flag=True, help="Go on past a write that was never answered.")
@@ -47,7 +50,9 @@ _TOOL = "remnote_import"
 def import_(
     settings: Settings,
     file: str,
-    parent: str,
+    parent: str | None,
+    table: str | None,
+    decimal: str | None,
     format: str | None,
     columns: str | None,
     encoding: str | None,
@@ -61,7 +66,18 @@ def import_(
     sent, and 5 if its outcome is unknown.
     """
     require_remnote_tools(settings)
-    require_note_name("--parent", parent)
+    if parent is not None:
+        require_note_name("--parent", parent)
+    if table is not None:
+        if format not in (None, "csv"):
+            raise click.UsageError("--table reads CSV. Leave out --format.")
+        job = TableImport(table, parent, columns, decimal)
+        import_table(settings, file, job, encoding, dry_run=dry_run, force=force, wait=wait)
+        return
+    if parent is None:
+        raise click.UsageError("Missing option '--parent'. For a table's rows, give --table.")
+    if decimal:
+        raise click.UsageError("--decimal is for a table's numbers. Give --table too.")
     try:
         # A mistake should not have to wait for a plugin.
         if not dry_run:

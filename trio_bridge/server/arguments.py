@@ -74,6 +74,8 @@ class _Checker:
             choices = map(str, schema.get("enum", ()))
             hint = did_you_mean(value, choices) if isinstance(value, str) else ""
             raise refuse(f"`{path}` must be {_form(schema)}, not {_show(value)}.{hint}")
+        if kind == "object" and "properties" not in schema:
+            return self._check_texts(value, path)
         if kind == "object":
             return self._check_members(value, schema, f"{path}." if path else "")
         if kind == "array":
@@ -84,6 +86,22 @@ class _Checker:
         if kind == "string":
             self._count(value, path)
         return value
+
+    def _check_texts(self, given: dict[str, Any], path: str) -> dict[str, str]:
+        """Text under any names. Models write a number, a truth value or a list as JSON does."""
+        self.list_items += len(given)
+        if self.list_items > MAX_LIST_ITEMS:
+            raise _too_much(path, f"{MAX_LIST_ITEMS:,} list items")
+        texts = {}
+        for name, value in given.items():
+            self._count(name, path)
+            member = f"{path}.{abridge(name)}"
+            parts = value if isinstance(value, list) else [] if value is None else [value]
+            if any(isinstance(part, dict | list) for part in parts):
+                raise refuse(f"`{member}` must be a string, not {_show(value)}.")
+            texts[name] = ", ".join(p if isinstance(p, str) else json.dumps(p) for p in parts)
+            self._count(texts[name], member)
+        return texts
 
     def _check_members(self, given: dict[str, Any], schema: Schema, prefix: str) -> dict[str, Any]:
         properties = schema["properties"]
@@ -157,6 +175,8 @@ def _form(schema: Schema) -> str:
     if "enum" in schema:
         return "one of " + ", ".join(map(json.dumps, schema["enum"]))
     match schema["type"]:
+        case "object" if "properties" not in schema:
+            return 'an object such as {"name": "text"}'
         case "object":
             return "an object with the members " + ", ".join(schema["properties"])
         case "array":

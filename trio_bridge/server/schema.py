@@ -72,6 +72,8 @@ def _schema(hint: Any) -> Schema:
         return {"type": _SCALARS[type(parts[0])], "enum": list(parts)}
     if origin is list or (origin is tuple and parts[1:] == (...,)):
         return {"type": "array", "items": _schema(parts[0])}
+    if hint == dict[str, str]:
+        return {"type": "object", "additionalProperties": _schema(str)}
     if attrs.has(hint):
         return object_schema(hint)
     if hint in _SCALARS:

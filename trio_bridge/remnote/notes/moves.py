@@ -13,7 +13,7 @@ from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import Cell, Move, OldText, SetDocumentStatus, SetProperty, Spot
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.models import DocumentStatus, Item, Moved, PropertySet
-from trio_bridge.remnote.notes import cells, names, old_text, sibling_order, tag_names
+from trio_bridge.remnote.notes import cell_checks, cells, names, old_text, sibling_order, tag_names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import OutOfTimeError
 from trio_bridge.remnote.titles import as_id, same_title
@@ -137,6 +137,7 @@ async def set_property(
         target = await names.note(session, value.rem_id)
         value, becomes = evolve(value, rem_id=target.rem_id), f"[[{target.title}]]"
     change = SetProperty(note.rem_id, table_id, by_title[0] if by_title else as_id(column), value)
+    await cell_checks.warn_of_misfit(session, change, columns, becomes)
     # A first sending has kept the old value, as does a plugin that reverts its own steps.
     if not (write.steps.attempted("property") or session.abilities.offers(Feature.REVERT)):
         change = await _with_old_value(session, note, change, becomes)

@@ -12,6 +12,7 @@ from trio_bridge.server.tools import (
     reading,
     status,
     surveying,
+    tables,
     writing,
 )
 
@@ -21,6 +22,7 @@ REMNOTE_TOOLS: tuple[Tool[Any], ...] = (
     *surveying.TOOLS,
     *writing.TOOLS,
     *arranging.TOOLS,
+    *tables.TOOLS,
     *importing.TOOLS,
     *organize.TOOLS,
     *status.TOOLS,

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from trio_bridge.calls import MAX_CALL_SECONDS, refuse
 from trio_bridge.remnote.models import ContentMode, Detail, View
-from trio_bridge.remnote.notes import search
+from trio_bridge.remnote.notes import search, table_queries
 from trio_bridge.remnote.notes.reads import list_children, read_note, read_table
 from trio_bridge.remnote.session import Session
 from trio_bridge.server.tool import About, Tool
@@ -137,6 +137,8 @@ class ReadTableArguments:
     limit: Limit = 50
     offset: Annotated[int, About("Rows to skip.", 0)] = 0
     property_filter: Annotated[tuple[str, ...], About("Names of the columns to keep.")] = ()
+    where: Annotated[dict[str, str], About("Like {Year: '>=1990'}.")] = Factory(dict)
+    view: Annotated[Literal["standard", "compact"], About("compact: by column name.")] = "standard"
 
     def __attrs_post_init__(self) -> None:
         if bool(self.table_rem_id) == bool(self.table_title):
@@ -144,6 +146,16 @@ class ReadTableArguments:
 
 
 async def _read_table(session: Session, args: ReadTableArguments) -> Any:
+    if args.where or args.view == "compact":
+        return await table_queries.query(
+            session,
+            args.table_rem_id or args.table_title or "",
+            where=args.where,
+            compact=args.view == "compact",
+            limit=args.limit,
+            offset=args.offset,
+            columns=args.property_filter,
+        )
     return await read_table(
         session,
         table=args.table_rem_id or None,

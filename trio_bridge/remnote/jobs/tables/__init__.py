@@ -1,0 +1,1 @@
+"""Writes many rows of a table, and exports one."""
