@@ -9,6 +9,7 @@ from tests.support.notes import error_of
 from trio_bridge.remnote.bundled.markers import TRASH_TITLE
 from trio_bridge.remnote.notes.daily_titles import daily_titles
 from trio_bridge.testing import KnowledgeBase
+from trio_bridge.testing.model.remnote.reads import READS
 
 
 def at_noon():
@@ -31,6 +32,14 @@ async def test_open_is_read_and_written_to(autojump_clock, version):
         assert system.notes.children("astronomy")[-1].title == "Comets"
         system.notes.move("astronomy", system.notes.add(TRASH_TITLE).id)
         assert "not found" in (await error_of(system, "remnote_read_note", remId="@open")).message
+
+
+@pytest.mark.parametrize(("page", "expected"), [("kitchen", "kitchen"), (None, "batter")])
+async def test_the_open_page_goes_before_the_cursor(autojump_clock, monkeypatch, page, expected):
+    monkeypatch.setitem(READS, "window.getOpenPaneRemId", lambda *_: page)
+    async with system_with() as system:
+        system.plugin.remnote.focused = "batter"
+        assert (await system.call("remnote_read_note", remId="@open"))["remId"] == expected
 
 
 async def test_the_classic_plugin_cannot_say_what_is_open(autojump_clock):

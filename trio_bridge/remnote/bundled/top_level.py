@@ -40,6 +40,11 @@ async def open_note(client: Client) -> Item | None:
 
 
 async def _open(client: Client) -> list[Record]:
+    """The note that fills the active pane, or failing that the one with the cursor in it."""
+    if pane := await client.one(call("window.getFocusedPaneId")):
+        rem_id = await client.one(call("window.getOpenPaneRemId", paneId=pane))
+        if rem_id and (found := await client.records([rem_id])):
+            return [*found.values()]
     return records([await client.one(call("focus.getFocusedRem").picking(*KEYS))])
 
 

@@ -101,10 +101,8 @@ async def cards(
     totals, chosen = _choose(progress.notes, show, session.now()) if reviewed else _bare(progress)
     listed = await _listed(session, chosen[:limit])
     if limit and len(listed) < len(chosen):
-        session.warn(
-            f"These are the first {len(listed):,} of {len(chosen):,}. For others, raise limit or "
-            "give a smaller branch as within."
-        )
+        advice = "raise limit" if len(listed) == limit else "give a smaller branch as within"
+        session.warn(f"These are the first {len(listed):,} of {len(chosen):,}. For more, {advice}.")
     return Cards(totals, not gaps, listed)
 
 
