@@ -153,6 +153,8 @@ class _Speller:
         return _MARKER.sub(plain, flat) if flat else ""
 
     def _styled(self, flat: str) -> str:
+        if _END not in flat:
+            return _in_look(flat, self._look)
         first, *rest = _MARKER.split(flat)
         parts = [_in_look(first, self._look)]
         for marker, text in zip(rest[::2], rest[1::2], strict=True):

@@ -3,7 +3,7 @@
 # ruff: noqa: SIM905  # As lists, the words below would take a line each.
 
 import re
-from collections import Counter
+from collections import defaultdict
 from html import unescape
 from html.parser import HTMLParser
 from typing import NamedTuple
@@ -94,7 +94,8 @@ def _unescaped(html: str) -> str:
 
 
 def _spaced(text: str) -> str:
-    return re.sub(r"\s\s+|[^\S ]", " ", text)
+    # Any space but the plain one is unprintable, and this tells much sooner than a pattern.
+    return text if text.isprintable() and "  " not in text else re.sub(r"\s+", " ", text)
 
 
 class _Reader(HTMLParser):
@@ -102,7 +103,7 @@ class _Reader(HTMLParser):
         super().__init__()
         self.lines = [Line(0)]
         self._open = [("", Look())]
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = defaultdict(int)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = {name: value or "" for name, value in attrs}

@@ -17,7 +17,7 @@ MARKS = re.compile(
     rf"|{NEWLINE}"
 )
 # Most text has none of their characters, and this tells ten times as fast.
-_SUSPECT = re.compile(rf"[<>=:;#{{\[\]`⌜*$_]|{NEWLINE}")
+_SUSPECT = re.compile(r"[<>=:;#{\[\]`⌜*$_\n-\r\x1c-\x1e\x85\u2028\u2029]")
 _IN_CODE = re.compile(rf"`+|⌜|{NEWLINE}")
 _IN_FORMULA = re.compile(rf"{_IN_CODE.pattern}|[$\\]|(?<!\S)(?:{spans.CARD_MARKS})(?!\S)|[(/]$")
 _IN_NAME = re.compile(rf"{_IN_CODE.pattern}|[\[\]{{}}$]|(?<!\S)(?:{spans.CARD_MARKS})(?!\S)")

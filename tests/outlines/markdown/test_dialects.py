@@ -98,6 +98,8 @@ def test_logseq(text, expected):
     [
         ("- a―b→c\n- d  ↓ \n    - e\n- f↓ ↓ \n    - g", "a >> b→c ¦ d >>> ¦ ·e ¦ f >>> ¦ ·g"),
         ("- a→b\n- c↔d\n- e←f\n- g → h\n- i? →j", "a >> b ¦ c <> d ¦ e << f ¦ g → h ¦ i? >> j"),
+        ("- [A](b c/A (1).md)\n- ```go\nd\n```", "A ¦ `d`"),
+        ("- a\n    - \n\n      $$b$$\n\n      \n        - c", "a ¦ ·$$b$$ ¦ ··c"),
         ("- pulse ↓\n- [Week 3]()", "pulse ↓ ¦ Week 3"),
         ("- a>>b\n- c::d\n- e;;f\n- g>>>\n- h >>1.", "a >> b ¦ c :: d ¦ e ;; f ¦ g >>> ¦ h >>1."),
         ("- a―b\n- c―d\n- e―f\n- S→aS\n- std::map", "a >> b ¦ c >> d ¦ e >> f ¦ S→aS ¦ std::map"),
@@ -154,6 +156,8 @@ def test_cards_with_no_tag_are_text_and_a_remark_says_so():
         ("obsidian", ["[[a|b]]", "[[a#b]]", "a ^b12c", "a ==b== c", "a\n<!--SR:!1-->"]),
         ("logseq", [f"- a\n  id:: {ID}", "tags:: b\n\n- c", "- a #card\n\t- b", "- {{cloze a}}"]),
         ("remnote", ["- a―b\n- c―d", "- ![](local://a.png)", "- [Status]()", "- a ↓ \n    - b"]),
+        ("remnote", ["- a\n    - ![](https://remnote-user-data.example/b.png)"]),
+        (None, ["# a\n![](https://remnote-user-data.example/b.png)"]),
         (None, ["", "- a→b", "a == b == c", "a :: b", "x ^2", "[[a]] [[C#]]", "`%%a%%` #cards"]),
         (
             None,

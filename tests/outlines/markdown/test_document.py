@@ -173,7 +173,8 @@ def test_each_note_knows_its_lines():
 
 
 def test_what_was_left_as_text_or_behind_is_said():
-    assert "--format remnote" in read("- a→b").remarks[0]
+    for export in ("- a→b", "a\n    b→c", "- a? ↓\n    - b"):
+        assert "--format remnote" in read(export).remarks[0]
     assert "not carried over" in read("![](a.png)").remarks[0]
     assert not read("- a → b ![](https://x.org/a.png)").remarks
 

@@ -42,9 +42,8 @@ def read(source: Source) -> Outline:
     document = Document(source)
     if marks.has_arrow_cards(source.text):
         document.remarks.append(
-            "Some lines hold an arrow with no spaces round it, which was read as text. In "
-            "RemNote's exports it makes a card: for those, give format: remnote (in a shell, "
-            "--format remnote)."
+            "Some lines hold an arrow, which was read as text. In RemNote's exports it makes a "
+            "card: for those, give format: remnote (in a shell, --format remnote)."
         )
     return document.read()
 
@@ -142,7 +141,7 @@ class Document:
         found = card_mark(row.text)
         front = row.text[: found.end()] if found else ""
         rest, code = self.held.without_code(row.text[len(front) :])
-        if found and not rest and len(code) == 1:
+        if not rest and len(code) == 1:
             rest = code.pop().text
         elif found and not rest and code:
             front = front[: found.start()] + MULTILINE.get(found[0], ">>>")

@@ -21,7 +21,7 @@ FORMS = {
     "wikilink": r"(?P<sign>[!#]?)\[\[(?P<text>[^\[\]\n]+)\]\](?!\([^\s()]+\))",
     # CommonMark allows no space in an address, but editors write them, and so do templates.
     "spaced": r"(?P<sign>!?)\[(?P<text>[^\[\]\n]*+)\]\((?P<address>(?:local://|\{[{%])[^()\n]*+"
-    r"|(?=[^()\s<\"]++ )[^()\n\"]+?\.(?i:md|pdf|png|jpe?g|gif|svg|webp))\)",
+    r"|(?=[^()\s<\"]++ )(?:[^()\n\"]|\([^()\n]*+\))+?\.(?i:md|pdf|png|jpe?g|gif|svg|webp))\)",
     "github": r"\$`(?P<text>[^`\n]++)`\$",
     "formula": r"\\\((?P<text>(?:[^\\]|\\[^()])++)\\\)",
     "display": r"\\\[(?=\s|[^\[\]]*?(?:[\^=]|\\[a-z]))(?P<text>(?:[^\\]|\\[^\[\]])++)\\\]",

@@ -27,8 +27,7 @@ _LOGSEQ = re.compile(
     re.MULTILINE,
 )
 _REMNOTE = re.compile(
-    rf"{_LINE}(?:{NO_NOTE.pattern})|\]\((?:local://|https://remnote-user-data)"
-    r"|^ *+- .*↓ \n {4,}+- ",
+    rf"{_LINE}(?:{NO_NOTE.pattern})|\]\(local://|^ *+- .*↓ \n {4,}+- ",
     re.MULTILINE,
 )
 _OBSIDIAN = re.compile(
@@ -39,7 +38,10 @@ _OBSIDIAN = re.compile(
     re.MULTILINE,
 )
 _BAR_CARD = re.compile(r"^ *+- [^―\n]++―", re.MULTILINE)
-_ARROW_CARD = re.compile(r"^[ \t]*+- [^→↔―\n]++(?:(?<=\S)[→↔―]|[→↔―]\S)", re.MULTILINE)
+_ARROW_CARD = re.compile(
+    r"^(?:[ \t]*+- | {4})[^→↔―↓\n]++(?:(?<=\S)[→↔―]|[→↔―]\S|(?<= )↓ *+\r?\n[ \t])", re.MULTILINE
+)
+_HOSTED_IMAGE = "![](https://remnote-user-data"
 
 
 def dialect_of(text: str) -> str | None:
@@ -57,11 +59,14 @@ def dialect_of(text: str) -> str | None:
         return "obsidian"
     if _LOGSEQ.search(text):
         return "logseq"
-    return "obsidian" if _OBSIDIAN.search(text) else None
+    if _OBSIDIAN.search(text):
+        return "obsidian"
+    # People paste RemNote's images into notes of every kind.
+    return "remnote" if _HOSTED_IMAGE in text and _is_bulleted(lines) else None
 
 
 def has_arrow_cards(text: str) -> bool:
-    """Whether some bullet looks like a card in RemNote's export. Any text may use an arrow."""
+    """Whether some line looks like a card in RemNote's export. Any text may use an arrow."""
     return bool(_ARROW_CARD.search(text))
 
 
