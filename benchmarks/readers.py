@@ -13,9 +13,7 @@ import click
 
 from benchmarks.jobs import check
 from tests.support.packages import note, package
-from trio_bridge.outlines import card_syntax, formats
-from trio_bridge.outlines.reading import Source
-from trio_bridge.outlines.text_file import decode
+from trio_bridge.outlines import card_syntax, formats, loading
 from trio_bridge.outlines.tree import walk
 
 CARDS = 20_000
@@ -70,8 +68,7 @@ def seconds(format, count):
     times = []
     for _ in range(3):
         start = time.process_time()
-        source = Source(data=data) if format == "apkg" else Source(decode(data)[0])
-        outline = formats.read(source, format)
+        outline = loading.from_stream(io.BytesIO(data), "", loading.Choices(format)).outline
         times.append(time.process_time() - start)
     made = sum(card_syntax.makes_card(line.text) for _, line in walk(outline.lines))
     check(made == count, f"{format} gave {made:,} cards of {count:,}")

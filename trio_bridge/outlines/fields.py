@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from attrs import frozen
 
-from trio_bridge.outlines import anki_clozes, spelling
+from trio_bridge.outlines import anki_clozes, spans, spelling
 from trio_bridge.outlines.escapes import LINE_BREAK
 from trio_bridge.outlines.html_text import Line, Look, read_html
 
@@ -83,15 +83,20 @@ class _Speller:
     def spelled(self, flat: str, clozes: bool) -> str:
         if "[" in flat or "\\" in flat or "$" in flat:
             flat = self._without_ankis(flat)
-        line = self._with_clozes(flat) if clozes and "{{c" in flat else self._styled(flat)
+        spell = self._with_clozes if clozes and "{{c" in flat else self._styled
+        line = spell(flat, False)
+        # A price's dollar sign may pair with a formula's, and an underscore with a distant one.
+        if any(mark in flat and line.count(mark) > 1 for mark in "$_"):
+            strict = spell(flat, True)
+            line = line if spans.read(line) == spans.read(strict) else strict
         if LINE_BREAK in line:  # A sound may have had a line to itself.
             line = LINE_BREAK.join(filter(None, map(str.rstrip, line.split(LINE_BREAK))))
         return line.strip()
 
-    def _with_clozes(self, flat: str) -> str:
+    def _with_clozes(self, flat: str, strict: bool) -> str:
         parts = []
         for piece in anki_clozes.pieces(flat):
-            inner, hint = self._styled(piece.text), self._plain(piece.hint).strip()
+            inner, hint = self._styled(piece.text, strict), self._plain(piece.hint).strip()
             if piece.hidden and (core := inner.strip()):
                 inner = inner.replace(core, spelling.cloze(core, hint), 1)
             elif hint:
@@ -152,17 +157,15 @@ class _Speller:
 
         return _MARKER.sub(plain, flat) if flat else ""
 
-    def _styled(self, flat: str) -> str:
-        if _END not in flat:
-            return _in_look(flat, self._look)
+    def _styled(self, flat: str, strict: bool) -> str:
         first, *rest = _MARKER.split(flat)
-        parts = [_in_look(first, self._look)]
+        parts = [_in_look(first, self._look, strict)]
         for marker, text in zip(rest[::2], rest[1::2], strict=True):
             if marker[0] == _LOOK:
                 self._look = self._looks[int(marker[1:])]
             else:
                 parts.append(self._things[int(marker[1:])][0])
-            parts.append(_in_look(text, self._look))
+            parts.append(_in_look(text, self._look, strict))
         return "".join(parts)
 
 
@@ -174,12 +177,12 @@ def _is_balanced(tex: str) -> bool:
     return min(depths) == depths[-1] == 0
 
 
-def _in_look(text: str, look: Look) -> str:
+def _in_look(text: str, look: Look, strict: bool) -> str:
     if "\n" in text:
-        return LINE_BREAK.join(_in_look(line, look) for line in text.split("\n"))
+        return LINE_BREAK.join(_in_look(line, look, strict) for line in text.split("\n"))
     if look == _PLAIN or not text.strip():
-        return spelling.literal(text)
-    spelled = spelling.code(text) if "code" in look.styles else spelling.literal(text)
+        return spelling.literal(text, strict)
+    spelled = spelling.code(text) if "code" in look.styles else spelling.literal(text, strict)
     for style in sorted(look.styles - {"code"}):
         spelled = spelling.styled(spelled, style)
     return spelling.link(spelled, look.url)

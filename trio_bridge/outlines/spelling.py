@@ -25,11 +25,13 @@ _IN_URL = re.compile(r"[()`$\[\]{}⌜]")
 STARS = {"bold": "**", "italic": "*"}
 
 
-def literal(text: str) -> str:
-    """Plain text, in which no mark is read."""
+def literal(text: str, strict: bool = False) -> str:
+    """Plain text, in which no mark is read. With `strict`, none pairs with a neighbour's either."""
     if not _SUSPECT.search(text):
         return text
     spelled = MARKS.sub(escaped, text)
+    if strict:
+        return _escape_bare(spelled, "$_", blanked(spelled))
     pairs = "".join(mark for mark in "$_" if spelled.count(mark) > 1)
     if pairs and spans.read(spelled) != [Span(unescaped(spelled))]:
         return _escape_bare(spelled, pairs, blanked(spelled))

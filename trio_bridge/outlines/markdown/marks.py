@@ -27,7 +27,7 @@ _LOGSEQ = re.compile(
     re.MULTILINE,
 )
 _REMNOTE = re.compile(
-    rf"{_LINE}(?:{NO_NOTE.pattern})|\]\(local://|^ *+- .*↓ \n {4,}+- ",
+    rf"{_LINE}(?:{NO_NOTE.pattern})|\]\(local://|^ *+- .*↓ \n {{4,}}+- ",
     re.MULTILINE,
 )
 _OBSIDIAN = re.compile(
