@@ -33,6 +33,8 @@ def spelled(text, **options):
         ("a<br>[sound:d.mp3]<br>b", "a\nb"),
         (r"\(a &lt;<br> <b>b</b>\) \[c \\[2pt] d\]", r"$a < b$ $$c \\[2pt] d$$"),
         ("[$]a[/$] [$$]b[/$$] [latex]Let $c$ be[/latex]", "$a$ $$b$$ Let $c$ be"),
+        (r"Pay $5<br>\((a)\)", "Pay ⌜$⌝5\n$(a)$"),
+        (r"the \(n+1\)th and \(k\)th", "the ⌜⌝$n+1$⌜⌝th and $k$th"),
         ("<anki-mathjax>a^2</anki-mathjax>", "$a^2$"),
         ("$a_1 * b_2 * c$, and $$d$$", "$a_1 * b_2 * c$, and $$d$$"),
         ("{{c1::a}} {{c2::b::hint}} {{c1,2::c}}", "{{a}} {{b}}{({hint})} {{c}}"),

@@ -164,7 +164,7 @@ class _Speller:
             if marker[0] == _LOOK:
                 self._look = self._looks[int(marker[1:])]
             else:
-                parts.append(self._things[int(marker[1:])][0])
+                parts.append(spelling.set_off(parts[-1], self._things[int(marker[1:])][0], text))
             parts.append(_in_look(text, self._look, strict))
         return "".join(parts)
 

@@ -7,7 +7,15 @@ might pair with them, and `finished` takes off what the whole line turns out not
 import re
 
 from trio_bridge.outlines import spans
-from trio_bridge.outlines.escapes import ESCAPE, LINE_BREAK, NEWLINE, blanked, escaped, unescaped
+from trio_bridge.outlines.escapes import (
+    ESCAPE,
+    JOINT,
+    LINE_BREAK,
+    NEWLINE,
+    blanked,
+    escaped,
+    unescaped,
+)
 from trio_bridge.outlines.spans import Span
 
 # A list mark is not among them: a line's text always follows a bullet of ours.
@@ -26,7 +34,7 @@ STARS = {"bold": "**", "italic": "*"}
 
 
 def literal(text: str, strict: bool = False) -> str:
-    """Plain text, in which no mark is read. With `strict`, none pairs with a neighbour's either."""
+    """Plain text, in which no mark is read. With `strict`, none pairs with a neighbour's."""
     if not _SUSPECT.search(text):
         return text
     spelled = MARKS.sub(escaped, text)
@@ -56,6 +64,15 @@ def formula(tex: str, block: bool = False) -> str:
     if spans.read(plain) == meant and not _IN_CODE.search(tex):
         return plain
     return f"{fence}{_IN_FORMULA.sub(escaped, tex)}{fence}" if tex else ""
+
+
+def set_off(before: str, piece: str, after: str) -> str:
+    """Parts a formula from a word that it touches, where its dollar signs would pass for money."""
+    before, after = before[-1:], after[:1]
+    touches = piece.startswith("$") and (before.isalnum() or after.isalnum())
+    if touches and spans.masked(before + piece + after)[len(before)] == "$":
+        return f"{JOINT}{piece}{JOINT}"
+    return piece
 
 
 def image(url: str, title: str = "") -> str:

@@ -89,6 +89,7 @@ def test_what_an_outline_reads_rightly_is_read_alike(text):
             "\\[\na\n- b\n\\]\n\\(c\\) and $ d_1 $, see \\[1\\]",
             "$$a - b$$ ¦ $c$ and $d_1$, see ⌜[⌝1⌜]⌝",
         ),
+        ("the \\(n+1\\)th", "the ⌜⌝$n+1$⌜⌝th"),
         ("```math\na\n- b\n```", "$$a - b$$"),
         ("\\begin{align}\na \\\\\n- b\n\\end{align}", "$$\\begin{align} a \\\\ - b \\end{align}$$"),
         (

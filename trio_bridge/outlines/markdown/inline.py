@@ -96,7 +96,9 @@ class Inline:
             case _ if not found:
                 return re.sub(NEWLINE, "\n", token.content)
             case "formula" | "github":
-                return hold(spelling.formula(found["text"]))
+                before = found.string[found.start() - 1 : found.start()]
+                after = found.string[found.end() : found.end() + 1]
+                return hold(spelling.set_off(before, spelling.formula(found["text"]), after))
             case "display" | "environment":
                 return hold(spelling.formula(found["text"], block=True))
             case "spaced" if found["sign"]:

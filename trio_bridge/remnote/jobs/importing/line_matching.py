@@ -35,13 +35,12 @@ class Text:
 
     @classmethod
     def of_note(cls, note: Item, made_from: Key | None = None) -> "Text":
+        key = made_from or key_of_note(note)
+        front, back = map(card_syntax.shown, sides_of(note))
         if note.back and note.title.count("$") % 2 and note.back.count("$") % 2:
             # A mark inside a formula once split this note. Unescaped, it spells that line again.
             note = evolve(note, line=None)
-        written = exported(note) or card_syntax.BLANK_PARENT
-        key = made_from or key_of_note(note)
-        front, back = map(card_syntax.shown, sides_of(note))
-        return cls(written, front, back, key)
+        return cls(exported(note) or card_syntax.BLANK_PARENT, front, back, key)
 
     def reads_like(self, other: "Text") -> bool:
         return any(spelling(self) == spelling(other) for spelling in _SPELLINGS)
