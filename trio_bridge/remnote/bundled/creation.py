@@ -64,6 +64,7 @@ class Creation:
         self._checked = 0  # So many lines have been read back.
         self._homes = [spot.parent if spot else None]  # Where this attempt's markers may lie.
         self._complete: set[int] = set()
+        self._discarded: set[str] = set()
         self._marks: dict[int, str] = {}
         self._failed_before = earlier is not None and earlier.state is State.FAILED
         if earlier and earlier.details:
@@ -88,6 +89,8 @@ class Creation:
     async def run(self, sending: Sending, may_pause: bool = True) -> None:
         """With `may_pause`, raise between two batches once the call's time is up."""
         sending.rem_ids = tuple(filter(None, self.ids))
+        if self._series:
+            self._discarded = await sending.discarded()
         for _ in range(_TRIES - 1):
             try:
                 return await self._run(sending, may_pause)
@@ -120,10 +123,13 @@ class Creation:
         for line, parent in enumerate(self._lines.parents):
             note = found.get(self.ids[line])
             orphaned = parent is not None and not self.ids[parent]
-            if note is None or orphaned or (trash and note.parent == trash):
+            if note is None or orphaned or (trash and note.parent == trash) or self._is_going(note):
                 self.ids[line] = ""
             elif not markers.is_marker(note):
                 self._complete.add(line)
+
+    def _is_going(self, note: Record) -> bool:
+        return note.id in self._discarded and markers.is_marker(note)
 
     async def _mark(self, sending: Sending, batch: range) -> None:
         """Give each line a note in its place, a level at a time."""
@@ -159,6 +165,7 @@ class Creation:
             reads = [markers.at_top_level(markers.marker(series, 0)) for series in self._series]
             reads += [on(self.ids[0], "findOne").picking(*KEYS)] if self.ids[0] else []
             rows |= {row.id: row for row in records(await client.run(reads))}
+        rows = {rem_id: row for rem_id, row in rows.items() if not self._is_going(row)}
         marked = {(markers.read(row), row.parent): row for row in rows.values()}
         for line, home in homes.items():
             found = [rows.get(self.ids[line])]

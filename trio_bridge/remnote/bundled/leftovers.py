@@ -97,7 +97,10 @@ async def _trash(writing: Writing, found: Sequence[Record], trash: str, of: Atte
         calls.append(on(note.id, "setParent", parentId=trash, positionAmongstSiblings=0))
         calls.append(content.practice(note.id, False).write)
     step = Step(
-        name=f"markers left by {of.name} [{of.id}]", kind=Kind.TIDYING, undo={"aside": True}
+        name=f"markers left by {of.name} [{of.id}]",
+        kind=Kind.TIDYING,
+        undo={"aside": True},
+        details={"discarded": [note.id for note in found]},
     )
     async with writing.step(step) as sending:
         await sending.run(calls)

@@ -105,6 +105,10 @@ class Sending:
         self.attempt = evolve(self.attempt, details=details, rem_ids=self.rem_ids)
         await self._steps.save_progress(self.attempt)
 
+    async def discarded(self) -> set[str]:
+        """Markers not to take up, since the call that trashes them may still land."""
+        return await self._steps.journal.discarded()
+
     def check_time(self, progress: str) -> None:
         """Pause a long step while there is still time to say how to go on."""
         if trio.current_time() >= self._steps.stopping_time:

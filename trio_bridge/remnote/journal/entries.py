@@ -285,6 +285,16 @@ class Journal:
         values = [(attempt.id, self._now() - seconds) for attempt in attempts]
         await self._database.transact(lambda db: db.executemany(query, values).rowcount)
 
+    async def discarded(self) -> set[str]:
+        """The markers that any window has set out to trash, and that may yet go there."""
+        query = (
+            "SELECT value FROM attempts, json_each(details, '$.discarded') "
+            "WHERE kind = ? AND state IN ('unknown', 'failed')"
+        )
+        return await self._database.transact(
+            lambda db: {rem_id for (rem_id,) in db.execute(query, [Kind.TIDYING])}
+        )
+
     async def saved_copy(self, attempt: Attempt) -> dict[str, Any] | None:
         """The attempt's `Step.saved_copy`."""
         return await self._database.transact(lambda db: rows.read_copy(db, attempt.id))
