@@ -4,10 +4,11 @@ import trio
 
 from trio_bridge.testing.chaos.drafting import starting_notes
 from trio_bridge.testing.chaos.history import CallRequest, History
-from trio_bridge.testing.chaos.own_notes import is_marker, is_trashed
+from trio_bridge.testing.chaos.own_notes import is_marker, is_trash, is_trashed
 from trio_bridge.testing.chaos.replies import Traffic
 from trio_bridge.testing.events import Event
 from trio_bridge.testing.frames import Frame
+from trio_bridge.testing.model import Note
 from trio_bridge.testing.model.remnote.writes import WRITES
 
 # The relay's own call, before a list that writes.
@@ -20,21 +21,30 @@ class CallWatch:
     def __init__(self, history: History) -> None:
         self._history = history
         self._cancelled: set[object] = set()
+        self._filling: dict[str, Note] = {}  # The marker that a list's last call is about.
 
     def observe(self, event: Event) -> None:
         if event.kind == "received" and event.frame and event.frame.get("type") == "cancel":
             self._cancelled.add(event.frame["id"])
 
-    def made(self, request: Frame, method: str, _: Frame) -> None:
+    def made(self, request: Frame, method: str, args: Frame) -> None:
         if method == _PERMISSION:
             return
         self._history.last_calls[request["id"]] = trio.current_time()
         if request["id"] in self._cancelled:
             self._history.violate("cancellation", f"{method} was called after its cancel frame")
+        self._filling.pop(request["id"], None)
+        notes = self._history.notes
+        note = notes.find(args["remId"]) if method == "rem.setText" else None
+        if note and is_marker(note) and not is_trashed(notes, note):
+            self._filling[request["id"]] = note
 
     def applied(self, request: Frame, method: str) -> None:
         if method in WRITES:
             self._history.last_writes[request["id"]] = trio.current_time()
+        note = self._filling.get(request["id"])
+        if note and is_trashed(self._history.notes, note):
+            self._history.late_in_trash.add(note)
 
 
 def check(history: History, traffic: Traffic) -> None:
@@ -88,6 +98,6 @@ def _check_leftovers(history: History) -> None:
         trashed = is_trashed(notes, note)
         if is_marker(note) and not trashed:
             history.violate("notes", f"a marker was left under {note.parent or 'the top level'}")
-        elif not is_marker(note) and note.practice == trashed:
+        elif not (is_marker(note) or is_trash(note)) and note.practice == trashed:
             place = "in the trash, yet is practised" if trashed else "not practised any more"
             history.violate("notes", f"{note.title!r} is {place}")

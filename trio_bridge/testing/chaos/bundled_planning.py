@@ -1,4 +1,4 @@
-"""Turns a seed into a schedule for the bundled plugin: the same jobs, and no use of `force`."""
+"""Turns a seed into a schedule for the bundled plugin: faults at single calls, and no `force`."""
 
 import random
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from trio_bridge.testing import faults as f
+from trio_bridge.testing.chaos.bundled_workload import WRITES
 from trio_bridge.testing.chaos.drafting import Theme
 from trio_bridge.testing.chaos.planning import SMALL_BUFFER, Planner, named_strikes
 from trio_bridge.testing.chaos.schedule import Job, Schedule
@@ -14,6 +15,8 @@ from trio_bridge.testing.installation import NEWEST_VERSION
 from trio_bridge.testing.model import BUNDLED
 from trio_bridge.testing.model.versions import NEWEST
 
+# A job here makes some thirty requests, so a few jobs give the faults plenty to strike.
+_WRITE_JOBS, _READ_JOBS = 5, 1
 _CREATE, _MOVE = "rem.createSingleRemWithMarkdown", "rem.setParent"
 _ADDING = ("write", _CREATE, _CREATE, "rem.setText", _MOVE)
 #: What to aim at, for the work that each of the classic plugin's actions does.
@@ -28,8 +31,9 @@ _AIMS = {
 def plan_bundled(seed: int) -> Schedule:
     chance = random.Random(f"bundled chaos {seed}")
     version = chance.choice(list(BUNDLED))
-    planner = Planner(chance, Theme.draw(chance, NEWEST, nests=True), chance.choice((2, 2, 2, 3)))
-    planner.add_jobs()
+    theme = Theme.draw(chance, NEWEST, nests=True)
+    planner = Planner(chance, theme, chance.choice((2, 2, 2, 3)), WRITES)
+    planner.add_jobs(_WRITE_JOBS, _READ_JOBS)
     targets = [
         Target(target.at, chance.choice(_AIMS.get(target.action, ("relay.run",))))
         for target in planner.targets

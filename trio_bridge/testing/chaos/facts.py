@@ -65,7 +65,8 @@ def _promised(history: History, call: Call) -> list[Fact]:
     """
     promised, chain = [*call.job.facts, *call.job.edits], _chain(history, call)
     requests = [request for other in chain for request in other.requests]
-    if history.fired(VersionChange) or any(map(_went_wrong, requests)):
+    elsewhere = any(request.knowledge_base == history.other_notes.id for request in requests)
+    if elsewhere or history.fired(VersionChange) or any(map(_went_wrong, requests)):
         groups = [g for c in chain for key in ("failures", "left") for g in _member(c, key) or ()]
         excepted = {name.split()[0] for group in groups for name in group.get("remIds", ())}
         # What an undo could not take back, a second one may.
@@ -139,6 +140,7 @@ def _most_copies(calls: list[Call]) -> int:
 
 def _miscounted(history: History, jobs: list[list[Call]]) -> Iterator[Finding]:
     notes = [*history.notes.notes.values(), *history.other_notes.notes.values()]
+    notes = [note for note in notes if note not in history.late_in_trash]
     copies = Counter(mark for note in notes for mark in MARK.findall(note.name))
     adders: dict[tuple[str, str], list[list[Call]]] = {}
     for calls in jobs:

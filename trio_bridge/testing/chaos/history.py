@@ -12,12 +12,13 @@ from trio_bridge.link.outcomes import Done, NotSent, Outcome
 from trio_bridge.testing.aim import Fault
 from trio_bridge.testing.chaos.schedule import Job, Schedule
 from trio_bridge.testing.events import Event
-from trio_bridge.testing.model import KnowledgeBase
+from trio_bridge.testing.model import KnowledgeBase, Note
 from trio_bridge.testing.model.remnote.writes import WRITES
 from trio_bridge.testing.relay import ACTION
 
 DONE = "done"
 NO_ANSWER = "no answer"
+_UUID_LENGTH = 36
 _READS = ("get_status", "search", "search_by_tag", "read_note", "read_table", "list_children")
 
 Invariant = Literal[
@@ -123,6 +124,11 @@ class CallRequest:
         return self.action == ACTION
 
     @property
+    def step_id(self) -> str:
+        """Its step's id in the journal. A step's later lists have a number behind that UUID."""
+        return self.id[:_UUID_LENGTH]
+
+    @property
     def cut_short(self) -> bool:
         """Whether it is a list that stopped, other than at an answer that it did not expect."""
         stopped = self.is_list and isinstance(self.outcome, Done) and self.outcome.result["stopped"]
@@ -190,6 +196,8 @@ class History:
     # When each list of the bundled plugin last called RemNote, and last changed something there.
     last_calls: dict[str, float] = Factory(dict)
     last_writes: dict[str, float] = Factory(dict)
+    # Markers that were in the trash already when a call that had timed out gave them their text.
+    late_in_trash: set[Note] = Factory(set)
     other_notes: KnowledgeBase = Factory(KnowledgeBase)  # Those that a switch opens.
 
     def add(self, happening: Call | CallRequest | Event | Remark) -> None:

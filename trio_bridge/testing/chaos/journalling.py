@@ -20,14 +20,18 @@ class JournalWatch:
         self._synced: set[str] = set()
 
     def committed(self, db: sqlite3.Connection, durable: bool) -> None:
-        query = "SELECT request_id, entry, name, kind, state FROM attempts ORDER BY id"
+        query = "SELECT request_id, entry, name, kind, state, plugin FROM attempts ORDER BY id"
         standing: set[tuple[int, str]] = set()
-        for request_id, entry, name, kind, state in db.execute(query):
+        cut: set[tuple[int, str]] = set()  # On the bundled plugin, which alone can go on with them.
+        for request_id, entry, name, kind, state, bundled in db.execute(query):
             if request_id not in self._journalled:
                 self._journalled.add(request_id)
-                if kind in _ADDING and (entry, name) in standing:
+                again = (entry, name) in standing or ((entry, name) in cut and not bundled)
+                if kind in _ADDING and again:
                     self._check_forced(name)
-            if state in (_UNKNOWN, _DONE):
+            if state == _UNKNOWN and bundled:
+                cut.add((entry, name))
+            elif state in (_UNKNOWN, _DONE):
                 standing.add((entry, name))
             if state != _UNKNOWN:
                 self._history.settled.setdefault(request_id, trio.current_time())
@@ -41,7 +45,7 @@ class JournalWatch:
         """A write that reaches the plugin is on the disk already, so no crash can hide it."""
         arrived = (event.frame or {}).get("id") if event.kind == "received" else None
         for request in self._history.in_flight:
-            if request.id == arrived and request.writes and arrived not in self._synced:
+            if request.id == arrived and request.writes and request.step_id not in self._synced:
                 message = f"{request} reached the plugin before it was synced to the journal"
                 self._history.violate("journal", message, request.call)
 

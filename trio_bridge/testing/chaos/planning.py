@@ -63,21 +63,24 @@ def named_strikes(timed: list[Timed]) -> tuple[Strike, ...]:
 
 
 class Planner:
-    def __init__(self, chance: random.Random, theme: Theme, windows: int) -> None:
+    def __init__(
+        self, chance: random.Random, theme: Theme, windows: int, writes: tuple[Kind, ...] = WRITES
+    ) -> None:
         self.windows = windows
         self.jobs: list[Job] = []
         self.targets: list[Target] = []
         self._chance = chance
         self._theme = theme
+        self._writes = writes
 
-    def add_jobs(self) -> None:
+    def add_jobs(self, write_jobs: int = _WRITE_JOBS, read_jobs: int = _READ_JOBS) -> None:
         chance, theme = self._chance, self._theme
         bursts = [round(chance.uniform(_FIRST_BURST, _LAST_BURST), 1) for _ in range(_BURSTS)]
         alike = chance.sample(workload.SAME_LINE, chance.choice((0, 0, 0, 2, 3)))
         writes = self._draw(
-            TAGGING_WRITES if theme.about_tags else WRITES, _WRITE_JOBS - len(alike)
+            TAGGING_WRITES if theme.about_tags else self._writes, write_jobs - len(alike)
         )
-        for kind in (*alike, *writes, *self._draw(READS, _READ_JOBS)):
+        for kind in (*alike, *writes, *self._draw(READS, read_jobs)):
             burst = bursts[0] if kind in alike else chance.choice(bursts)
             job = self._add(kind, burst + chance.choice((0, 0, chance.uniform(0, 0.5))))
             action = "move_note" if "moveTo" in str(job.arguments) else kind.action
@@ -86,7 +89,7 @@ class Planner:
 
     def add_overtaken_call(self) -> Iterator[Timed]:
         """A call waits for the disk and loses its lock with the connection. Its retry passes it."""
-        job = self._add(self._chance.choice([BY_TOOL["append_journal"], *WRITES]), 0.05)
+        job = self._add(self._chance.choice([BY_TOOL["append_journal"], *self._writes]), 0.05)
         retry = Retry(0.5001, (job.window + 1) % self.windows, impatient=True)
         # Another waits for the disk behind the first, until the entry has closed.
         behind = Retry(0.1, job.window, impatient=True)

@@ -102,6 +102,8 @@ def _withdrawn(request: CallRequest, traffic: Traffic, history: History) -> bool
     cancelled = request.writes and request.queued and request.outcome is None
     if not cancelled or request.unrecorded or request.id in traffic.arrivals:
         return False
+    if request.id != request.step_id:  # An earlier list of its step may have written.
+        return False
     return not _owner_changed(history, request.end)
 
 
@@ -130,9 +132,11 @@ def _misdelivered(request: CallRequest, traffic: Traffic) -> Iterator[str]:
 def _dropped(request: CallRequest, traffic: Traffic, history: History) -> Iterator[str]:
     """A reply that reaches the owner goes to its caller, and a write's to the journal too."""
     delivered = traffic.delivery(request)
-    if delivered is None or _owner_changed(history, delivered):
-        return
     outcome = request.outcome
+    if delivered is None or (isinstance(outcome, Done) and not request.writes):
+        return
+    if _owner_changed(history, delivered):
+        return
     if isinstance(outcome, Unknown) and outcome.cause is Cause.DISCONNECT:
         on_its_own_socket = _socket_of(traffic.arrivals[request.id][0]) == _socket_of(
             traffic.replies[request.id][0]

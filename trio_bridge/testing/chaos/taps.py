@@ -140,7 +140,7 @@ class _TappedJournal:
             await self._journal.record(request_id, ending)
         except JournalError:
             for request in self._history.requests:
-                request.unrecorded |= request.id == request_id
+                request.unrecorded |= request.step_id == request_id
             raise
 
 

@@ -1,0 +1,31 @@
+"""The writes of a run on the bundled plugin: all the classic one's, and those that only it takes.
+
+A `Kind` that is added here leaves the classic plugin's seeds as they are.
+"""
+
+from attrs import evolve
+
+from trio_bridge.testing.chaos import workload
+from trio_bridge.testing.chaos.drafting import Draft
+from trio_bridge.testing.chaos.workload import Arguments, Kind
+
+_CARDS = ("{} :: back", "{} <> back", "{} {{{{cloze}}}}", "## {}", "{} $x^2$")
+
+
+def _rich_lines(job: Draft) -> Arguments:
+    """Each line takes several calls to RemNote, and one has a tag that may have to be made."""
+    parent = job.parent()
+    question, text = job.line(parent)
+    lines = [f"{text} >>>", *(f"  {job.line(question)[1]}" for _ in range(2))]
+    mark, text = job.line(parent)
+    lines.append(job.chance.choice(_CARDS).format(text) + f" #[[{job.theme.new_tag}]]")
+    job.expect("follows", mark, question)
+    job.expect("tag", mark, job.theme.new_tag)
+    return {"parentRemId": parent, "content": "\n".join(lines), "position": "first"}
+
+
+WRITES = (
+    # Their weights make up for old plugins, of which there are none here.
+    *(evolve(kind, weight=1) for kind in workload.WRITES),
+    Kind("insert_children", _rich_lines, "insert_children", repeatable=True),
+)
