@@ -5,7 +5,6 @@ import sys
 import time
 
 from tests.testing.chaos.planted import BUGS
-from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import run
 
 CATCHES = 3
@@ -17,7 +16,7 @@ def hunt(bug):
     began, seeds = time.process_time(), []
     with bug.planted():
         for seed in range(MAX_SEEDS):
-            seeds += [seed] * bug.shows_in(run(plan(seed)))
+            seeds += [seed] * bug.shows_in(run(bug.plan(seed)))
             if len(seeds) == CATCHES:
                 break
     return seeds, (time.process_time() - began) / max(len(seeds), 1)

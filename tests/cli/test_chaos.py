@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.testing.chaos.planted import BUGS
 from trio_bridge.cli import chaos_summary
 from trio_bridge.cli.root import run
 from trio_bridge.remnote.journal.step_sender import StepSender
@@ -48,6 +49,18 @@ def test_the_summary_counts_what_the_trace_holds(capsys, tmp_path, monkeypatch):
     assert int(re.search(r"all +(\d+)", out)[1]) == done
     fired = map(int, re.findall(r"\d+", out.partition("Outcomes")[0]))
     assert sum(fired) == sum(line["event"] == "fault" for line in lines)
+
+
+def test_a_failure_on_the_bundled_plugin_replays_on_it(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("trio_bridge.cli.chaos.shrink", lambda history, _: history)
+    with BUGS["markers_are_never_swept"].planted():
+        tries = (chaos(capsys, "--plugin=bundled", "--seed", seed) for seed in range(200))
+        out = next(out for code, out, _ in tries if code == 1)
+        _, _, *flags = shlex.split(out.partition("Replay: ")[2])
+        assert chaos(capsys, *flags)[1].endswith(out[out.index("\nSeed ") :])
+    assert "Shrunk schedule: plugin bundled" in out
+    assert "a marker was left" in (tmp_path / flags[-1]).read_text(encoding="utf-8")
 
 
 def test_a_failure_prints_a_command_that_replays_it(capsys, tmp_path, monkeypatch):

@@ -74,3 +74,10 @@ def test_a_note_stays_text_on_the_terminal_and_in_the_picture(narrated):
     draw = runpy.run_path(str(DOCS / "pictures" / "draw_demo.py"))["draw"]
     [row] = ElementTree.fromstring(draw(narrated)).findall("{*}text")
     assert "".join(row.itertext()) == "  ✓ [red]<b>&\\u001b[2J  4 ms"
+
+
+def test_it_runs_on_the_bundled_plugin(capsys):
+    assert run(["demo", "--plugin", "bundled"]) == 0
+    printed = capsys.readouterr().out
+    assert "replayed: true" in printed
+    assert printed.count("- Icy ocean >> Europa") == 1

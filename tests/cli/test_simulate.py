@@ -85,3 +85,26 @@ async def test_it_serves_another_server_with_faults_and_saves_its_notes(nursery,
     assert "healed       sliced:size=7" in text
     assert "sent         result second" in text
     assert not any(secret in text for secret in ("Private", "/key", "\x1b"))
+
+
+async def test_it_can_be_the_bundled_plugin(nursery):
+    peer = Peer(nursery)
+    [listener] = await trio.open_tcp_listeners(0, host="127.0.0.1")
+    url = f"ws://127.0.0.1:{listener.socket.getsockname()[1]}"
+    command = [*COMMAND, "simulate", "--url", url, "--plugin", "bundled"]
+    command += ["--fault", "call-fails:Boom,action=rem.setText"]
+    calls = [
+        {"method": "rem.findOne", "args": {"remId": "inbox"}, "pick": ["text"]},
+        {"method": "rem.setText", "args": {"remId": "inbox", "text": ["Outbox"]}},
+    ]
+    with trio.fail_after(PATIENCE), listener.socket:
+        await nursery.start(partial(trio.run_process, command, check=False))
+        nursery.start_soon(peer.serve, await listener.accept())
+        assert (await peer.receive())["type"] == "bundled_hello"
+        await peer.send({"type": "welcome", "protocol": 1})
+        limits = {"budgetMs": 9000, "callLimitMs": 9000, "maxChars": 9000}
+        await peer.request("r1", "relay.run", calls=calls, **limits)
+        assert (await peer.receive())["result"] == {
+            "answers": [{"text": ["Inbox"]}],
+            "stopped": {"reason": "error", "message": "Boom"},
+        }

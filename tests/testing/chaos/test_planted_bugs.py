@@ -14,9 +14,9 @@ SEEDS = 200
 def test_a_planted_bug_is_caught(name):
     bug = BUGS[name]
     with bug.planted():
-        seed = next((seed for seed in range(SEEDS) if bug.shows_in(run(plan(seed)))), None)
+        seed = next((seed for seed in range(SEEDS) if bug.shows_in(run(bug.plan(seed)))), None)
     assert seed is not None, f"{SEEDS} seeds did not catch it"
-    assert run(plan(seed)).violations == [], f"seed {seed} fails without the bug too"
+    assert run(bug.plan(seed)).violations == [], f"seed {seed} fails without the bug too"
 
 
 def test_a_failure_shrinks_until_every_part_is_needed():

@@ -12,6 +12,8 @@ import trio
 from trio_bridge.testing import link_tables
 from trio_bridge.testing.chaos.desktop import Desktop
 from trio_bridge.testing.chaos.history import Call, CallRequest, History, Invariant, Wait
+from trio_bridge.testing.chaos.own_notes import is_trash
+from trio_bridge.testing.model.remnote.writes import WRITES
 from trio_bridge.testing.window import Window
 
 # Windows look for a new owner four times a second, and more often at first.
@@ -93,7 +95,7 @@ class Inspector:
         for request in self._history.in_flight:
             call, payload = request.call, request.payload
             if request.writes and request.connection == connection:
-                notes = [payload[member] for member in _NOTE_MEMBERS if payload.get(member)]
+                notes = self._written_by(request)
                 for what in [*notes, *[request.action] * (request.action in _ONE_AT_A_TIME)]:
                     first = writers.setdefault(what, request)
                     # Two calls that need one new tag may both give it its title.
@@ -101,6 +103,14 @@ class Inspector:
                     if first.call is not call and not same_title:
                         message = f"{first.call.name} and {call.name} are both writing: {what}"
                         self._history.violate("locks", message, first.call, call)
+
+    def _written_by(self, request: CallRequest) -> list[str]:
+        """The notes that it changes or adds under. Any number of calls may add to the trash."""
+        parts = [request.payload]
+        if request.is_list:
+            parts = [call["args"] for call in request.payload["calls"] if call["method"] in WRITES]
+        ids = [part[member] for part in parts for member in _NOTE_MEMBERS if part.get(member)]
+        return [i for i in ids if not ((note := self._history.notes.find(i)) and is_trash(note))]
 
     def _check_tables(self, windows: dict[int, Window], owner: Window, locks: int) -> None:
         history = self._history

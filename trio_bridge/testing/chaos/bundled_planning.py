@@ -75,10 +75,12 @@ def _at_a_call(chance: random.Random, target: Target) -> Timed:
             *(f.ReloadAtCall(), f.ReloadAtCall(applied=True)) * 3,
             *(f.CallUnanswered(), f.CallFails()),
             # Within the time that a call is given, past it, and past a retry or two.
-            f.CallLate(chance.choice((1, 3.5, 8, 20))),
+            *[f.CallLate(chance.choice((1, 3.5, 3.5, 8, 20)))] * 2,
         )
     )
-    nth = chance.randint(1, {"relay.run": 60, "write": 12}.get(target.action, 3))
+    if chance.random() < 0.25:  # Now and again, so that repeats and sweeps are struck too.
+        return target.at - 0.01, 12, evolve(fault, action="write", probability=0.2)
+    nth = chance.randint(1, {"relay.run": 40, "write": 8}.get(target.action, 2))
     return target.at - 0.01, 12, evolve(fault, action=target.action, nth=nth)
 
 

@@ -107,9 +107,11 @@ def _may_end_so(call: Call, history: History) -> bool:
 
 def _is_stranded(call: Call, history: History) -> bool:
     """Whether it waits on a write that the classic plugin left in doubt, or one in other notes."""
+    swapped = "Switch back to the classic plugin" in call.result
+    switched = "another knowledge base" in call.result
     return any(
-        (request.left_in_doubt and not request.is_list)
-        or (request.writes and request.knowledge_base == history.other_notes.id)
+        (swapped and request.left_in_doubt and not request.is_list)
+        or (switched and request.writes and request.knowledge_base == history.other_notes.id)
         for request in history.requests
         if request.call.job is call.job or _made_for_all(request.call) & _made_for_all(call)
     )

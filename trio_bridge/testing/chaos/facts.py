@@ -77,9 +77,10 @@ def _promised(history: History, call: Call) -> list[Fact]:
             and not (excepted and fact.kind == "says")
         ]
     doubts = [request for request in history.requests if request.left_in_doubt]
-    if history.schedule.bundled and all(request.is_list for request in doubts):
-        promised += [evolve(fact, kind="later") for fact in promised if fact.kind == "follows"]
-    if doubts:
+    if all(request.is_list for request in doubts):
+        if history.fired(CallLate):  # A line that gets its text late may have new neighbours.
+            promised = [evolve(f, kind="later") if f.kind == "follows" else f for f in promised]
+    else:
         # The lines of such a request, or of its repeat, may land among any others.
         promised = [fact for fact in promised if fact.kind != "follows"]
     if _member(call, "unverified") and call.job.tool == "remnote_create_note":

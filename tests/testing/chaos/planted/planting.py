@@ -5,6 +5,8 @@ from contextlib import contextmanager
 import pytest
 from attrs import frozen
 
+from trio_bridge.testing.chaos import planning
+
 BUGS = {}
 
 
@@ -13,6 +15,7 @@ class Bug:
     plant: Callable
     invariant: str
     words: str
+    plan: Callable
 
     @contextmanager
     def planted(self):
@@ -27,9 +30,9 @@ class Bug:
         )
 
 
-def caught_by(invariant, words):
+def caught_by(invariant, words, plan=planning.plan):
     def register(plant):
-        BUGS[plant.__name__] = Bug(plant, invariant, words)
+        BUGS[plant.__name__] = Bug(plant, invariant, words, plan)
         return plant
 
     return register
