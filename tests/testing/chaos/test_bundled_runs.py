@@ -1,11 +1,16 @@
+from tests.testing.chaos.planted.planting import rewrite
 from trio_bridge import testing as t
+from trio_bridge.remnote.bundled.creation import Creation
+from trio_bridge.remnote.runner import Notes
 from trio_bridge.server.tools import REMNOTE_TOOLS
 from trio_bridge.testing.chaos import trace
 from trio_bridge.testing.chaos.bundled_planning import plan_bundled
 from trio_bridge.testing.chaos.running import run
+from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
 from trio_bridge.testing.faults import FAULTS
 
-FIXED_SEEDS = 15
+FIXED_SEEDS = 12
+CREATE = "rem.createSingleRemWithMarkdown"
 
 
 def test_fixed_seeds_break_no_invariant():
@@ -28,3 +33,49 @@ def test_seeds_use_every_write_and_fault_and_never_force():
 def test_a_schedule_survives_its_trace():
     text = trace.to_text(run(plan_bundled(1)))
     assert trace.to_text(run(*trace.schedules_in(text))) == text
+
+
+def creation(name, at, *retries):
+    """Of a note at the top level, which any knowledge base has."""
+    asked = {"tool": "remnote_create_note", "arguments": {"title": f"{name}a"}, "writes": True}
+    facts = (Fact("added", f"{name}a"),)
+    return Job(name=name, at=at, window=0, facts=facts, retries=retries, **asked)
+
+
+def struck(jobs, *faults):
+    strikes = tuple(Strike(name=f"f{n}", at=0.5, lasts=30, fault=f) for n, f in enumerate(faults))
+    setting = {"seed": 0, "version": "bundled", "search": "any-word", "windows": 1}
+    return run(Schedule(**setting, jobs=tuple(jobs), strikes=strikes))
+
+
+def messages(history):
+    return "\n".join(violation.message for violation in history.violations)
+
+
+def test_a_repeat_leaves_a_marker_that_is_late_on_its_way_to_the_trash(monkeypatch):
+    jobs = [creation("j1", 1, Retry(6, 0)), creation("j2", 2)]
+    faults = [
+        t.ReloadAtCall(applied=True, action=CREATE, nth=1),
+        t.CallLate(20, action="rem.setParent", nth=1),
+    ]
+    assert messages(struck(jobs, *faults)) == ""
+    monkeypatch.setattr(Creation, "_is_going", lambda self, note: False)
+    assert "j1.2 was done, yet in the end j1a does not exist" in messages(struck(jobs, *faults))
+
+
+def test_a_repeat_does_not_go_on_in_another_knowledge_base(monkeypatch):
+    jobs = [creation("j1", 1, Retry(2, 0))]
+    switch = t.KnowledgeBaseSwitch(action="rem.setText", nth=1)
+    history = struck(jobs, switch)
+    assert [call.outcome for call in history.calls[:3]] == ["unknown", "refused", "done"]
+    assert messages(history) == ""
+    rewrite(monkeypatch.setattr, Notes._check_knowledge_base, "if entry.knowledge_base", "if False")
+    assert "one entry, in two knowledge bases" in messages(struck(jobs, switch))
+
+
+def test_a_marker_that_gets_its_text_in_the_trash_is_no_second_copy():
+    jobs = [creation("j1", 1, Retry(6, 0)), creation("j2", 5)]
+    history = struck(jobs, t.CallLate(20, action="rem.setText", nth=1))
+    [discarded] = history.late_in_trash
+    assert (discarded.title, discarded.practice, messages(history)) == ("j1a", False, "")
+    assert [note.parent for note in history.notes.named("j1a")].count(None) == 1

@@ -7,7 +7,6 @@ from tests.testing.chaos.planted.planting import rewrite
 from trio_bridge.link.connection import Connection
 from trio_bridge.remnote.bundled import leftovers, placing, trashing
 from trio_bridge.remnote.bundled.creation import Creation
-from trio_bridge.remnote.runner import Notes
 from trio_bridge.testing.chaos.bundled_planning import plan_bundled
 from trio_bridge.testing.relay import Relay
 
@@ -32,11 +31,6 @@ def new_lines_stay_where_remnote_put_them(patch):
 @caught_by("notes", "in the trash, yet is practised")
 def trashed_cards_stay_in_practice(patch):
     rewrite(patch, trashing.Removal.run, "self._in_practice", "()")
-
-
-@caught_by("notes", "in two knowledge bases")
-def a_repeat_goes_on_in_other_notes(patch):
-    rewrite(patch, Notes._check_knowledge_base, "if entry.knowledge_base and", "if False and")
 
 
 @caught_by("cancellation", "after its caller had gone")
