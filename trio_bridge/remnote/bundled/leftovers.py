@@ -53,6 +53,7 @@ async def _sweep(writing: Writing, attempts: Sequence[Attempt], lock: str | None
                 await _trash(writing, found, trash, attempts[0])
                 found = []
             if not found:
+                await _finish_trashing(writing, attempts)
                 await writing.steps.journal.swept(attempts, MAX_LATE_SECONDS)
                 return True
         await named_notes.trash(writing)  # Only once it is needed, and with no lock held.
@@ -92,9 +93,9 @@ async def _trash(writing: Writing, found: Sequence[Record], trash: str, of: Atte
     calls = []
     for note in found:
         calls.append(markers.unchanged(note.id, note.text[0], note.parent))
-        # Without a back it is no card, wherever this list is cut.
-        calls.append(on(note.id, "setBackText"))
+        # The move is first, since a marker that stays may yet get its text from a late call.
         calls.append(on(note.id, "setParent", parentId=trash, positionAmongstSiblings=0))
+        calls.append(on(note.id, "setBackText"))
         calls.append(content.practice(note.id, False).write)
     step = Step(
         name=f"markers left by {of.name} [{of.id}]",
@@ -104,3 +105,19 @@ async def _trash(writing: Writing, found: Sequence[Record], trash: str, of: Atte
     )
     async with writing.step(step) as sending:
         await sending.run(calls)
+
+
+async def _finish_trashing(writing: Writing, attempts: Sequence[Attempt]) -> None:
+    """A sweep that was cut may have left a half-filled marker in the trash, and in practice."""
+    client = writing.client
+    filled = {rem_id for attempt in attempts for rem_id in (attempt.details or {})["ids"]}
+    if not (cut := sorted(filled & await writing.steps.journal.discarded())):
+        return
+    trash = await trash_id(client)
+    moved = [note.id for note in (await client.records(cut)).values() if note.parent == trash]
+    if trash and (practised := sorted(await client.which(moved, "getEnablePractice"))):
+        name = f"practice of the markers left by {attempts[0].name} [{attempts[0].id}]"
+        async with writing.step(
+            Step(name=name, kind=Kind.TIDYING, undo={"aside": True})
+        ) as sending:
+            await content.bring_about(sending, [content.practice(i, False) for i in practised])
