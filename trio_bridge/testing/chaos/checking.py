@@ -107,7 +107,7 @@ def _may_end_so(call: Call, history: History) -> bool:
 
 def _is_stranded(call: Call, history: History) -> bool:
     """Whether it waits on a write that the classic plugin left in doubt, or one in other notes."""
-    swapped = "Switch back to the classic plugin" in call.result
+    swapped = _NEEDS_FORCE.search(call.result) or "Switch back to the classic" in call.result
     switched = "another knowledge base" in call.result
     return any(
         (swapped and request.left_in_doubt and not request.is_list)

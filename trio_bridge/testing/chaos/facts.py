@@ -92,7 +92,7 @@ def _promised(history: History, call: Call) -> list[Fact]:
 def _went_wrong(request: CallRequest) -> bool:
     if isinstance(request.outcome, Refused):  # A title is first tried as an id, and a note may go.
         return request.writes or "not found" not in request.outcome.error.lower()
-    return request.left_in_doubt
+    return request.left_in_doubt or request.stop == "error"
 
 
 def _overtaken(history: History, call: Call) -> bool:

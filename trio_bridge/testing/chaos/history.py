@@ -129,10 +129,15 @@ class CallRequest:
         return self.id[:_UUID_LENGTH]
 
     @property
+    def stop(self) -> str | None:
+        """Why it stopped early, if it is a list that did."""
+        stopped = self.is_list and isinstance(self.outcome, Done) and self.outcome.result["stopped"]
+        return stopped["reason"] if stopped else None
+
+    @property
     def cut_short(self) -> bool:
         """Whether it is a list that stopped, other than at an answer that it did not expect."""
-        stopped = self.is_list and isinstance(self.outcome, Done) and self.outcome.result["stopped"]
-        return bool(stopped and stopped["reason"] != "expect")
+        return self.stop not in (None, "expect")
 
     @functools.cached_property
     def writes(self) -> bool:
