@@ -123,12 +123,17 @@ class Creation:
         for line, parent in enumerate(self._lines.parents):
             note = found.get(self.ids[line])
             orphaned = parent is not None and not self.ids[parent]
-            if note is None or orphaned or (trash and note.parent == trash) or self._is_going(note):
+            if (
+                note is None
+                or orphaned
+                or (trash and note.parent == trash)
+                or self._is_discarded(note)
+            ):
                 self.ids[line] = ""
             elif not markers.is_marker(note):
                 self._complete.add(line)
 
-    def _is_going(self, note: Record) -> bool:
+    def _is_discarded(self, note: Record) -> bool:
         return note.id in self._discarded and markers.is_marker(note)
 
     async def _mark(self, sending: Sending, batch: range) -> None:
@@ -165,7 +170,7 @@ class Creation:
             reads = [markers.at_top_level(markers.marker(series, 0)) for series in self._series]
             reads += [on(self.ids[0], "findOne").picking(*KEYS)] if self.ids[0] else []
             rows |= {row.id: row for row in records(await client.run(reads))}
-        rows = {rem_id: row for rem_id, row in rows.items() if not self._is_going(row)}
+        rows = {rem_id: row for rem_id, row in rows.items() if not self._is_discarded(row)}
         marked = {(markers.read(row), row.parent): row for row in rows.values()}
         for line, home in homes.items():
             found = [rows.get(self.ids[line])]

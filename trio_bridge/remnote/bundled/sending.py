@@ -106,7 +106,7 @@ class Sending:
         await self._steps.save_progress(self.attempt)
 
     async def discarded(self) -> set[str]:
-        """Markers not to take up, since the call that trashes them may still land."""
+        """Markers not to take up. A late call may yet trash one, or have brought one back."""
         return await self._steps.journal.discarded()
 
     def check_time(self, progress: str) -> None:

@@ -286,13 +286,13 @@ class Journal:
         await self._database.transact(lambda db: db.executemany(query, values).rowcount)
 
     async def discarded(self) -> set[str]:
-        """The markers that any window has set out to trash, and that may yet go there."""
+        """The markers that any window has set out to trash, however that ended."""
         query = (
             "SELECT value FROM attempts, json_each(details, '$.discarded') "
-            "WHERE kind = ? AND state IN ('unknown', 'failed')"
+            "WHERE kind = ? AND state NOT IN (?, ?)"
         )
         return await self._database.transact(
-            lambda db: {rem_id for (rem_id,) in db.execute(query, [Kind.TIDYING])}
+            lambda db: {rem_id for (rem_id,) in db.execute(query, [Kind.TIDYING, *HARMLESS])}
         )
 
     async def saved_copy(self, attempt: Attempt) -> dict[str, Any] | None:
