@@ -1,3 +1,5 @@
+from attrs import evolve
+
 from tests.testing.chaos.planted.planting import rewrite
 from trio_bridge import testing as t
 from trio_bridge.remnote.bundled.creation import Creation
@@ -18,11 +20,10 @@ def test_fixed_seeds_break_no_invariant():
         assert run(plan_bundled(seed)).violations == [], f"seed {seed}"
 
 
-def test_seeds_use_every_write_and_fault_and_never_force():
+def test_seeds_use_every_tool_and_fault_and_never_force():
     schedules = [plan_bundled(seed) for seed in range(300)]
     jobs = [each for schedule in schedules for job in schedule.jobs for each in job.chain]
-    writes = {tool.name for tool in REMNOTE_TOOLS if tool.writes}
-    assert {job.tool for job in jobs if job.writes} == writes
+    assert {job.tool for job in jobs} == {tool.name for tool in REMNOTE_TOOLS}
     assert {type(strike.fault) for each in schedules for strike in each.strikes} == set(FAULTS)
     assert {each.version for each in schedules} == {"bundled", "bundled-awkward"}
     assert not any(retry.force for job in jobs for retry in job.retries)
@@ -59,7 +60,7 @@ def test_a_repeat_leaves_a_marker_that_is_late_on_its_way_to_the_trash(monkeypat
         t.CallLate(20, action="rem.setParent", nth=1),
     ]
     assert messages(struck(jobs, *faults)) == ""
-    monkeypatch.setattr(Creation, "_is_going", lambda self, note: False)
+    monkeypatch.setattr(Creation, "_is_discarded", lambda self, note: False)
     assert "j1.2 was done, yet in the end j1a does not exist" in messages(struck(jobs, *faults))
 
 
@@ -87,3 +88,12 @@ def test_a_later_sweep_takes_a_marker_out_of_practice_if_the_first_was_cut():
     history = struck(jobs, late, t.ReloadAtCall(applied=True, action="rem.setParent", nth=1))
     [discarded] = history.late_in_trash
     assert (discarded.practice, messages(history)) == (False, "")
+
+
+def test_a_repeat_leaves_a_marker_that_a_late_move_took_out_of_the_trash():
+    arguments = {"parentRemId": "kitchen", "content": "j1a", "position": "first"}
+    first = evolve(creation("j1", 1, Retry(20, 0)), tool="remnote_insert_children")
+    jobs = [evolve(first, arguments=arguments), creation("j2", 5)]
+    history = struck(jobs, t.CallLate(10, action="rem.setParent", nth=1))
+    assert history.fired(t.CallLate)
+    assert messages(history) == ""

@@ -12,7 +12,8 @@ from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.runner import Notes
 from trio_bridge.server import toolbox
 from trio_bridge.server.tools import REMNOTE_TOOLS
-from trio_bridge.testing.chaos import checking, seeding, trace
+from trio_bridge.testing.chaos import bundled_workload as bundled
+from trio_bridge.testing.chaos import checking, seeding, trace, workload
 from trio_bridge.testing.chaos.planning import plan
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
@@ -21,6 +22,10 @@ from trio_bridge.testing.faults import FAULTS
 FIXED_SEEDS = 300
 AT_A_TIME = 20
 SETTING = {"seed": 0, "version": "0.17.0", "search": "all-words", "windows": 1}
+# A new tool joins the bundled plugin's seeds, so that a classic seed keeps its run.
+ON_BUNDLED_SEEDS = {f"remnote_{kind.tool}" for kind in {*bundled.WRITES, *bundled.READS}} - {
+    f"remnote_{kind.tool}" for kind in (*workload.WRITES, *workload.READS)
+}
 FOUND = sorted((Path(__file__).parent / "found").glob("*.jsonl"))
 
 
@@ -42,7 +47,7 @@ def test_the_fixed_seeds_use_every_tool_fault_and_version():
     schedules = [plan(seed) for seed in range(FIXED_SEEDS)]
     jobs = [job for schedule in schedules for job in schedule.jobs]
     tools = {each.tool for job in jobs for each in job.chain}
-    assert tools == {tool.name for tool in REMNOTE_TOOLS}
+    assert tools == {tool.name for tool in REMNOTE_TOOLS} - ON_BUNDLED_SEEDS
     classic_faults = {kind for kind in FAULTS if kind.level != "call"} - {t.KnowledgeBaseSwitch}
     assert {type(strike.fault) for each in schedules for strike in each.strikes} == classic_faults
     assert {each.version for each in schedules} == set(t.VERSIONS)
@@ -52,7 +57,7 @@ def test_the_fixed_seeds_use_every_tool_fault_and_version():
 def test_every_write_tool_gets_a_fair_share():
     jobs = [each for seed in range(FIXED_SEEDS) for job in plan(seed).jobs for each in job.chain]
     writes = Counter(job.tool for job in jobs if job.writes)
-    assert set(writes) == {tool.name for tool in REMNOTE_TOOLS if tool.writes}
+    assert set(writes) == {tool.name for tool in REMNOTE_TOOLS if tool.writes} - ON_BUNDLED_SEEDS
     assert min(writes.values()) > writes.total() / len(writes) / 2
 
 

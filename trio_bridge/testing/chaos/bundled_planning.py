@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from trio_bridge.testing import faults as f
-from trio_bridge.testing.chaos.bundled_workload import WRITES
+from trio_bridge.testing.chaos.bundled_workload import READS, WRITES
 from trio_bridge.testing.chaos.drafting import Theme
 from trio_bridge.testing.chaos.planning import SMALL_BUFFER, Planner, named_strikes
 from trio_bridge.testing.chaos.schedule import Job, Schedule
@@ -32,7 +32,7 @@ def plan_bundled(seed: int) -> Schedule:
     chance = random.Random(f"bundled chaos {seed}")
     version = chance.choice(list(BUNDLED))
     theme = Theme.draw(chance, NEWEST, nests=True)
-    planner = Planner(chance, theme, chance.choice((2, 2, 2, 3)), WRITES)
+    planner = Planner(chance, theme, chance.choice((2, 2, 2, 3)), WRITES, READS)
     planner.add_jobs(_WRITE_JOBS, _READ_JOBS)
     targets = [
         Target(target.at, chance.choice(_AIMS.get(target.action, ("relay.run",))))

@@ -1,4 +1,4 @@
-"""The writes of a run on the bundled plugin: all the classic one's, and those that only it takes.
+"""The calls of a run on the bundled plugin: all the classic one's, and those that only it takes.
 
 A `Kind` that is added here leaves the classic plugin's seeds as they are.
 """
@@ -24,8 +24,26 @@ def _rich_lines(job: Draft) -> Arguments:
     return {"parentRemId": parent, "content": "\n".join(lines), "position": "first"}
 
 
+def _write_rows(job: Draft) -> Arguments:
+    """One row is new, and one is there already."""
+    parent, title = job.note(), job.mark()
+    there = job.note(parent, "films")
+    job.expect("merged", title, parent)
+    rows = []
+    for note, row in ((title, title), (there, job.given[-1].title)):
+        job.expect("cell", note, director := job.mark())
+        rows.append({"title": row, "cells": {"Director": director}})
+    return {"table": "films", "parent": parent, "rows": rows}
+
+
 WRITES = (
     # Their weights make up for old plugins, of which there are none here.
     *(evolve(kind, weight=1) for kind in workload.WRITES),
     Kind("insert_children", _rich_lines, "insert_children", repeatable=True),
+    Kind("write_rows", _write_rows, "create_note"),
+)
+READS = (
+    *workload.READS,
+    Kind("cards", lambda job: {"within": "astronomy"}, "read_note", writes=False),
+    Kind("overview", lambda job: {}, "read_note", writes=False),
 )

@@ -64,7 +64,12 @@ def named_strikes(timed: list[Timed]) -> tuple[Strike, ...]:
 
 class Planner:
     def __init__(
-        self, chance: random.Random, theme: Theme, windows: int, writes: tuple[Kind, ...] = WRITES
+        self,
+        chance: random.Random,
+        theme: Theme,
+        windows: int,
+        writes: tuple[Kind, ...] = WRITES,
+        reads: tuple[Kind, ...] = READS,
     ) -> None:
         self.windows = windows
         self.jobs: list[Job] = []
@@ -72,6 +77,7 @@ class Planner:
         self._chance = chance
         self._theme = theme
         self._writes = writes
+        self._reads = reads
 
     def add_jobs(self, write_jobs: int = _WRITE_JOBS, read_jobs: int = _READ_JOBS) -> None:
         chance, theme = self._chance, self._theme
@@ -80,7 +86,7 @@ class Planner:
         writes = self._draw(
             TAGGING_WRITES if theme.about_tags else self._writes, write_jobs - len(alike)
         )
-        for kind in (*alike, *writes, *self._draw(READS, read_jobs)):
+        for kind in (*alike, *writes, *self._draw(self._reads, read_jobs)):
             burst = bursts[0] if kind in alike else chance.choice(bursts)
             job = self._add(kind, burst + chance.choice((0, 0, chance.uniform(0, 0.5))))
             action = "move_note" if "moveTo" in str(job.arguments) else kind.action
