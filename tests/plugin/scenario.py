@@ -11,6 +11,7 @@ CARDS = """\
     - Rigel
     - Deneb
 """
+YEAR = {"Year": "1979"}
 FILING = [{"remIds": ["batter"], "moveTo": "Inbox", "addTags": ["todo", "fresh"]}]
 
 
@@ -47,6 +48,8 @@ STEPS = [
     ("set_document_status", {"remId": "planets", "isDocument": True, "dryRun": False}, "planets"),
     ("set_property", cell(kind="clear"), "moon"),
     ("set_property", cell(kind="text", text="1903"), "moon"),
+    ("write_rows", {"table": "Films", "rows": [{"title": "Alien", "cells": YEAR}]}, "entry"),
+    ("read_table", {"tableTitle": "Films"}, "1979"),
     ("import", {"parent": "Astronomy", "content": CARDS}, "astronomy"),
     ("read_outline", {"remId": "Astronomy > Stars"}, "Sirius is the {{brightest}} star"),
     ("organize", {"changes": FILING, "dryRun": False}, "entry"),

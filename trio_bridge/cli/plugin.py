@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import sys
+import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -59,8 +60,8 @@ starts `trio-bridge serve`, which also offers MCP over HTTP to programs on this 
 To start it now: {item.start_now}
 """
 _NOT_TRIED = """
-Not tried: the daily document, since asking for it creates it, and whether a card's reviews survive
-an edit, since the plugin cannot write one.
+Not tried: making the daily document, which lies outside the scratch document, and whether a card's
+reviews survive an edit, since the plugin cannot write one.
 """
 _MISMATCHES = """\
 Mismatches: {count}. Please put all this in a bug report. It holds none of your notes.
@@ -146,7 +147,7 @@ def check(settings: Settings, wait: float) -> None:
         attached = await wait_for_plugin(bridge.link, wait)
         system = f"Python {platform.python_version()}, {platform.platform()}"
         say(f"trio-bridge {__version__}, plugin {attached.info.version}, {system}\n")
-        await check_remnote(attached, settings.timeout, report)
+        await check_remnote(attached, settings.timeout, time.time(), report)
 
     run_in_bridge(settings, run, if_interrupted="The next check trashes any scratch document.")
     say(_NOT_TRIED)

@@ -46,6 +46,7 @@ from trio_bridge.remnote.journal.turns import StartOverError, Turns
 from trio_bridge.remnote.models import Permissions
 from trio_bridge.remnote.notebook import Notebook
 from trio_bridge.remnote.notes import remembered_names
+from trio_bridge.remnote.notes.daily_titles import daily_titles
 from trio_bridge.remnote.notes.remembered_names import StaleEntryError
 from trio_bridge.remnote.session import Session, Warnings, Write
 from trio_bridge.remnote.time_budget import stopping_time
@@ -87,7 +88,9 @@ async def permissions_of(plugin: Plugin, timeout: float | None = None) -> Permis
     return await read_permissions(plugin, timeout)
 
 
-async def check_remnote(plugin: Plugin, deadline: float, report: Callable[[Check], None]) -> None:
+async def check_remnote(
+    plugin: Plugin, deadline: float, now: float, report: Callable[[Check], None]
+) -> None:
     """Run `plugin check`. Cancelling may leave its scratch document, which the next one trashes."""
     from trio_bridge.remnote.bundled.checking.facts import try_facts  # No server needs it.
 
@@ -97,7 +100,7 @@ async def check_remnote(plugin: Plugin, deadline: float, report: Callable[[Check
             "This checks the bundled plugin, and the classic one is attached. Run "
             "`trio-bridge plugin on`, and take the steps that it prints.",
         )
-    await try_facts(plugin, deadline, report)
+    await try_facts(plugin, deadline, daily_titles(now), report)
 
 
 class Notes:

@@ -1,5 +1,6 @@
 """`plugin check` passes on a RemNote that the bridge works with, and names what else it finds."""
 
+import datetime
 import itertools
 import re
 
@@ -32,7 +33,8 @@ BREAKING = {
 
 async def check(system):
     found = []
-    await check_remnote(await system.windows[0].link.attach(), 5, found.append)
+    now = system.notes.clock.timestamp()
+    await check_remnote(await system.windows[0].link.attach(), 5, now, found.append)
     return {each.name: each for each in found}
 
 
@@ -44,7 +46,7 @@ def lived_in(system):
     system.plugin.remnote.focused = "planets"
     [card] = system.notes.titled("Largest planet")
     card.reviews["f"] = [{"date": 1, "score": 1}]
-    return card
+    system.plugin.remnote.answer("date.getTodaysDoc", {})
 
 
 def outside_the_trash(system):
@@ -116,7 +118,7 @@ async def test_either_way_to_count_a_move_is_named_and_a_real_move_copes(
     assert (order.status, f"{way} the note" in order.detail) == ("ok", True)
 
 
-# The daily document is not tried, and the bridge sets no powerup's property.
+# The daily document is not made, and the bridge sets no powerup's property.
 SETTERS = sorted(WRITES.keys() - {"date.getTodaysDoc", "rem.setPowerupProperty"})
 
 
@@ -144,6 +146,24 @@ async def test_an_error_or_an_odd_answer_stops_only_its_own_facts(
         replace_answer(system, method, lambda *_: reply)
         assert named(await check(system), "failed") == failed
         assert outside_the_trash(system) == before
+
+
+async def test_reviews_that_only_get_all_gives_are_a_mismatch(autojump_clock):
+    def without_history(answer, args):
+        cards = answer("rem.getCards", args)["response"]
+        return {"response": [card | {"history": []} for card in cards]}
+
+    async with system_on("bundled") as system:
+        lived_in(system)
+        replace_answer(system, "rem.getCards", without_history)
+        assert named(await check(system), "failed") == ["reviews"]
+
+
+async def test_what_is_not_there_to_read_is_a_warning_and_is_not_made(autojump_clock):
+    async with system_on("bundled") as system:
+        system.notes.clock += datetime.timedelta(days=400)
+        assert named(await check(system), "warning") == ["open note", "today", "reviews"]
+        assert not system.plugin.remnote.calls["date.getTodaysDoc"]
 
 
 async def test_times_are_measured_and_a_slow_remnote_is_a_warning(autojump_clock):

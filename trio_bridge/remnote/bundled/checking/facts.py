@@ -1,6 +1,7 @@
 """Tries each fact in turn. One that fails does not stop the rest."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.checklist import Check
@@ -19,28 +20,33 @@ from trio_bridge.results import clip
 
 Fact = Callable[[Scratch], Awaitable[str]]
 
-FACTS: dict[str, Fact] = {
-    "markers": notes.creation,
-    "order": notes.order,
-    "rich text": notes.text,
-    "settings": notes.settings,
-    "tables": notes.tables,
-    "reads": notes.reads,
-    "searching": notes.search,
-    "open note": notes.open_note,
-    "card ids": cards.identity,
-    "practice": cards.practice,
-    "speed": library.speed,
-    "trash": cards.trash,
-    # These may keep RemNote busy for long, so they wait until there is nothing to clear away.
-    "all notes": library.all_notes,
-    "reviews": library.reviews,
-}
-
 _LEFT = f"If a document {TITLE!r} is left, the next check trashes it."
 
 
-async def try_facts(plugin: Plugin, deadline: float, report: Callable[[Check], None]) -> None:
+def _facts(daily_titles: Sequence[str]) -> dict[str, Fact]:
+    return {
+        "markers": notes.creation,
+        "order": notes.order,
+        "rich text": notes.text,
+        "settings": notes.settings,
+        "tables": notes.tables,
+        "reads": notes.reads,
+        "searching": notes.search,
+        "open note": library.open_note,
+        "today": partial(library.today, daily_titles),
+        "card ids": cards.identity,
+        "practice": cards.practice,
+        "speed": library.speed,
+        "trash": cards.trash,
+        # These may keep RemNote busy for long, so they wait until there is nothing to clear away.
+        "all notes": library.all_notes,
+        "reviews": library.reviews,
+    }
+
+
+async def try_facts(
+    plugin: Plugin, deadline: float, daily_titles: Sequence[str], report: Callable[[Check], None]
+) -> None:
     """Raises `CallError` if the plugin goes away or forbids the calls.
 
     Cancelling may leave the scratch document, which the next check trashes.
@@ -52,7 +58,7 @@ async def try_facts(plugin: Plugin, deadline: float, report: Callable[[Check], N
         try:
             report(opened := await _try("scratch", _open, scratch))
             if opened.status == "ok":
-                for name, fact in FACTS.items():
+                for name, fact in _facts(daily_titles).items():
                     report(await _try(name, fact, scratch))
         except CallError as error:
             if isinstance(error, BlanketRefusalError) and not scratch.id:

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Sequence
 
 from trio_bridge.remnote.bundled import content, family, markers, rich_text, rich_text_lines
-from trio_bridge.remnote.bundled.calls import call, on
+from trio_bridge.remnote.bundled.calls import on
 from trio_bridge.remnote.bundled.checking.scratch import (
     MAX_LAG_SECONDS,
     TITLE,
@@ -180,13 +180,3 @@ async def search(scratch: Scratch) -> str:
     if not await once_shown(is_found):
         raise ShortfallError(f"Search did not find a new note in {MAX_LAG_SECONDS} s.")
     return "Search finds a new note."
-
-
-async def open_note(scratch: Scratch) -> str:
-    client = scratch.client
-    ids = ids_in([await client.one(call("focus.getFocusedRem").picking("_id"))])
-    if pane := await client.one(call("window.getFocusedPaneId")):
-        ids.append(await client.one(call("window.getOpenPaneRemId", paneId=pane)))
-    if not await client.records(filter(None, ids)):
-        raise ShortfallError("RemNote names no open note. If none is open, open one and repeat.")
-    return "RemNote names the open note."
