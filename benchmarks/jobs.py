@@ -16,7 +16,7 @@ import psutil
 import trio
 
 from benchmarks import surveys
-from benchmarks.notes import Student, student
+from benchmarks.notes import STATUSES, Student, student
 from benchmarks.remnote_calls import RemNoteMeter
 from tests.support.processes import open_server, text_of
 from trio_bridge.calls import MAX_RESULT_BYTES
@@ -134,6 +134,29 @@ async def file_inbox(agent: Agent, s: Student):
     agent.done("  undo that")
 
 
+async def fill_table(agent: Agent, s: Student):
+    rows = [
+        {
+            "title": f"Ledgers, volume {n}",
+            "cells": {"Author": f"Clerk {n}", "Year": str(1950 + n), "Status": STATUSES[n % 2]},
+        }
+        for n in range(40)
+    ]
+    (table,), notes = s.notes.titled("Literature"), s.notes.notes
+
+    def held(row):
+        cells = {notes[column].title: text for column, (text,) in row.values.items()}
+        return {
+            "title": row.title,
+            "cells": cells | {"Status": notes[cells["Status"].target].title},
+        }
+
+    for job in ("Add 40 rows of three columns to a table", "  the same again"):
+        await agent.call("write_rows", table="Literature", rows=rows)
+        check([*map(held, s.notes.tagged(table.id))] == rows, "the table differs from the rows")
+        agent.done(job)
+
+
 async def run_jobs(s: Student, version, note_cost=0.0):
     """Gives each job's figures, and the seconds of the plugin's longest request."""
     started, durations = {}, []
@@ -155,6 +178,7 @@ async def run_jobs(s: Student, version, note_cost=0.0):
         await create_tagged(agent, s)
         await tag_many(agent, s, ids[:100])
         await file_inbox(agent, s)
+        await fill_table(agent, s)
     return agent.rows, max(durations)
 
 

@@ -14,6 +14,7 @@ CITIES = ("Venice", "Lübeck", "Antwerp", "Lisbon", "Kraków", "Seville", "Genoa
 THEMES = ("trade", "guilds", "taxation", "shipbuilding", "public health")
 GOODS = ("salt", "wool", "pepper", "timber", "grain", "silver", "herring", "paper")
 PEOPLE = ("the council", "foreign merchants", "the bishop", "dock workers", "the crown")
+STATUSES = ("To read", "Done")
 CHORES = ("Order the book on", "Check the footnote on", "Ask the archivist about", "Map")
 
 
@@ -42,7 +43,7 @@ def _review(cards, now):
 
 
 def student(size: int = 1000) -> Student:
-    """A course of `size` notes, from 200 up, an inbox of 300, five projects and some tags."""
+    """A course of `size` notes, from 200 up, an inbox of 300, five projects, tags and a table."""
     chance, notes = random.Random(0), KnowledgeBase()
 
     def add(text, parent=None, **members):
@@ -89,5 +90,10 @@ def student(size: int = 1000) -> Student:
         chore, good, city = map(chance.choice, (CHORES, GOODS, CITIES))
         add(f"{chore} {good} in {city} ({PROJECTS[number % 5]})", inbox)
     projects = [add(name, document=True) for name in PROJECTS]
+    table = add("Literature")
+    for name, kind in (("Author", "text"), ("Year", "number"), ("Status", "single_select")):
+        notes.notes[column := add(name, table)].property_type = kind
+    for status in STATUSES:
+        add(status, column)
     lecture = [" >> ".join(sides) for sides in cards]
     return Student(notes, course, heading, lecture, inbox, projects, TAGS[:2] + TAGS[-1:])

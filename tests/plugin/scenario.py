@@ -46,6 +46,11 @@ STEPS = [
     ("update_tags", {"remId": "aurora", "removeTagRemIds": ["tag-todo"]}, "aurora"),
     ("move_note", {"remId": "tromso", "newParentRemId": "inbox", "dryRun": False}, "tromso"),
     ("set_document_status", {"remId": "planets", "isDocument": True, "dryRun": False}, "planets"),
+    (
+        "write_rows",
+        {"table": "Films", "rows": [{"title": "M", "cells": {"Year": "1931"}}]},
+        "added",
+    ),
     ("set_property", cell(kind="clear"), "moon"),
     ("set_property", cell(kind="text", text="1903"), "moon"),
     ("write_rows", {"table": "Films", "rows": [{"title": "Alien", "cells": YEAR}]}, "entry"),

@@ -65,6 +65,7 @@ class Extra(enum.Flag):
     TAGS = enum.auto()
     ALIASES = enum.auto()
     CARDS = enum.auto()  # The cards that it puts into practice, with their reviews.
+    CELLS = enum.auto()  # Only for a walk: `Walk.rows`.
 
     CARD = DIRECTION | ANSWERS
     MARKS = CARD | LATE_ANSWERS | HEADING  # All that a line can show.

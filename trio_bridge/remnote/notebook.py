@@ -3,7 +3,7 @@
 Cancelling a read leaves nothing behind. A read of a missing note raises `NoteNotFoundError`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Literal, Protocol
 
@@ -35,6 +35,13 @@ class Walk(Protocol):
 
     @property
     def finished(self) -> bool: ...
+
+    @property
+    def rows(self) -> Mapping[str, Collection[str]] | None:
+        """With `Extra.CELLS`, by table id, the notes that have cells but came without tags.
+
+        None if it cannot tell, so that only each note's tags can.
+        """
 
 
 class ReservedTag(Protocol):

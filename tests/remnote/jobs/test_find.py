@@ -47,7 +47,8 @@ async def test_only_real_matches_are_found(version, search, autojump_clock):
     assert ids(words) == ["front", *["back"] * backs, "apart"]
     assert ids(phrase) == ["front", *["back"] * backs]
     assert {match["path"] for match in words["results"]} == {"Course > Cardiology"}
-    assert words["exhaustive"] is backs
+    shows_rows = backs and tuple(map(int, version.split("."))) >= (0, 13)
+    assert words["exhaustive"] is shows_rows
     assert sorted(ids(anywhere)) == ["front", "outside"]
     assert anywhere["exhaustive"] is False
     paths = {match.get("path") for match in anywhere["results"]}

@@ -19,7 +19,7 @@ from trio_bridge.remnote.concurrency import paced
 _SLOT_NAMES = (["Aliases"], ["Size"], ["Status"])
 
 
-def _lone_reference(record: Record) -> str | None:
+def lone_reference(record: Record) -> str | None:
     """The id that the front refers to, if it holds nothing else."""
     match [piece for piece in record.text if not isinstance(piece, str) or piece.strip()]:
         case [{"i": "q", "_id": str(target)}]:
@@ -29,7 +29,7 @@ def _lone_reference(record: Record) -> str | None:
 
 async def hidden_rows(client: Client, among: Sequence[Record]) -> set[str]:
     """The ids of the hidden rows. Each only names its slot, so few notes need asking about."""
-    targets = {r.id: target async for r in paced(among) if (target := _lone_reference(r))}
+    targets = {r.id: target async for r in paced(among) if (target := lone_reference(r))}
     slots = await client.which(targets.values(), "isSlot")
     hidden = {rem_id for rem_id, target in targets.items() if target in slots}
     suspects = [r.id for r in among if r.id in targets or r.text in _SLOT_NAMES]

@@ -8,13 +8,13 @@ Cancelling loses nothing: the walk changes only once its requests are answered.
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from trio_bridge.remnote.bundled import family, items
+from trio_bridge.remnote.bundled import family, items, tables
 from trio_bridge.remnote.bundled.calls import on
 from trio_bridge.remnote.bundled.client import MAX_LIST_CALLS, Client
 from trio_bridge.remnote.bundled.extras import Families
-from trio_bridge.remnote.bundled.records import ids_in
+from trio_bridge.remnote.bundled.records import Record, ids_in
 from trio_bridge.remnote.concurrency import paced
 from trio_bridge.remnote.models import Extra, Item, Placed, Tag
 
@@ -30,6 +30,8 @@ class SubtreeWalk:
     ) -> None:
         self.finished = depth == 0
         self.size = 0  # How many there are within the depth, hidden rows too, once that is known.
+        # RemNote may not list cells among descendants. Any hidden row shows that it does.
+        self.rows: dict[str, set[str]] | None = None
         self._root = root
         self._depth = depth or math.inf
         self._child_limit = child_limit or math.inf
@@ -105,7 +107,11 @@ class SubtreeWalk:
         # A note that has moved since the shape was read is no longer in this place.
         in_place = [found[i] for i in batch if i in found and found[i].parent == batch[i][1]]
         kept, given = [], Counter[str]()
-        for record in await family.notes_among(client, in_place):
+        shown = await family.notes_among(client, in_place)
+        if Extra.CELLS in self._extras:
+            ids = {record.id for record in shown}
+            await self._note_rows(client, [record for record in in_place if record.id not in ids])
+        for record in shown:
             if self._has_room(parent := batch[record.id][1], given):
                 kept.append(record)
                 given.update({parent: 1, record.id: 0})
@@ -116,6 +122,14 @@ class SubtreeWalk:
             ahead.popleft()
         self.finished = not ahead
         return [(batch[note.rem_id][0], self._with_tag(note)) for note in notes]
+
+    async def _note_rows(self, client: Client, unseen: Sequence[Record]) -> None:
+        if self.rows is None and any(map(family.lone_reference, unseen)):
+            self.rows = {}
+        if self.rows is not None:
+            for table_id, row_id in await tables.cells_among(client, unseen):
+                if row_id != self._root.rem_id:
+                    self.rows.setdefault(table_id, set()).add(row_id)
 
     def _with_tag(self, note: Item) -> Item:
         return (

@@ -67,6 +67,17 @@ async def titled(client: Client, title: str) -> str | None:
     return tables[0] if tables else None
 
 
+async def cells_among(client: Client, hidden: Sequence[Record]) -> list[tuple[str, str]]:
+    """The table's id and the row's, for each of these hidden rows that is a cell."""
+    slots = {row.id: slot for row in hidden if (slot := family.lone_reference(row))}
+    # A powerup's settings look the same, and one row tells for all that share its slot.
+    samples = {slot: row_id for row_id, slot in slots.items()}
+    settings = await client.which(samples.values(), "isPowerupProperty")
+    columns = await client.records(slot for slot, row in samples.items() if row not in settings)
+    found = ((columns.get(slots.get(row.id, "")), row.parent) for row in hidden)
+    return [(column.parent, row) for column, row in found if column and column.parent and row]
+
+
 def _no_table(given: str) -> NoTableError:
     message = (
         f"The note {clip(given, 200)!r} is not a table: it has no columns. Give a table's tag."

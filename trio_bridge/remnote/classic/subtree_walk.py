@@ -62,6 +62,7 @@ class SubtreeWalk:
     ) -> None:
         self._depth = UNLIMITED if depth is None else depth
         self._compact = compact
+        self.rows: dict[str, set[str]] = {}  # Notes come with their tags.
         self._child_limit = child_limit or UNLIMITED
         top = _Node(-1, root, _Next.WIDTH)
         # Two stacks, each with the first note in document order on top.

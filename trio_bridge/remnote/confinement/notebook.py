@@ -4,7 +4,7 @@ It inherits nothing and forwards nothing unasked, so mypy refuses a new method o
 that has its rule here. Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import Literal, cast
 
@@ -51,6 +51,10 @@ class _RootedWalk:
     @property
     def finished(self) -> bool:
         return self.walk.finished
+
+    @property
+    def rows(self) -> Mapping[str, Collection[str]] | None:
+        return self.walk.rows
 
 
 class ConfinedNotebook:

@@ -9,10 +9,13 @@ import trio
 from attrs import Factory, define, evolve, frozen
 
 from trio_bridge.calls import refuse
+from trio_bridge.link.outcomes import Cause
 from trio_bridge.remnote import time_budget
 from trio_bridge.remnote.abilities import Ability, Feature, require_bundled
 from trio_bridge.remnote.concurrency import paced
+from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs import scan
+from trio_bridge.remnote.jobs.find_cells import MAX_ASKED_NOTES, CellSearch
 from trio_bridge.remnote.jobs.find_filter import Wanted, duplicate_key, fold, is_card, moment
 from trio_bridge.remnote.jobs.kept_work import KeptWork
 from trio_bridge.remnote.jobs.scan import Scan, Sighting
@@ -25,6 +28,7 @@ from trio_bridge.results import clip, most_that_fit
 
 MAX_RESULTS = 500
 MAX_HEADLINE_BYTES = 2000
+_CELL_BYTES = 200
 _MAX_SEARCHED_WORDS = 3
 _MAX_TAGGED_PAGES = 2
 
@@ -47,13 +51,14 @@ class Query:
 class Match:
     """`path` names the notes above, and is None where the plugin hides them.
 
-    Duplicates of each other share a `group`.
+    Duplicates of each other share a `group`. `cells` are those that made it a match.
     """
 
     headline: str
     rem_id: str | None = None
     path: str | None = None
     group: int | None = None
+    cells: dict[str, str] | None = None
 
 
 @frozen
@@ -74,6 +79,8 @@ class _Progress:
     hits: list[Sighting] = Factory(list)
     seen: set[str] = Factory(set)
     looked: int = 0
+    scanned: bool = False  # Only the cells are left.
+    cells: CellSearch = Factory(CellSearch)
 
 
 PausedFinds = KeptWork[_Progress]
@@ -94,7 +101,8 @@ async def find(
     wanted = await _wanted(session, query)
     root = await names.note(session, query.within) if query.within else None
     key = root and root.rem_id, wanted, query.changed_since
-    progress = (paused and paused.take(session, key)) or _Progress(Scan(wanted.extras, wanted.tag))
+    extras = wanted.extras | (Extra.CELLS if any(wanted.terms) else Extra.NONE)
+    progress = (paused and paused.take(session, key)) or _Progress(Scan(extras, wanted.tag))
     finder = _Finder(session, wanted, progress)
     scans = bool(root) or _needs_all_notes(session, query)
     with trio.move_on_at(time_budget.stopping_time(session)) as limit:
@@ -106,6 +114,9 @@ async def find(
             await finder.linking_to(wanted.links_to)
         else:
             await finder.everywhere(query.text)
+        progress.scanned = True
+        if any(wanted.terms) and (scans or wanted.tag or wanted.links_to):
+            await finder.in_cells()
         if progress.scan.unseen:
             finder.fall_short(progress.scan.unseen)
             if query.text:
@@ -167,12 +178,36 @@ class _Finder:
         """Look at every note under one, or at all notes. Cancelling keeps the hits so far."""
         if root:
             self._check_backs(root)
-        await self.progress.scan.run(self._session, root, self._visit)
+        if not self.progress.scanned:
+            await self.progress.scan.run(self._session, root, self._visit)
+
+    async def in_cells(self) -> None:
+        """Look at the cells of the notes that did not match. Cancelling keeps the hits so far."""
+        session, progress = self._session, self.progress
+        if not session.abilities.has(Ability.VISIBLE_TAGS):
+            lack = "This plugin does not show which notes are a table's rows"
+            return self.fall_short(f"{lack}, so no cell was searched. Update it in RemNote.")
+        for rows in progress.scan.rows:
+            progress.cells.add_rows(rows)
+        misses = progress.seen - {hit.note.rem_id for hit in progress.hits}
+        untagged = misses if progress.scan.looked and not progress.scan.rows else set()
+        if progress.hits and len(untagged) > MAX_ASKED_NOTES:
+            return self.fall_short(
+                "Every front and back was searched, but perhaps not every table cell. For those, "
+                "give the table as tag."
+            )
+        try:
+            await progress.cells.read_tags(session, untagged)
+            return await progress.cells.run(session, self.wanted, progress.hits)
+        except (RequestError, time_budget.OutOfTimeError) as error:
+            if isinstance(error, RequestError) and error.cause not in (None, Cause.DEADLINE):
+                raise
+            return self.fall_short(f"Some table cells could not be searched. {error.message}")
 
     async def linking_to(self, rem_id: str) -> None:
         """Look at every note that links to one. Cancelling keeps the hits so far."""
         notes = await self._session.notebook.linking_to(rem_id)
-        await self._consider(await self._with_extras(notes))
+        await self._consider(await self._with_tags(notes))
 
     async def tagged(self, tag: Tag) -> None:
         """Look at every note with this tag. Cancelling keeps the hits so far."""
@@ -181,7 +216,7 @@ class _Finder:
         for _ in range(_MAX_TAGGED_PAGES):
             page = await self._session.notebook.tagged(tag, cursor)
             # Older plugins give only the documents that hold the tagged notes.
-            for note in await self._with_extras(page.results):
+            for note in await self._with_tags(page.results):
                 is_new = note.rem_id not in self.progress.seen
                 await self._consider([note])
                 if is_new and not direct:
@@ -194,8 +229,8 @@ class _Finder:
     async def everywhere(self, text: str) -> None:
         """Sift what RemNote's search offers. Cancelling keeps the hits so far."""
         self.fall_short(
-            "Without within this rests on RemNote's search, which misses card backs, very new "
-            "notes and words of one or two letters. Give within to look at every note."
+            "Without within this rests on RemNote's search, which misses card backs, cells, very "
+            "new notes and words of one or two letters. Give within to look at every note."
         )
         for query in _queries(text):
             hits = await self._session.notebook.all_hits(query)
@@ -208,6 +243,11 @@ class _Finder:
     async def _with_extras(self, notes: Sequence[Item]) -> Sequence[Item]:
         return await self._session.notebook.with_extras(notes, self.wanted.extras)
 
+    async def _with_tags(self, notes: Sequence[Item]) -> Sequence[Item]:
+        """A note's tags say which tables have cells of it."""
+        tags = Extra.TAGS if any(self.wanted.terms) else Extra.NONE
+        return await self._session.notebook.with_extras(notes, self.wanted.extras | tags)
+
     async def _consider(self, notes: Sequence[Item]) -> None:
         async for note in paced(notes, lambda note: note.headline):
             self._visit(Sighting(note, note))
@@ -215,6 +255,8 @@ class _Finder:
     def _visit(self, seen: Sighting) -> None:
         if self._is_hit(seen.note):
             self.progress.hits.append(seen)
+        else:
+            self.progress.cells.add(seen.note)
 
     def _is_hit(self, note: Item) -> bool:
         if not note.rem_id:
@@ -268,8 +310,13 @@ def headline(note: Item) -> str:
 async def _present(session: Session, finder: _Finder, hits: _Hits, offset: int) -> Found:
     page = hits[offset : offset + MAX_RESULTS]
     paths = await scan.paths(session, [hit for hit, _ in page])
+
+    def cells(note: Item) -> dict[str, str] | None:
+        found = finder.progress.cells.matching.get(note.rem_id)
+        return found and {name: clip(text, _CELL_BYTES) for name, text in found.items()}
+
     matches = [
-        Match(headline(hit.note), hit.note.rem_id or None, path, group)
+        Match(headline(hit.note), hit.note.rem_id or None, path, group, cells(hit.note))
         for (hit, group), path in zip(page, paths, strict=True)
     ]
     count = most_that_fit(len(matches), lambda n: tuple(matches[:n]))

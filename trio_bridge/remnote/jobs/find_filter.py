@@ -3,6 +3,7 @@
 import datetime
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from attrs import field, frozen
 
@@ -47,7 +48,7 @@ def duplicate_key(note: Item) -> tuple[str, str | None]:
 
 @frozen
 class Wanted:
-    """Each of `terms` is folded, and may be anywhere in the front or the back.
+    """Each of `terms` is folded, and may be anywhere in the front, the back or a cell.
 
     Parts of words count, since Chinese and Japanese put no spaces between theirs.
     """
@@ -63,7 +64,7 @@ class Wanted:
         """What `matches` must be shown of a note, besides its text and `tag`."""
         return Extra.ANSWERS if self.cards_only else Extra.NONE
 
-    def matches(self, note: Item) -> bool:
+    def matches(self, note: Item, cells: Iterable[str] = ()) -> bool:
         if self.cards_only and not is_card(note):
             return False
         if self.tag and not carried(note, [self.tag]):
@@ -74,7 +75,7 @@ class Wanted:
             return False
         if not self.terms:
             return True
-        sides = [note.title, note.back]
+        sides = [note.title, note.back, *cells]
         sides += map(card_syntax.bare, tuple(sides))  # A phrase may run through **bold** text.
         text = "\n".join(map(fold, dict.fromkeys(sides)))
         return all(term in text for term in self.terms)

@@ -1,7 +1,7 @@
 """Visits every note under one, or in the whole knowledge base, and says where each lies."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import trio
 from attrs import frozen
@@ -37,6 +37,7 @@ class Scan:
     def __init__(self, extras: Extra, tag: Tag | None = None) -> None:
         self.looked = 0
         self.unseen: str | None = None  # Says what of the whole knowledge base was out of reach.
+        self.rows: list[Mapping[str, Collection[str]]] = []  # Of the finished walks that can tell.
         self._extras = extras
         self._tag = tag
         self._tops: deque[tuple[Item, bool]] | None = None  # Each with whether it has children.
@@ -51,7 +52,7 @@ class Scan:
         if self._tops is None:
             require_bundled(session.abilities, Feature.TOP_LEVEL, "list all notes", "give within")
             top = await session.notebook.top_level()
-            notes = await session.notebook.with_extras(top.notes, self._extras)
+            notes = await session.notebook.with_extras(top.notes, self._extras & ~Extra.CELLS)
             self._tops = deque((note, note.rem_id not in top.childless) for note in notes)
             self.unseen = top.unseen
         async for note, has_children in paced([*self._tops]):
@@ -80,6 +81,8 @@ class Scan:
             self._batch = None
             if self.looked > before:
                 await session.progress(self.looked, None, f"Read {self.looked:,} notes")
+        if self._walk.rows is not None:
+            self.rows.append(self._walk.rows)
         self._walk = None
 
 

@@ -2,6 +2,8 @@ import pytest
 
 from tests.remnote.jobs.tables.papers import COLUMNS, OPTIONS, counts, opened, row, write
 from tests.support.notes import error_of
+from trio_bridge.remnote.jobs.find_cells import MAX_ASKED_NOTES
+from trio_bridge.testing import ReplyLost
 from trio_bridge.testing.model.note import Reference
 
 every_reader = pytest.mark.parametrize("version", ["0.11.0", "0.17.0", "bundled"])
@@ -71,3 +73,36 @@ async def test_the_compact_form_is_what_write_rows_takes(version, autojump_clock
         assert found["rows"][1] == second | {"remId": "old1"}
         if version != "0.11.0":
             assert counts(await write(system, *found["rows"])) == (0, 0, 3, 0)
+
+
+@pytest.mark.parametrize("version", ["0.13.0", "0.17.0", "bundled", "bundled-awkward"])
+async def test_find_sees_cells(version, autojump_clock):
+    async with opened(version, rows=3) as system:
+        vary(system.notes)
+        system.notes.tag("old1", system.notes.add("urgent").id)
+        system.notes.add("Elsewhere", tags=["papers"]).values["author"] = ("Elinor",)
+        for scope in ({"within": "shelf"}, {"tag": "urgent"}, {"tag": "papers", "within": "shelf"}):
+            found = await system.call("remnote_find", words="old elinor", **scope)
+            assert [(hit["remId"], hit["path"], hit["cells"]) for hit in found["results"]] == [
+                ("old1", "Shelf", {"Author": "Elinor Ostrom"})
+            ]
+            assert found["exhaustive"]
+        assert (await system.call("remnote_find", words="elinor", within="shelf"))["total"] == 1
+        assert (await system.call("remnote_find", words="to read", tag="papers"))["total"] == 1
+
+
+async def test_find_is_not_exhaustive_where_cells_are_out_of_reach(autojump_clock):
+    async with opened("0.12.0") as system:
+        found = await system.call("remnote_find", words="ostrom", within="shelf")
+        assert (found["exhaustive"], "no cell" in found["warnings"][0]) == (False, True)
+    async with opened("bundled", rows=MAX_ASKED_NOTES + 1) as system:
+        system.notes.notes["old7"].values["author"] = ("Braudel",)
+        found = await system.call("remnote_find", words="braudel", within="shelf")
+        assert (found["total"], found["exhaustive"]) == (1, True)
+        system.notes.add("Braudel", "shelf")
+        found = await system.call("remnote_find", words="braudel", within="shelf")
+        assert (found["exhaustive"], "table cell" in found["warnings"][0]) == (False, True)
+    async with opened("0.17.0") as system:
+        with system.plugin.fault(ReplyLost(action="read_table")):
+            found = await system.call("remnote_find", words="ostrom", within="shelf")
+        assert (found["exhaustive"], "cells" in found["warnings"][0]) == (False, True)
