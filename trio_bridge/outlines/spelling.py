@@ -124,7 +124,8 @@ def finished(line: str) -> str:
 
     def needed(found: re.Match[str]) -> str:
         marks = found["marks"] or ""
-        return marks if marks in lone or (marks[:1] == "#" and found.start()) else found[0]
+        is_idle = marks[:1] == "#" and found.start() and not line.startswith("[[", found.end())
+        return marks if marks in lone or is_idle else found[0]
 
     return ESCAPE.sub(needed, line)
 

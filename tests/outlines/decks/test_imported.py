@@ -61,3 +61,13 @@ async def test_no_mix_of_marks_and_formatting_is_added_twice(autojump_clock):
         again = await system.call("remnote_import", parent="home", content=deck, format="anki")
     assert (again["added"], again["alreadyThere"]) == (0, first["added"])
     assert first["added"] >= 60
+
+
+async def test_marks_that_the_classic_plugin_left_as_text_are_not_added_again(autojump_clock):
+    notes = KnowledgeBase.from_json({"notes": [{"id": "home", "parent": None, "text": "Home"}]})
+    added = []
+    for version in ("0.17.0", "bundled"):
+        async with open_system(SimulatedPlugin(version, notes)) as system:
+            result = await system.call("remnote_import", parent="home", content="A **b** _low_")
+            added.append(result["added"])
+    assert added == [1, 0]

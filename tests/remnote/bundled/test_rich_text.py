@@ -90,6 +90,7 @@ def test_an_edit_says_what_its_line_says_whatever_was_there(front, other):
         "**Bold with *italics*, `code` and {{a cloze}} in it** >> [a link](https://x.org)",
         r"$n >> k$ and $$\frac{{a}}{b}$$ >> ![Plot](https://x.org/a.png) of [[Liver]]",
         "```python⌜⏎⌝if a == b:⌜⏎⌝    print(a)```",
+        "Q >> ⌜#⌝[[Liver]]",
         "What does x ⌜>>⌝ 1 do? >> ⌜underline⌝Halves⌜/underline⌝ x",
         r"3. $5 and $6 in C:\dir, a*b, __init__",
     ],

@@ -27,20 +27,26 @@ class Text:
     front: str  # As far as a read shows it, and so is the back.
     back: str
     key: Key  # As the journal has it. For a note that this import made, that of its line.
+    # A note's sides with no escapes. The classic plugin may have left a line's marks as text.
+    unescaped: Key
 
     @classmethod
     def of_line(cls, written: str, front: str, back: str) -> "Text":
         key = card_syntax.bare(front), card_syntax.bare(back)
-        return cls(written, card_syntax.shown(front), card_syntax.shown(back), key)
+        front, back = card_syntax.shown(front), card_syntax.shown(back)
+        return cls(written, front, back, key, (front, back))
 
     @classmethod
     def of_note(cls, note: Item, made_from: Key | None = None) -> "Text":
         key = made_from or key_of_note(note)
         front, back = map(card_syntax.shown, sides_of(note))
+        unescaped = front, back
+        if "⌜" in (note.line or ""):
+            unescaped = card_syntax.shown(note.title), card_syntax.shown(note.back)
         if note.back and note.title.count("$") % 2 and note.back.count("$") % 2:
             # A mark inside a formula once split this note. Unescaped, it spells that line again.
             note = evolve(note, line=None)
-        return cls(exported(note) or card_syntax.BLANK_PARENT, front, back, key)
+        return cls(exported(note) or card_syntax.BLANK_PARENT, front, back, key, unescaped)
 
     def reads_like(self, other: "Text") -> bool:
         return any(spelling(self) == spelling(other) for spelling in _SPELLINGS)
@@ -52,7 +58,8 @@ class Text:
 
     def names(self) -> set[str]:
         """A line and a note that can be paired, even with another back, share one of these."""
-        return {card_syntax.tidy(self.written), card_syntax.unstyled(self.front), self.key[0]}
+        fronts = map(card_syntax.unstyled, {self.front, self.unescaped[0]})
+        return {card_syntax.tidy(self.written), *fronts, self.key[0]}
 
 
 # From the strictest on, so that a loose likeness never takes a note from its own line.
@@ -62,6 +69,7 @@ _SPELLINGS: Sequence[Spelling] = (
     lambda text: (card_syntax.starred(text.front), card_syntax.starred(text.back)),
     # Someone may have made a word bold since. Underscores stay: __init__ is not init.
     lambda text: (card_syntax.unstyled(text.front), card_syntax.unstyled(text.back)),
+    lambda text: text.unescaped,
 )
 _AS_WRITTEN = 2  # So many of those go by the text as written.
 
