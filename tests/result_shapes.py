@@ -13,8 +13,9 @@ from trio_bridge.remnote import models
 from trio_bridge.remnote.jobs.cards import Cards
 from trio_bridge.remnote.jobs.find import Found
 from trio_bridge.remnote.jobs.importing.report import ImportReport
+from trio_bridge.remnote.jobs.organizing.bulk_edits import EditReport
 from trio_bridge.remnote.jobs.organizing.organize import OrganizeReport
-from trio_bridge.remnote.jobs.organizing.undo import UndoReport
+from trio_bridge.remnote.jobs.organizing.undo_report import UndoReport
 from trio_bridge.remnote.jobs.tables.write import RowsReport
 from trio_bridge.remnote.journal.history import History
 from trio_bridge.remnote.notes.replacement import Replacement
@@ -44,6 +45,7 @@ RESULTS = {
     "remnote_set_property": models.PropertySet,
     "remnote_write_rows": RowsReport,
     "remnote_import": ImportReport,
+    "remnote_edit": EditReport,
     "remnote_organize": OrganizeReport,
     "remnote_undo": UndoReport,
     "remnote_status": Status,

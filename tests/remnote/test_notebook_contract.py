@@ -208,6 +208,16 @@ CHANGES = {
         lambda inbox: c.Retitle("telescope", "Q >> A"),
         under_inbox("Q >> A"),
     ),
+    c.Edit: (
+        None,
+        lambda inbox: c.Edit(rem_id="telescope", front="Keep it"),
+        under_inbox("Keep it"),
+    ),
+    c.Trash: (
+        Feature.TRASH,
+        lambda inbox: c.Trash(("telescope",), "inbox"),
+        lambda system: titles_under(system, "inbox") == [],
+    ),
     c.Retag: (
         None,
         lambda inbox: c.Retag(inbox.note, add=(TODO,), add_names=("fresh",)),
@@ -243,7 +253,7 @@ CHANGES = {
 
 def test_every_kind_of_change_is_tried_here():
     kinds = {kind for kind in vars(c).values() if c.Change in getattr(kind, "__bases__", ())}
-    assert kinds == set(CHANGES)
+    assert kinds == {*CHANGES, c.Revert}
 
 
 @pytest.mark.parametrize("kind", CHANGES, ids=lambda kind: kind.__name__)
@@ -255,8 +265,20 @@ async def test_a_change_is_made_and_alters_only_the_notes_that_it_touches(subjec
     await subject.apply(change)
     after = subject.state()
     assert holds(subject.system)
-    assert {i for i in before.keys() & after.keys() if before[i] != after[i]} == change.touches
+    altered = {i for i in before.keys() & after.keys() if before[i] != after[i]}
+    # Replaced children are deleted by one plugin, and trashed by the other.
+    assert altered - ({"telescope"} if kind is c.ReplaceChildren else set()) == change.touches
     assert {change} == {attrs.evolve(change)}
+
+
+@pytest.mark.parametrize("kind", [c.Retitle, c.Edit, c.Trash, c.AddLines, c.ReplaceChildren])
+async def test_a_revert_takes_a_step_back(subject, kind):
+    if not lacks(subject, Feature.REVERT):
+        before = subject.system.notes.outline("inbox")
+        await subject.apply(CHANGES[kind][1](await subject.notebook.parent("inbox")))
+        [entry] = await subject.system.owner.bridge.notes.journal.recent(1, None)
+        assert await subject.apply(c.Revert(entry.attempts["change"]))
+        assert subject.system.notes.outline("inbox") == before
 
 
 async def test_lines_whose_reply_is_lost_land_once(subject):

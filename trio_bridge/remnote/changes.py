@@ -55,6 +55,7 @@ class Applied:
     created_tags: tuple[str, ...] = ()
     verified: bool = True
     trashed: int | None = None  # How many notes went to the trash, if that is where they go.
+    left: tuple[str, ...] = ()  # Of a `Trash`, the notes that were no longer under the parent.
 
 
 @frozen
@@ -215,6 +216,54 @@ class Retitle(Change[None]):
         return self.old.record(self.reverses) if self.old else None
 
 
+@frozen(kw_only=True)
+class Edited:
+    """The note's line before and after. `remarks` are for the user."""
+
+    was: str
+    becomes: str
+    changed: bool
+    remarks: tuple[str, ...] = ()
+    lasting: str | None = None  # What of it no undo can take back.
+    lost_history: bool = False  # RemNote dropped a card's reviews, so edit no more.
+
+
+@frozen(kw_only=True)
+class Edit(Change[Edited]):
+    """Changes a note in place, to a whole `line` or by its sides: see `line_edits.py`.
+
+    Tags in the text are added. It raises `OutdatedError` if the note does not read as `expect`.
+    Without `Feature.EDIT`, it is refused unless it changes only the words of the front.
+    """
+
+    rem_id: str
+    line: str | None = None
+    front: str | None = None
+    back: str | None = None
+    direction: str | None = None  # forward, backward, both or none. It overrides the card's mark.
+    expect: str | None = None
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.rem_id)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, [self.line, self.front, self.back]))
+
+
+@frozen
+class Trash(Change[Applied]):
+    """Some children of one note, or of the top level, and all under them. Needs `Feature.TRASH`."""
+
+    rem_ids: tuple[str, ...]
+    parent_id: str | None
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.parent_id, *self.rem_ids)
+
+
 @frozen
 class Retag(Change[Applied]):
     """`note` has just been read. `add_names` are found or made, and added too."""
@@ -342,18 +391,21 @@ class SetProperty(Change[PropertySet]):
 @frozen
 class Reverted:
     restored: int = 0  # How many notes came back from the trash.
+    trashed: int = 0
     left: dict[str, list[str]] = Factory(dict)  # The ids of those that were left, by reason.
 
 
 @frozen
 class Revert(Change[Reverted | None]):
-    """Takes back a title, a cell, a replacement or a move from the top level, exactly.
+    """Takes back a step of a plugin with `Feature.REVERT`, exactly.
 
-    It gives None if the note has changed since. This needs `Feature.REVERT`.
+    It gives None if the note has changed since, or the step does not show. Tags, document status
+    and moves between two notes need none of this: their own changes take them back.
     """
 
     attempt: Attempt = field(eq=lambda attempt: attempt.id)
+    only: frozenset[str] | None = None  # Of the notes that the step added or trashed.
 
     @property
     def touches(self) -> frozenset[str]:
-        return _known(self.attempt.target, (self.attempt.undo or {}).get("to"))
+        return self.attempt.notes

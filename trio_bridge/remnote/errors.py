@@ -26,6 +26,10 @@ class RequestError(CallError):
         return cls(failure, outcome.reason, outcome.cause)
 
 
+class PausedError(CallError):
+    """A job has stopped in time to answer its client, and a repeat goes on with it."""
+
+
 class NoteNotFoundError(RequestError, NotFoundError):
     """No note has this id."""
 

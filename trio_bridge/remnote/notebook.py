@@ -5,10 +5,10 @@ Cancelling a read leaves nothing behind. A read of a missing note raises `NoteNo
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from trio_bridge.remnote.abilities import Abilities
-from trio_bridge.remnote.changes import AddChunk, Change, Result
+from trio_bridge.remnote.changes import Change, Result
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_judge import StepJudge
 from trio_bridge.remnote.journal.step_sender import StepSender
@@ -185,7 +185,7 @@ class Notebook(Protocol):
         """Refuse, or warn of, syntax that this plugin would store as something else."""
 
     async def preview(self, change: Change[Result]) -> Result:
-        """What a `Move` or a `SetDocumentStatus` would give."""
+        """What a `Move`, an `Edit` or a `SetDocumentStatus` would give."""
 
     async def apply(
         self, steps: StepSender, name: str, change: Change[Result], final: bool
@@ -195,8 +195,8 @@ class Notebook(Protocol):
         Cancelling leaves the step that was sent in doubt, and keeps any tags that were made.
         """
 
-    async def catch_up(self, steps: StepSender) -> tuple[str, AddChunk] | None:
-        """Clear away what cut writes have left unseen. Gives a chunk to finish first, by name.
+    async def catch_up(self, steps: StepSender) -> Sequence[tuple[str, Change[Any]]]:
+        """Clear away what cut writes have left unseen. Gives changes to finish first, by name.
 
         Cancelling keeps what was cleared.
         """

@@ -41,7 +41,7 @@ from trio_bridge.remnote.journal.step_sender import (
     StepSender,
     meanings,
 )
-from trio_bridge.remnote.journal.steps import Attempt, State
+from trio_bridge.remnote.journal.steps import Attempt, Kind, State
 from trio_bridge.remnote.journal.turns import StartOverError, Turns
 from trio_bridge.remnote.models import Permissions
 from trio_bridge.remnote.notebook import Notebook
@@ -252,7 +252,9 @@ class Notes:
             earlier = entry.attempts.values()
             replayed = entry.calls > 1 and any(attempt.had_effect for attempt in earlier)
             await self._check_knowledge_base(ticket, entry, plugin.info)
-            await remembered_names.check(session, meanings(entry))
+            # The notes that it named may be the very ones that it has trashed.
+            if not any(attempt.kind is Kind.TRASH and attempt.had_effect for attempt in earlier):
+                await remembered_names.check(session, meanings(entry))
             if entry.result is not None and not any(attempt.overwritten for attempt in earlier):
                 return await self._close(ticket, entry.result | {"replayed": True}, done=True)
             wanted = frozenset[str]()

@@ -105,8 +105,8 @@ class Write:
 
         Cancelling leaves the rest to a repeat.
         """
-        if cut := await self.session.notebook.catch_up(self.steps):
-            await self.apply(*cut)
+        for name, change in await self.session.notebook.catch_up(self.steps):
+            await self.apply(name, change)
 
     async def apply(self, name: str, change: Change[Result], final: bool = False) -> Result:
         """Make a change once, however often the call is repeated. Every write passes here.

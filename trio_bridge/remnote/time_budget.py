@@ -2,7 +2,8 @@
 
 import trio
 
-from trio_bridge.calls import MAX_CALL_SECONDS, CallError, Failure
+from trio_bridge.calls import MAX_CALL_SECONDS, Failure
+from trio_bridge.remnote.errors import PausedError
 from trio_bridge.remnote.session import Session
 
 GO_ON = "Time ran out. Repeat this exact call to go on: it does only what is missing."
@@ -22,7 +23,7 @@ def stopping_time(session: Session) -> float:
     return session.started + MAX_CALL_SECONDS - _WINDING_DOWN_SECONDS
 
 
-class OutOfTimeError(CallError):
+class OutOfTimeError(PausedError):
     def __init__(self) -> None:
         super().__init__(Failure.NOT_SENT, GO_ON)
 

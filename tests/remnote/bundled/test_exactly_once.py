@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 
 import pytest
 import trio
@@ -16,9 +17,11 @@ MAKING = ("rem.createSingleRemWithMarkdown", "rem.setText")
 
 
 def places(calls, only_writes):
-    """Each call, from 1. Of the reads before the first write, the last stands for all."""
+    """The calls to cut at, from 1. By default, one stands for all the reads between two writes."""
     writes = [n for n, method in enumerate(calls, 1) if method in WRITING_METHODS]
-    return writes if only_writes else range(writes[0] - 1, len(calls) + 1)
+    if os.environ.get("TRIO_BRIDGE_TESTS_EVERY_CALL"):
+        return range(1, len(calls) + 1)
+    return writes if only_writes else sorted({*writes, *(n + 1 for n in writes), len(calls)})
 
 
 async def cut_and_repeat(system, name, cut):

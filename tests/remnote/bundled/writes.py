@@ -35,6 +35,23 @@ _CELL = {"remId": "telescope", "tagRemId": "films", "propertyRemId": "Year"}
 _CELL["value"] = {"kind": "text", "text": "1999"}
 _RETITLING = {"remId": "revise", "title": "Learn [[Redshift]] {{soon}}"}
 _FILING = {"changes": [{"remIds": ["trips", "rest"], "moveTo": "inbox", "addTags": ["later"]}]}
+_EDITS = {
+    "edits": [
+        {
+            "remId": "largest",
+            "front": "# Big {{one}} <> [[Jove]]",
+            "expect": "Largest planet >> Jupiter",
+        },
+        {"remId": "pancakes", "front": "Steps >>1."},
+    ]
+}
+_TRASHING = {
+    "changes": [{"remIds": ["Planets", "revise", "trips"], "trash": True}],
+    "dryRun": False,
+}
+_INSERTING = {"parentRemId": "planets", "content": "Same\nSame\n  # Below #[[todo]]"}
+_INSERTING |= {"position": "after", "siblingRemId": "largest"}
+_ALIASES = {"remId": "parallax", "addAliases": ["Shift"], "removeAliases": ["Stellar parallax"]}
 
 WRITES = {
     "create": _write(
@@ -45,13 +62,7 @@ WRITES = {
         aliases=["Dirty snowballs"],
         asDocument=True,
     ),
-    "insert": _write(
-        "insert_children",
-        parentRemId="planets",
-        content="Same\nSame\n  # Below #[[todo]]",
-        position="after",
-        siblingRemId="largest",
-    ),
+    "insert": _write("insert_children", **_INSERTING),
     "journal": _write("append_journal", content="Woke\nAte\nSlept"),
     "import": _write(
         "import", parent="astronomy", content="Planets\n  A >> B\nMoons\n  Io\n  Titan"
@@ -65,14 +76,18 @@ WRITES = {
         removeTags=["todo"],
     ),
     "retitle": _write("update_note", **_RETITLING),
-    "aliases": _write(
-        "update_note", remId="parallax", addAliases=["Shift"], removeAliases=["Stellar parallax"]
-    ),
+    "aliases": _write("update_note", **_ALIASES),
     "move": _write("move_note", remId="planets", newParentRemId="astronomy", dryRun=False),
     "status": _write("set_document_status", remId="planets", isDocument=True, dryRun=False),
     "cell": _write("set_property", **_CELL),
     "organize": _write("organize", **_FILING, dryRun=False),
     "replace": _write("replace_children", **_REPLACING),
+    "edit": _write("edit", **_EDITS),
+    "trash": _write("organize", **_TRASHING),
+    "undo edit": _write("edit", undo=True, **_EDITS),
+    "undo trash": _write("organize", undo=True, **_TRASHING),
+    "undo insert": _write("insert_children", undo=True, **_INSERTING),
+    "undo aliases": _write("update_note", undo=True, **_ALIASES),
     "undo replace": _write("replace_children", undo=True, **_REPLACING),
     "undo retitle": _write("update_note", undo=True, **_RETITLING),
     "undo cell": _write("set_property", undo=True, **_CELL),
@@ -87,9 +102,9 @@ def picture(system, under=None, trash=True):
     def of(note):
         return {
             "text": (_TIME.sub("[time]", note.title), note.back),
-            "card": (note.type, note.direction, note.card_item, note.practice, note.powerups),
+            "card": (note.type, note.direction, note.card_item, note.practice, [*note.powerups]),
             "form": (note.document, note.font_size),
-            "more": (notes.tag_names(note.id), note.aliases, note.values),
+            "more": (notes.tag_names(note.id), [*note.aliases], {**note.values}),
             "children": picture(system, note.id),
         }
 

@@ -10,12 +10,19 @@ _NEVER = (
     "record a review",
 )
 
-_KEEPS_NOTES = "An undo leaves the notes that this entry added."
+_BY_CLASSIC = (
+    "It was added through the classic plugin, so nothing shows whether it has changed since. "
+    "remnote_organize can trash it."
+)
 _FOR_GOOD = {
+    Kind.TITLE: "The old title was not kept.",
+    Kind.PROPERTY: "The old value of the property was not kept, and the note stays in the table.",
     Kind.ALIASES: "To take aliases back, give addAliases or removeAliases to remnote_update_note.",
-    Kind.LINES: _KEEPS_NOTES,
-    Kind.NOTE: _KEEPS_NOTES,
-    Kind.NEW_TAG: "An undo leaves the tags that this entry made.",
+    Kind.TAGS: "The plugin that made this change did not show which tags the note had.",
+    Kind.LINES: _BY_CLASSIC,
+    Kind.NOTE: _BY_CLASSIC,
+    Kind.NEW_TAG: _BY_CLASSIC,
+    Kind.REPLACEMENT: "The old children were not kept.",
 }
 
 
@@ -56,4 +63,6 @@ class BundledAbilities:
         return None
 
     def why_irreversible(self, attempt: Attempt) -> str | None:
+        if attempt.plugin or (attempt.kind is Kind.TAGS and attempt.undo):
+            return None
         return _FOR_GOOD.get(attempt.kind)

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from trio_bridge.calls import refuse
 from trio_bridge.outlines import card_syntax
-from trio_bridge.remnote.bundled import markers, named_notes, placing
+from trio_bridge.remnote.bundled import lineage, markers, named_notes, placing
 from trio_bridge.remnote.bundled.calls import call
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.creation import Creation
@@ -101,7 +101,9 @@ async def add_to_today(writing: Writing, name: str, change: AddToToday, final: b
     creation = Creation(lines, None, earlier, {"stamp": stamp, "day": known.get("day")})
     step = Step(name=name, kind=Kind.NOTE, final=final, details=creation.details)
     async with writing.step(step) as sending:
-        day = creation.more_details["day"] = known.get("day") or await _today(sending)
+        day = creation.more_details["day"] = known.get("day") or await _today(
+            writing.client, sending
+        )
         creation.spot = Spot(day)
         await creation.run(sending)
         sending.answer = summary(lines, creation)
@@ -109,12 +111,12 @@ async def add_to_today(writing: Writing, name: str, change: AddToToday, final: b
 
 
 async def make_today(writing: Writing, name: str, change: MakeToday, final: bool) -> str:
-    return await _today(writing.client)
+    return await _today(writing.client, writing.client)
 
 
-async def _today(sender: Sending | Client) -> str:
+async def _today(client: Client, sender: Client | Sending) -> str:
     for day in records(await sender.run([call("date.getTodaysDoc").picking(*KEYS)])):
-        return day.id
+        return (await lineage.note(client, day.id)).id  # It may have been trashed.
     raise refuse("RemNote gave no daily document for today. Open today's in RemNote, then repeat.")
 
 

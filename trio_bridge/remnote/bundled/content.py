@@ -6,11 +6,12 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import Factory, frozen
 
-from trio_bridge.remnote.bundled import rich_text
+from trio_bridge.remnote.bundled import fingerprints, rich_text
 from trio_bridge.remnote.bundled.calls import Call, on
 from trio_bridge.remnote.bundled.client import Client
+from trio_bridge.remnote.bundled.fingerprints import Traits
 from trio_bridge.remnote.bundled.records import Record, ids_in
 from trio_bridge.remnote.bundled.sending import Sending, not_kept
 
@@ -31,6 +32,11 @@ class Content:
     back: list[Any] | None = None
     type: int | None = None
     settings: Sequence[Setting] = ()
+    traits: Traits = Factory(Traits)  # What the settings bring about.
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprints.of_note(self.text, self.back, self.type, self.traits)
 
     def calls(self, rem_id: str) -> list[Call]:
         """For a note that holds only its marker. The text is last, and says that all is there."""

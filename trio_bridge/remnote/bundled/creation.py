@@ -66,11 +66,13 @@ class Creation:
         self._complete: set[int] = set()
         self._discarded: set[str] = set()
         self._marks: dict[int, str] = {}
+        self._made: dict[str, list[str | None]] = {}  # Each note's parent and fingerprint.
         self._failed_before = earlier is not None and earlier.state is State.FAILED
         if earlier and earlier.details:
             self.ids = list(earlier.details["ids"])
             self._series = [markers.series(earlier.request_id), *earlier.details["series"]]
             self._checked = earlier.details["checked"]
+            self._made = dict(earlier.details["made"])
         self._siblings: dict[int | None, list[int]] = {}
         for line, parent in enumerate(lines.parents):
             self._siblings.setdefault(parent, []).append(line)
@@ -80,11 +82,7 @@ class Creation:
     def details(self) -> dict[str, Any]:
         """As `Step.details` has it. This is part of the journal's format."""
         own = {"ids": [*self.ids], "series": self._series, "checked": self._checked}
-        return own | {"homes": self._homes} | self.more_details
-
-    @property
-    def top_ids(self) -> list[str]:
-        return [self.ids[line] for line in self._siblings.get(None, ())]
+        return own | {"homes": self._homes, "made": {**self._made}} | self.more_details
 
     async def run(self, sending: Sending, may_pause: bool = True) -> None:
         """With `may_pause`, raise between two batches once the call's time is up."""
@@ -220,6 +218,7 @@ class Creation:
         new = [line for line in batch if line not in self._complete]
         if new:
             self._checked = min(self._checked, batch.start)
+            self._made |= {self.ids[n]: [self._home(n), contents[n].fingerprint] for n in new}
             if batch.stop < len(self.ids):  # This may spare the next batch a commit.
                 self._homes = [*dict.fromkeys([*self._homes, self._home(batch.stop)])]
             await self._save(sending)

@@ -26,14 +26,19 @@ MAX_LATE_SECONDS = 600
 _TRIES = 4
 
 
-async def sweep(writing: Writing, give_up: bool = False) -> None:
-    """This entry's own markers are kept for their steps, unless it is to `give_up` its lines."""
+async def sweep(writing: Writing, give_up: bool = False, undoing: int | None = None) -> None:
+    """This entry's own markers are kept for their steps, unless it is to `give_up` its lines.
+
+    The caller holds the lock of the entry that it is `undoing`.
+    """
     steps = writing.steps
     by_lock: dict[str | None, list[Attempt]] = defaultdict(list)
     for attempt in await steps.journal.unswept(writing.client.plugin.info.knowledge_base):
         # Any entry may take up the marker of a named note, under the lock of that name.
         lock = named_notes.lock_of(attempt.new_tags[0]) if attempt.new_tags else None
-        if attempt.entry != steps.entry_id:
+        if attempt.entry == undoing:
+            by_lock[lock].append(attempt)
+        elif attempt.entry != steps.entry_id:
             by_lock[lock or entry_name(attempt.entry)].append(attempt)
         elif not steps.attempts.get(attempt.name, attempt).in_doubt or (give_up and not lock):
             by_lock[lock].append(attempt)

@@ -10,6 +10,7 @@ from attrs import frozen
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.bundled import content, markers, named_notes, rich_text_lines
 from trio_bridge.remnote.bundled.content import Content, Setting
+from trio_bridge.remnote.bundled.fingerprints import Traits
 from trio_bridge.remnote.bundled.rich_text_lines import LIST_ITEM, MULTIPLE_CHOICE, Stored
 from trio_bridge.remnote.bundled.sending import Writing
 
@@ -100,7 +101,14 @@ class NewLines:
         settings += [content.tag(rem_id, tag_id) for tag_id in tag_ids]
         settings += [content.alias(rem_id, [alias]) for alias in new.aliases]
         front = [new.prefix, *stored.front] if new.prefix else stored.front
-        return Content(front, stored.back, stored.type, settings)
+        traits = Traits(
+            direction=stored.direction,
+            heading=stored.heading,
+            is_document=new.is_document,
+            tag_ids=[*tag_ids],
+            aliases=[[alias] for alias in new.aliases],
+        )
+        return Content(front, stored.back, stored.type, settings, traits)
 
     def stored(self, line: int, ids: Sequence[str]) -> Stored:
         text, named = self.lines[line].text, {}

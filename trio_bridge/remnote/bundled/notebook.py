@@ -4,7 +4,7 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import trio
 
@@ -27,7 +27,7 @@ from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.paging import Listing, Part
 from trio_bridge.remnote.bundled.subtree_walk import SubtreeWalk
 from trio_bridge.remnote.bundled.writer import Writer
-from trio_bridge.remnote.changes import AddChunk, Change, Result
+from trio_bridge.remnote.changes import Change, Result
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.models import (
@@ -208,7 +208,7 @@ class BundledNotebook:
         """Cancelling stops RemNote's work at its next call, and leaves the step in doubt."""
         return await self._writer.apply(steps, name, change, final)
 
-    async def catch_up(self, steps: StepSender) -> tuple[str, AddChunk] | None:
+    async def catch_up(self, steps: StepSender) -> Sequence[tuple[str, Change[Any]]]:
         """Cancelling keeps the markers that were trashed."""
         return await self._writer.catch_up(steps)
 

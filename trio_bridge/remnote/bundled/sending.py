@@ -21,7 +21,7 @@ from trio_bridge.link.outcomes import Done, NotSent, Refused, Unknown
 from trio_bridge.remnote.bundled import calls
 from trio_bridge.remnote.bundled.calls import Call, Reply, Stop
 from trio_bridge.remnote.bundled.client import Client
-from trio_bridge.remnote.errors import RequestError
+from trio_bridge.remnote.errors import PausedError, RequestError
 from trio_bridge.remnote.journal.step_sender import StepSender
 from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Ending, State, Step
 
@@ -112,7 +112,7 @@ class Sending:
     def check_time(self, progress: str) -> None:
         """Pause a long step while there is still time to say how to go on."""
         if trio.current_time() >= self._steps.stopping_time:
-            raise CallError(Failure.NOT_SENT, f"Time ran out, with {progress}.")
+            raise PausedError(Failure.NOT_SENT, f"Time ran out, with {progress}.")
 
     def ending(self, error: CallError | None) -> Ending | None:
         """None leaves the step in doubt."""

@@ -3,20 +3,30 @@
 Cancelling leaves a change in doubt once it is sent, and keeps any new tags.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from attrs import evolve
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.bundled import content, items, lineage, named_notes
+from trio_bridge.remnote.bundled import content, fingerprints, items, lineage, named_notes
 from trio_bridge.remnote.bundled.calls import on
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.content import Setting
 from trio_bridge.remnote.bundled.records import records
+from trio_bridge.remnote.bundled.rich_text import RichText
 from trio_bridge.remnote.bundled.sending import Writing
 from trio_bridge.remnote.bundled.texts import Texts
-from trio_bridge.remnote.changes import Applied, ChangeAliases, MakeTag, Retag, SetDocumentStatus
-from trio_bridge.remnote.journal.steps import Kind, Step
+from trio_bridge.remnote.changes import (
+    Applied,
+    ChangeAliases,
+    MakeTag,
+    Retag,
+    Revert,
+    Reverted,
+    SetDocumentStatus,
+)
+from trio_bridge.remnote.journal.steps import Kind, Step, reversal_of
 from trio_bridge.remnote.models import DocumentStatus, Extra, Tag
 from trio_bridge.remnote.titles import (
     absent_aliases_warning,
@@ -58,18 +68,16 @@ async def retag(writing: Writing, name: str, change: Retag, final: bool) -> Appl
 async def change_aliases(
     writing: Writing, name: str, change: ChangeAliases, final: bool
 ) -> Applied:
-    """RemNote has no call to remove one alias. So all go, and those that stay are added again."""
     if writing.is_done(name):
         return Applied()
     client, rem_id = writing.client, change.rem_id
-    note = await lineage.note(client, rem_id)
-    now = content.alias_texts(await client.one(on(rem_id, "getAliases").picking("text")))
+    note, now = await lineage.note(client, rem_id), await _aliases(client, rem_id)
     earlier = writing.steps.attempts.get(name)
     were = earlier.undo["was"] if earlier and earlier.in_doubt and earlier.undo else []
     were = [*were, *(alias for alias in now if alias not in were)]
     texts = await Texts.of(client, [note.text, *were])
 
-    def shown(text: list[Any]) -> str:
+    def shown(text: RichText) -> str:
         return alias_text(texts.shown(text))
 
     own, title = {*map(shown, were)}, shown(note.text)
@@ -79,27 +87,61 @@ async def change_aliases(
         client.warn(own_title_warning(title))
     kept = [alias for alias in were if shown(alias) not in change.remove]
     wanted = kept + [[alias] for alias in change.add if alias not in (title, *own)]
-    settings = [content.alias(rem_id, alias) for alias in wanted]
-    if any(shown(alias) in change.remove for alias in now):
-        await _check_no_links(client, rem_id, kept)
-        read = on(rem_id, "getAliases").picking("text")
-
-        def none_is_left(answer: Any) -> bool:
-            return {*map(shown, content.alias_texts(answer))}.isdisjoint(change.remove)
-
-        clear = on(rem_id, "removePowerup", powerupCode=_ALIASES)
-        settings.insert(0, Setting("set of aliases", clear, read, none_is_left))
     undo = {"was": were, "is": wanted}
     step = Step(name=name, kind=Kind.ALIASES, target=rem_id, final=final, undo=undo)
-    async with writing.step(step) as sending:
-        await content.bring_about(sending, settings)
+    await _set_aliases(writing, step, now, wanted)
     return Applied()
 
 
-async def _check_no_links(client: Client, rem_id: str, kept: list[list[Any]]) -> None:
+async def revert_aliases(
+    writing: Writing, name: str, change: Revert, final: bool
+) -> Reverted | None:
+    attempt, record = change.attempt, change.attempt.undo or {}
+    if not writing.is_done(name):
+        note = await lineage.note(writing.client, attempt.target or "")
+        now, resending = await _aliases(writing.client, note.id), writing.steps.attempted(name)
+        own, were, became = (_spellings(each) for each in (now, record["was"], record["is"]))
+        # A cut, of the step or of our own first sending, may have left only some of either set.
+        midway = own <= were | became and (resending or (attempt.in_doubt and own != were))
+        if not (own == became or midway):
+            return None
+        undo = writing.first_record(name) or {"was": now, "is": record["was"]}
+        undo |= reversal_of(attempt.id)
+        step = Step(name=name, kind=Kind.ALIASES, target=note.id, final=final, undo=undo)
+        await _set_aliases(writing, step, now, record["was"])
+    return Reverted()
+
+
+async def _aliases(client: Client, rem_id: str) -> list[RichText]:
+    return content.alias_texts(await client.one(on(rem_id, "getAliases").picking("text")))
+
+
+def _spellings(aliases: Sequence[RichText]) -> set[str]:
+    return {*map(fingerprints.of_text, aliases)}
+
+
+async def _set_aliases(
+    writing: Writing, step: Step, now: Sequence[RichText], wanted: Sequence[RichText]
+) -> None:
+    """RemNote has no call to remove one alias. So all go, and those that stay are added again."""
+    rem_id = step.target or ""
+    settings = [content.alias(rem_id, alias) for alias in wanted]
+    if going := _spellings(now) - _spellings(wanted):
+        if _spellings(now) - going:
+            await _check_no_links(writing.client, rem_id)
+
+        def none_is_left(answer: Any) -> bool:
+            return going.isdisjoint(_spellings(content.alias_texts(answer)))
+
+        clear = on(rem_id, "removePowerup", powerupCode=_ALIASES)
+        read = on(rem_id, "getAliases").picking("text")
+        settings.insert(0, Setting("set of aliases", clear, read, none_is_left))
+    async with writing.step(step) as sending:
+        await content.bring_about(sending, settings)
+
+
+async def _check_no_links(client: Client, rem_id: str) -> None:
     """An alias that is added again has a new id."""
-    if not kept:
-        return
     for note in records(await client.bulk(on(rem_id, "remsReferencingThis"))):
         pieces = (piece for piece in note.text + (note.back or []) if isinstance(piece, dict))
         if any(piece.get("_id") == rem_id and piece.get("aliasId") for piece in pieces):

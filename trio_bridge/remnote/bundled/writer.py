@@ -8,13 +8,16 @@ from typing import Any
 
 from trio_bridge.remnote.bundled import (
     adding,
+    editing,
     leftovers,
     lineage,
     moving,
     placing,
     replacing,
+    restoring,
     setters,
     text_edits,
+    trashing,
 )
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.sending import Writing
@@ -25,6 +28,7 @@ from trio_bridge.remnote.changes import (
     Change,
     ChangeAliases,
     CreateNote,
+    Edit,
     MakeTag,
     MakeToday,
     Move,
@@ -36,6 +40,7 @@ from trio_bridge.remnote.changes import (
     Reverted,
     SetDocumentStatus,
     SetProperty,
+    Trash,
 )
 from trio_bridge.remnote.errors import NoteNotFoundError, OutdatedError
 from trio_bridge.remnote.journal.rows import REPEAT_SECONDS
@@ -46,7 +51,13 @@ _REVERTERS = {
     Kind.TITLE: text_edits.revert,
     Kind.PROPERTY: text_edits.revert,
     Kind.MOVE: moving.revert,
-    Kind.REPLACEMENT: replacing.revert,
+    Kind.EDIT: editing.revert,
+    Kind.ALIASES: setters.revert_aliases,
+    Kind.LINES: restoring.revert,
+    Kind.NOTE: restoring.revert,
+    Kind.NEW_TAG: restoring.revert,
+    Kind.REPLACEMENT: restoring.revert,
+    Kind.TRASH: restoring.revert,
 }
 
 
@@ -61,6 +72,8 @@ _APPLIERS: dict[type, Callable[[Writing, str, Any, bool], Awaitable[Any]]] = {
     AddLines: adding.add_lines,
     AddChunk: adding.add_chunk,
     ReplaceChildren: replacing.replace_children,
+    Trash: trashing.trash,
+    Edit: editing.edit,
     Retitle: text_edits.retitle,
     SetProperty: text_edits.set_property,
     Retag: setters.retag,
@@ -71,6 +84,7 @@ _APPLIERS: dict[type, Callable[[Writing, str, Any, bool], Awaitable[Any]]] = {
     Revert: _revert,
 }
 _PREVIEWERS: dict[type, Callable[[Client, Any], Awaitable[Any]]] = {
+    Edit: editing.preview,
     Move: moving.preview,
     SetDocumentStatus: setters.preview_document_status,
 }
@@ -99,15 +113,16 @@ class Writer:
             await leftovers.sweep(writing)
         return result
 
-    async def catch_up(self, steps: StepSender) -> tuple[str, AddChunk] | None:
+    async def catch_up(self, steps: StepSender) -> list[tuple[str, Change[Any]]]:
         """Cancelling keeps the markers that were trashed."""
-        cut = None
-        if any(
-            attempt.in_doubt and adding.chunk_of(attempt) for attempt in steps.attempts.values()
-        ):
-            cut = await self._chunk_to_finish(steps)
+        doubtful = [each for each in steps.attempts.values() if each.plugin and each.in_doubt]
+        chunk = await self._chunk_to_finish(steps) if any(map(adding.chunk_of, doubtful)) else None
         self._has_swept = True
-        await leftovers.sweep(Writing(self._client, steps, self._titled), give_up=cut is None)
+        await leftovers.sweep(Writing(self._client, steps, self._titled), give_up=chunk is None)
+        cut: list[tuple[str, Change[Any]]] = [chunk] if chunk else []
+        for attempt in doubtful:
+            if change := editing.cut_change(attempt) or trashing.cut_change(attempt):
+                cut.append((attempt.name, change))
         return cut
 
     async def _chunk_to_finish(self, steps: StepSender) -> tuple[str, AddChunk] | None:

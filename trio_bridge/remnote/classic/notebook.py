@@ -19,6 +19,7 @@ from trio_bridge.remnote.changes import (
     Change,
     ChangeAliases,
     CreateNote,
+    Edit,
     MakeTag,
     Move,
     ReplaceChildren,
@@ -33,6 +34,7 @@ from trio_bridge.remnote.classic import (
     child_listing,
     content,
     dummy_note,
+    front_edits,
     landing_check,
     line_insertion,
     note_creation,
@@ -79,11 +81,13 @@ _APPLIERS: dict[type, Callable[[Client, StepSender, str, Any, bool], Awaitable[A
     ChangeAliases: alias_changes.change_aliases,
     MakeTag: tag_creation.make_tag,
     Retitle: setters.retitle,
+    Edit: front_edits.edit,
     Move: setters.move,
     SetDocumentStatus: setters.set_document_status,
     SetProperty: setters.set_property,
 }
 _PREVIEWERS: dict[type, Callable[[Client, Any], Awaitable[Any]]] = {
+    Edit: front_edits.preview,
     Move: setters.preview_move,
     SetDocumentStatus: setters.preview_document_status,
 }
@@ -251,8 +255,10 @@ class ClassicNotebook:
         result: Result = await _APPLIERS[type(change)](self._client, steps, name, change, final)
         return result
 
-    async def catch_up(self, steps: StepSender) -> None:
+    async def catch_up(self, steps: StepSender) -> tuple[()]:
         """A cut write leaves nothing that a read does not show."""
+        await trio.lowlevel.checkpoint()
+        return ()
 
     def reserve_tag(
         self, steps: StepSender, name: str

@@ -14,6 +14,7 @@ from trio_bridge.remnote.changes import (
     Change,
     ChangeAliases,
     CreateNote,
+    Edit,
     MakeTag,
     MakeToday,
     Move,
@@ -23,6 +24,7 @@ from trio_bridge.remnote.changes import (
     Revert,
     SetDocumentStatus,
     SetProperty,
+    Trash,
 )
 from trio_bridge.remnote.confinement.area import Area
 from trio_bridge.remnote.journal.steps import Kind
@@ -58,11 +60,17 @@ def _set_property(change: SetProperty) -> Needs:
 
 
 def _revert(change: Revert) -> Needs:
-    target = change.attempt.target
+    target, record = change.attempt.target, change.attempt.undo or {}
+    # Notes in the trash are inside nothing, so these go by the parents that they leave or join.
+    parents = (target, *record.get("trashed", {}).values(), *record.get("restored", {}).values())
     return {
         Kind.TITLE: Needs(under_root=(target,)),
         Kind.PROPERTY: Needs(inside=(target,)),
-        Kind.REPLACEMENT: Needs(inside=(target,)),
+        Kind.EDIT: Needs(under_root=(target,)),
+        Kind.ALIASES: Needs(inside=(target,)),
+        Kind.LINES: Needs(inside=parents),
+        Kind.REPLACEMENT: Needs(inside=parents),
+        Kind.TRASH: Needs(inside=parents),
     }.get(change.attempt.kind, _NEVER)
 
 
@@ -74,6 +82,8 @@ RULES: dict[type, Callable[[Any], Needs]] = {
     MakeToday: lambda c: _NEVER,
     ReplaceChildren: lambda c: Needs(inside=(c.parent.rem_id,), text=c.content),
     Retitle: lambda c: Needs(under_root=(c.rem_id,), text=c.title),
+    Edit: lambda c: Needs(under_root=(c.rem_id,), text=c.text),
+    Trash: lambda c: Needs(inside=(c.parent_id,)),  # It takes only children of that note.
     Retag: lambda c: Needs(inside=(c.note.rem_id,)),
     ChangeAliases: lambda c: Needs(inside=(c.rem_id,), text="\n".join(c.add)),
     MakeTag: lambda c: Needs(),  # A tag lies at the top level, and holds nothing but its name.

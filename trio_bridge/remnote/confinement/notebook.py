@@ -6,13 +6,13 @@ that has its rule here. Cancelling leaves nothing behind, unless a function says
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 from attrs import evolve, frozen
 
 from trio_bridge.calls import Failure
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.changes import AddChunk, Change, Result
+from trio_bridge.remnote.changes import Change, Result
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.confinement import change_rules, listings
 from trio_bridge.remnote.confinement.area import Area
@@ -286,7 +286,7 @@ class ConfinedNotebook:
         )
         return cast(Result, moved)
 
-    async def catch_up(self, steps: StepSender) -> tuple[str, AddChunk] | None:
+    async def catch_up(self, steps: StepSender) -> Sequence[tuple[str, Change[Any]]]:
         """The journal gives it only this window's own steps. Cancelling keeps what was cleared."""
         return await self._all.catch_up(steps)
 

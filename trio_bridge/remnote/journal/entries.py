@@ -295,6 +295,12 @@ class Journal:
             lambda db: {rem_id for (rem_id,) in db.execute(query, [Kind.TIDYING, *HARMLESS])}
         )
 
+    async def trash_moves_since(self, attempt: Attempt) -> list[Attempt]:
+        """Other entries' later steps that put notes in the trash or took them out, oldest first."""
+        where = "id > ? AND entry != ? AND state = ? AND json_extract(undo, '$.trashed') NOT NULL"
+        values = (attempt.id, attempt.entry, State.DONE)
+        return await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
+
     async def saved_copy(self, attempt: Attempt) -> dict[str, Any] | None:
         """The attempt's `Step.saved_copy`."""
         return await self._database.transact(lambda db: rows.read_copy(db, attempt.id))

@@ -28,6 +28,8 @@ class Kind(enum.StrEnum):
     NOTE = "note"  # A journal entry, or a note without a parent.
     NEW_TAG = "new tag"
     REPLACEMENT = "replacement"
+    EDIT = "edit"
+    TRASH = "trash"  # Notes go to the trash or, in an undo, come back from it.
     TIDYING = "tidying"  # Clears away what an earlier call left. It is never undone.
     OTHER = "other"  # Stands for any kind that a later release stored. It is never sent or undone.
 
@@ -37,11 +39,19 @@ class Kind(enum.StrEnum):
 
 
 # Twice equals once, so a step in doubt is simply sent again.
-IDEMPOTENT = (Kind.TITLE, Kind.TAGS, Kind.ALIASES, Kind.MOVE, Kind.DOCUMENT, Kind.PROPERTY)
+IDEMPOTENT = (
+    Kind.TITLE,
+    Kind.TAGS,
+    Kind.ALIASES,
+    Kind.MOVE,
+    Kind.DOCUMENT,
+    Kind.PROPERTY,
+    Kind.EDIT,
+)
 # A later write to the same note undoes these, so a repeat must then run them anew.
 OVERWRITING = (*IDEMPOTENT, Kind.REPLACEMENT)
 # These put notes under a parent, so no other step may take those notes for its own.
-PLACING = (Kind.LINES, Kind.NOTE, Kind.MOVE, Kind.REPLACEMENT)
+PLACING = (Kind.LINES, Kind.NOTE, Kind.MOVE, Kind.REPLACEMENT, Kind.TRASH)
 
 
 class State(enum.StrEnum):
@@ -97,8 +107,10 @@ class Step:
     # A PLACE is [previous sibling's id or null, next sibling's id or null], or null if not known.
     # "is" is known only for a move within one parent. A TAG is {"name"}, with "tagRemId" if known.
     # The bundled plugin adds "exact" to a title or a property: {"was": rich text, "is": rich text}.
-    # Its replacement is {"trashed": true}, and a step that no undo need mention {"aside": true}.
-    # Its aliases are {"were": [rich text], "are": [rich text]}.
+    # These are its own, and a step of it that no undo need mention is {"aside": true}:
+    #   aliases   {"was": [rich text], "is": [rich text]}
+    #   edit      {"fields": [[id, name, was, is]], "lasting": what cannot be undone, or null}
+    #   replacement, trash  {"trashed": {id: old parent's id or null}}, and "restored" likewise
     # A step of an undo also has "reverses": the id of the attempt that it takes back.
     undo: dict[str, Any] | None = None
     saved_copy: dict[str, Any] | None = None  # JSON: the notes that the step deletes.
@@ -131,6 +143,14 @@ class Attempt:
     answer: Any
     rem_ids: tuple[str, ...]
     overwritten: bool  # It overwrites, and another call has since written to its note.
+
+    @property
+    def notes(self) -> frozenset[str]:
+        """The notes that it wrote to, added, trashed or restored, and their parents."""
+        record = self.undo or {}
+        places = record.get("trashed", {}) | record.get("restored", {})
+        found = [self.target, record.get("from"), record.get("to"), *places, *places.values()]
+        return frozenset(filter(None, [*found, *(self.rem_ids if self.plugin else ())]))
 
     @property
     def in_doubt(self) -> bool:

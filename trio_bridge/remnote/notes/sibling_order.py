@@ -96,14 +96,14 @@ class Layout:
                 self.parents.update(dict.fromkeys(self._children[parent] or (), parent))
         return self._children[parent]
 
-    async def lineage(self, rem_id: str) -> set[str]:
-        """A note and all that are above it."""
-        found: set[str] = set()
+    async def lineage(self, rem_id: str) -> list[str]:
+        """A note and all that are above it, nearest first."""
+        found: dict[str, None] = {}
         current: str | None = rem_id
         while current and current not in found:
-            found.add(current)
+            found[current] = None
             current = await self.parent_of(current)
-        return found
+        return [*found]
 
     async def plan(self, rem_id: str, spot: Spot) -> Move:
         parent = await self.parent_of(rem_id)
@@ -123,3 +123,7 @@ class Layout:
         """Someone else has moved this note, or changed this parent's children."""
         self._children.pop(self.parents.pop(rem_id, None) or "", None)
         self._children.pop(parent, None)
+
+    def forget_children(self, parent: str) -> None:
+        for child in self._children.pop(parent, None) or ():
+            self.parents.pop(child, None)

@@ -5,6 +5,7 @@ from typing import Any
 from trio_bridge.server.tool import Tool
 from trio_bridge.server.tools import (
     arranging,
+    editing,
     importing,
     organize,
     outline,
@@ -21,6 +22,7 @@ REMNOTE_TOOLS: tuple[Tool[Any], ...] = (
     *outline.TOOLS,
     *surveying.TOOLS,
     *writing.TOOLS,
+    *editing.TOOLS,
     *arranging.TOOLS,
     *tables.TOOLS,
     *importing.TOOLS,

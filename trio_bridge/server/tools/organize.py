@@ -6,8 +6,10 @@ from attrs import frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote.jobs.organizing import organize, undo
+from trio_bridge.remnote.jobs.organizing.undo_report import UndoReport
 from trio_bridge.remnote.notes import tag_names
 from trio_bridge.remnote.session import Session, Write
+from trio_bridge.remnote.titles import as_id
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.common import (
     MAX_NAME_LENGTH,
@@ -27,6 +29,7 @@ class ChangeArguments:
     move_to: Annotated[str | None, About("New parent.")] = None
     add_tags: TagNames = ()
     remove_tags: OldTagNames = ()
+    trash: Annotated[bool | None, About("With all under them.")] = None
 
     def checked(self, number: int) -> organize.BulkChange:
         add, remove = tag_names.clean_names(self.add_tags), tag_names.clean_names(self.remove_tags)
@@ -37,10 +40,18 @@ class ChangeArguments:
                 f"Change {number}: each of remIds and moveTo is an id, title or path of 1 to "
                 f"{MAX_NAME_LENGTH} characters. No tool moves a note to the top level."
             )
-        if not (self.move_to or add or remove):
-            raise refuse(f"Change {number} does nothing. Give moveTo, addTags or removeTags.")
+        if not (self.move_to or add or remove or self.trash):
+            raise refuse(
+                f"Change {number} does nothing. Give moveTo, addTags, removeTags or trash."
+            )
+        if self.move_to and self.trash:
+            raise refuse(f"Change {number} has both moveTo and trash. Leave one out.")
         return organize.BulkChange(
-            notes=self.rem_ids, move_to=self.move_to, add_tags=add, remove_tags=remove
+            notes=self.rem_ids,
+            move_to=self.move_to,
+            add_tags=add,
+            remove_tags=remove,
+            trash=bool(self.trash),
         )
 
 
@@ -66,17 +77,27 @@ async def _organize(call: Call, args: OrganizeArguments) -> Any:
 @frozen(kw_only=True)
 class UndoArguments(WriteArguments):
     entry: Annotated[int, About("From a write's result or remnote_history.", 1, _MAX_ENTRY)]
+    rem_ids: Annotated[tuple[str, ...] | None, About("Only these.", 1, organize.MAX_NOTES)] = None
+    dry_run: DryRun = False
 
 
-async def _undo(write: Write, args: UndoArguments) -> undo.UndoReport:
-    return await undo.undo(write, args.entry)
+async def _undo(call: Call, args: UndoArguments) -> Any:
+    only = [*dict.fromkeys(as_id(given.strip()) for given in args.rem_ids or ())]
+
+    async def apply(write: Write, _: UndoArguments) -> UndoReport:
+        return await undo.undo(write, args.entry, only)
+
+    async def preview(session: Session, _: UndoArguments) -> UndoReport:
+        return await undo.preview(session, call.notes.journal, args.entry, only)
+
+    return await writes(apply, preview)(call, args)
 
 
 TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="remnote_organize",
-        title="Move and tag many notes",
-        description=f"Move, tag and untag up to {organize.MAX_NOTES} notes. Previews unless "
+        title="Move, tag or trash many notes",
+        description=f"Move, tag, untag or trash up to {organize.MAX_NOTES} notes. Previews unless "
         "dryRun is false.",
         arguments=OrganizeArguments,
         run=_organize,
@@ -86,10 +107,9 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="remnote_undo",
         title="Undo a write",
-        description="Take back a history entry's moves, tags, titles, cells, document status and "
-        "replaced children, where unchanged since. Lists what it leaves.",
+        description="Take back a write, where unchanged since. Lists what it leaves.",
         arguments=UndoArguments,
-        run=writes(_undo),
+        run=_undo,
         effect="overwrites",
         idempotent=True,
     ),

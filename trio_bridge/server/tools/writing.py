@@ -223,9 +223,8 @@ TOOLS: tuple[Tool[Any], ...] = (
         name="remnote_replace_children",
         title="Replace children",
         description="Replace all of a note's children with these. The bundled plugin trashes "
-        "them, and remnote_undo restores them. The classic one, if its settings allow, deletes "
-        "them with their reviews (before 0.18 also the note's aliases and properties); undo "
-        "rebuilds the text.",
+        "them. The classic one deletes them with their reviews (before 0.18 also the note's "
+        "aliases and properties); undo rebuilds the text.",
         arguments=ReplaceChildrenArguments,
         run=writes(_replace_children, _preview_replacement),
         effect="overwrites",

@@ -1,18 +1,20 @@
-"""Moves, tags and untags many notes in one call, or previews that.
+"""Moves, tags, untags and trashes many notes in one call, or previews that.
 
 Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure, refuse
-from trio_bridge.remnote.abilities import Ability, Feature
+from trio_bridge.remnote.abilities import Ability, Feature, require_bundled
 from trio_bridge.remnote.concurrency import each
-from trio_bridge.remnote.errors import RequestError
+from trio_bridge.remnote.errors import PausedError, RequestError
 from trio_bridge.remnote.jobs.organizing.bulk_moves import Batch, BulkMoves
 from trio_bridge.remnote.jobs.organizing.bulk_tags import BulkTags
+from trio_bridge.remnote.jobs.organizing.bulk_trash import BulkTrash, Plan
 from trio_bridge.remnote.jobs.organizing.skipped_notes import (
     Group,
     NotesByReason,
@@ -42,6 +44,7 @@ class BulkChange:
     move_to: str | None
     add_tags: tuple[str, ...]
     remove_tags: tuple[str, ...]
+    trash: bool = False
 
 
 @frozen(kw_only=True)
@@ -51,6 +54,8 @@ class OrganizeReport:
     dry_run: bool
     moved: int
     tagged: int
+    trashed: int | None = None
+    trashed_below: int | None = None  # The other notes that go with those.
     unchanged: int | None = None  # Not known until the job has finished.
     failed: int
     new_tags: tuple[str, ...] = ()
@@ -85,6 +90,7 @@ async def preview(
         await job.survey()
         await job.tags.preview(journal)
         await job.moves.run(job.batches, job.meter)
+        await job.trash.preview(await job.trash.plan(job.to_trash), job.moves.moved)
     except OutOfTimeError:
         raise CallError(
             Failure.NOT_SENT,
@@ -101,14 +107,20 @@ async def apply(write: Write, changes: Sequence[BulkChange]) -> OrganizeReport:
     job = _Job(write.session, write, changes)
     job.ids.update(write.steps.facts.get("ids", {}))
     write.steps.facts["ids"] = job.ids
-    await job.check_remembered()
-    await write.take_turn(*job.names, *job.ids.values())
     try:
-        await job.survey()
-        await write.take_turn(*job.old_parents())
-        await job.tags.apply(write)
-        await job.moves.run(job.batches, job.meter)
-    except OutOfTimeError:
+        # The notes that were tagged and moved may be in the trash by now, so that is not redone.
+        if "trashing" not in write.steps.facts:
+            await job.check_remembered()
+            await write.take_turn(*job.names, *job.ids.values())
+            await job.survey()
+            await write.take_turn(*job.old_parents())
+            await job.tags.apply(write)
+            await job.moves.run(job.batches, job.meter)
+            if job.to_trash:
+                write.steps.facts["trashing"] = job.progress(await job.trash.plan(job.to_trash))
+        if "trashing" in write.steps.facts:
+            await job.trash.apply(write, job.resume(write.steps.facts["trashing"]))
+    except PausedError:
         write.unfinished = True
         write.steps.facts["retagged"] = sorted(
             {*write.steps.facts.get("retagged", ()), *job.tags.finished}
@@ -123,6 +135,8 @@ class _Job:
     ) -> None:
         if any(change.move_to for change in changes):
             session.abilities.require(Ability.MOVE, "leave out moveTo")
+        if any(change.trash for change in changes):
+            require_bundled(session.abilities, Feature.TRASH, "trash a note", "leave out trash")
         self._session = session
         self._changes = changes
         self._dry_run = write is None
@@ -135,13 +149,34 @@ class _Job:
         self._parents = [change.move_to for change in changes if change.move_to]
         self.names = list(dict.fromkeys(self._parents + [n for c in changes for n in c.notes]))
         self._work = sum(
-            len(c.notes) * (bool(c.move_to) + bool(c.add_tags or c.remove_tags)) for c in changes
+            len(c.notes) * (bool(c.move_to) + bool(c.add_tags or c.remove_tags) + c.trash)
+            for c in changes
         )
         self.ids: dict[str, str] = {}
         self.batches: list[Batch] = []
+        self.to_trash: dict[str, None] = {}
         self.meter = Meter(session, len(self.names) + self._work)
         self.moves = BulkMoves(session, write, self._layout, self._failures)
         self.tags = BulkTags(session, self._wishes, self._read, self._failures, self.meter)
+        self.trash = BulkTrash(session, self._layout, self._failures, self.meter)
+
+    def progress(self, plan: Plan) -> dict[str, Any]:
+        """As JSON, all that `resume` needs once only trashing is left."""
+        return {
+            "plan": plan,
+            "notes": [sorted(ids) for ids in (self._planned, self.moves.moved, self.tags.tagged)],
+            "new tags": self.tags.new_tags,
+            "failures": self._failures.to_json(),
+            "caveats": self.moves.caveats.to_json(),
+            "done": self.meter.done,
+        }
+
+    def resume(self, progress: dict[str, Any]) -> Plan:
+        self._planned, self.moves.moved, self.tags.tagged = map(set, progress["notes"])
+        self.tags.new_tags, self.meter.done = progress["new tags"], progress["done"]
+        self._failures.update(progress["failures"])
+        self.moves.caveats.update(progress["caveats"])
+        return [(parent, family) for parent, family in progress["plan"]]
 
     async def check_remembered(self) -> None:
         """A repeat trusts its ids. A few notes may have gone, but not a destination, nor all."""
@@ -171,7 +206,9 @@ class _Job:
         await each(identify, self.names)
         for number, change in enumerate(self._changes, 1):
             self._plan(number, change)
-        left = len(self._wishes) + sum(len(batch.notes) for batch in self.batches)
+        left = (
+            len(self._wishes) + len(self.to_trash) + sum(len(batch.notes) for batch in self.batches)
+        )
         await self.meter.advance("Finding notes", self._work - left)
 
     async def _identify(self, given: str, moves: bool) -> None:
@@ -205,6 +242,7 @@ class _Job:
             self._failures.add(f"{reason} {self._missing[change.move_to]}", *notes)
             return
         self._planned.update(notes)
+        self.to_trash |= dict.fromkeys(notes if change.trash else ())
         if change.move_to:
             self.batches.append(Batch(number, self.ids[change.move_to], notes))
         wishes = dict.fromkeys(change.add_tags, True) | dict.fromkeys(change.remove_tags, False)
@@ -217,16 +255,16 @@ class _Job:
         unverified = bool(tagged) and not self._session.abilities.has(Ability.VISIBLE_TAGS)
         if unverified:
             caveats.add(f"{self._session.abilities.caveat(Ability.VISIBLE_TAGS)}.")
-        if new_tags and self._session.abilities.offers(Feature.TRASH):
-            caveats.add("New tags stay.")
-        elif new_tags:
+        if new_tags and not self._session.abilities.offers(Feature.TRASH):
             caveats.add("New tags stay, for the plugin cannot delete.")
-        unchanged = self._planned - self.moves.moved - tagged - failed
+        unchanged = self._planned - self.moves.moved - tagged - self.trash.trashed - failed
         self._shorten_echo()
         return OrganizeReport(
             dry_run=self._dry_run,
             moved=len(self.moves.moved),
             tagged=len(tagged),
+            trashed=len(self.trash.trashed) or None,
+            trashed_below=max(0, self.trash.count - len(self.trash.trashed)) or None,
             unchanged=len(unchanged) if finished else None,
             failed=len(failed),
             new_tags=new_tags if self._dry_run else (),

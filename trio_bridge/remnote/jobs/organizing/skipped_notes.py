@@ -1,5 +1,7 @@
 """The notes that a job could not do as asked, or that need some other word, and why."""
 
+from collections.abc import Mapping, Sequence
+
 from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure
@@ -33,6 +35,13 @@ class NotesByReason:
 
     def add(self, reason: str, *notes: str) -> None:
         self._notes.setdefault(reason, {}).update(dict.fromkeys(notes))
+
+    def to_json(self) -> dict[str, list[str]]:
+        return {reason: [*notes] for reason, notes in self._notes.items()}
+
+    def update(self, more: Mapping[str, Sequence[str]]) -> None:
+        for reason, notes in more.items():
+            self.add(reason, *notes)
 
     def notes(self) -> set[str]:
         return {note for notes in self._notes.values() for note in notes}

@@ -1,6 +1,6 @@
 """Takes moves back newest first, so that each note finds its old neighbours in place."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
 from attrs import evolve
@@ -9,7 +9,8 @@ from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import Revert, Spot
 from trio_bridge.remnote.errors import NoteNotFoundError
 from trio_bridge.remnote.jobs.organizing.bulk_moves import send_move
-from trio_bridge.remnote.journal.steps import Attempt
+from trio_bridge.remnote.jobs.organizing.undo_plan import Past
+from trio_bridge.remnote.journal.steps import Attempt, Kind
 from trio_bridge.remnote.notes.sibling_order import TOP_LEVEL, Layout, neighbours
 from trio_bridge.remnote.session import Write
 from trio_bridge.remnote.time_budget import check_time
@@ -21,10 +22,14 @@ PUT_LAST = "It is back under its old parent, but last: its old neighbours are go
 
 
 class MoveUndoer:
-    """`undone` are the moves that earlier calls took back, newest first."""
-
-    def __init__(self, write: Write, undone: Sequence[Attempt]) -> None:
-        self._undone = undone
+    def __init__(self, write: Write, past: Past) -> None:
+        moves = [attempt for attempt in past.attempts if attempt.kind is Kind.MOVE]
+        self._undone = [attempt for attempt in moves if attempt.id in past.reversed_by]
+        self._moved_by_others = past.moved_by_others
+        # Why notes stay. One that was moved twice goes all the way back, or not at all.
+        self._staying: dict[str | None, str] = {}
+        if not write.session.abilities.offers(Feature.TOP_LEVEL):
+            self._staying = {a.target: TOP_LEVEL for a in moves if a.undo and not a.undo["from"]}
         self._write = write
         self._layout = Layout(write.session)
         # Each parent's children as they would be if every move so far had been taken back. A note
@@ -37,6 +42,20 @@ class MoveUndoer:
     def inexact(self) -> list[str]:
         """The notes that were to be put last for want of their old place, in any call."""
         return list(self._write.steps.facts.get("put last", ()))
+
+    def must_stay(self, attempt: Attempt) -> str | None:
+        """The reason, if the journal alone gives one."""
+        if self._moved_by_others.get(attempt.target, 0) > attempt.id:
+            self._staying.setdefault(attempt.target, MOVED_SINCE)
+        return self._staying.get(attempt.target)
+
+    def forget(self, rem_ids: Collection[str]) -> None:
+        """Another step of the undo changes the children of these notes."""
+        self._gone.clear()
+        for rem_id in rem_ids:
+            self._layout.forget_children(rem_id)
+            self._orders.pop(rem_id, None)
+        self._ghosts = {ghost for ghost in self._ghosts if ghost[0] in self._orders}
 
     async def take_back(self, attempt: Attempt, name: str) -> str | None:
         """Reverse a move, or else say why not. Cancelling leaves it in doubt once it is sent."""
@@ -98,9 +117,12 @@ class MoveUndoer:
         order.remove(rem_id)
         order.insert(order.index(previous[0]) + 1 if previous else 0, rem_id)
 
-    async def leave(self, attempt: Attempt) -> None:
+    async def leave(self, attempt: Attempt, reason: str | None = None) -> None:
         """Keep the place of a note that stays where it is. Cancelling leaves nothing behind."""
         rem_id, record = attempt.target or "", attempt.undo or {}
+        # A move that never landed does not stand in the way of the one before it.
+        if reason and not attempt.in_doubt:
+            self._staying[rem_id] = reason
         if not (record["was"] and self._write.session.abilities.has(Ability.MOVE)):
             return
         order = await self._order(record["from"])

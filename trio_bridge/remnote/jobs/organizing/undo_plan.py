@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
+from trio_bridge.remnote.abilities import Abilities, Feature
 from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Kind, State
+
+ADDING = (Kind.LINES, Kind.NOTE, Kind.NEW_TAG)
+
+_NEWER = "A newer trio-bridge made this change. Upgrade this one to undo it."
+_NEEDS_BUNDLED = (
+    "The bundled plugin made this change, and only that plugin can take it back. Run `trio-bridge "
+    "plugin on`, switch to it in RemNote, and undo again."
+)
 
 
 @frozen
@@ -20,8 +29,7 @@ class Past:
     @property
     def notes(self) -> set[str]:
         """The ids of the notes that an undo may touch."""
-        places = ((a.undo or {}).get(end) for a in self.attempts for end in ("from", "to"))
-        return set(filter(None, [*(attempt.target for attempt in self.attempts), *places]))
+        return {rem_id for attempt in self.attempts for rem_id in attempt.notes}
 
 
 def read_past(entry: int, same_notes: Sequence[Attempt]) -> Past:
@@ -30,7 +38,7 @@ def read_past(entry: int, same_notes: Sequence[Attempt]) -> Past:
     made_tags = {
         rem_id
         for attempt in newest_first
-        if (attempt.entry, attempt.kind) == (entry, Kind.NEW_TAG)
+        if (attempt.entry, attempt.kind, attempt.plugin) == (entry, Kind.NEW_TAG, None)
         for rem_id in attempt.rem_ids
     }
     own: dict[tuple[str, str], Attempt] = {}
@@ -45,9 +53,39 @@ def read_past(entry: int, same_notes: Sequence[Attempt]) -> Past:
             moved.setdefault(attempt.target, attempt.id)
         # Tidying a new tag is part of making it.
         if attempt.entry == entry and (attempt.undo or attempt.target not in made_tags):
-            # A step that was sent again has the same record, and is one change.
-            own.setdefault((attempt.name, repr(attempt.undo)), attempt)
+            # A step that was sent again has the same record, or a fuller one, and is one change.
+            record = "" if uses_trash(attempt) else repr(attempt.undo)
+            own.setdefault((attempt.name, record), attempt)
     return Past(tuple(a for a in own.values() if not _changed_nothing(a)), reversed_by, moved)
+
+
+def uses_trash(attempt: Attempt) -> bool:
+    """Whether it is taken back by moving notes into the trash or out of it."""
+    return bool(attempt.plugin) and attempt.kind in (*ADDING, Kind.REPLACEMENT, Kind.TRASH)
+
+
+def subjects(attempt: Attempt) -> set[str]:
+    """The notes by which a user can ask for this step to be undone."""
+    if attempt.kind in (*ADDING, Kind.TRASH):
+        return {*attempt.rem_ids, *_moved_whole(attempt)}
+    own = {attempt.target or ""}
+    return own | {*attempt.rem_ids, *_moved_whole(attempt)} if uses_trash(attempt) else own
+
+
+def why_irreversible(abilities: Abilities, attempt: Attempt) -> str | None:
+    if attempt.kind is Kind.OTHER:
+        return _NEWER
+    only_bundled = uses_trash(attempt) or attempt.kind is Kind.EDIT
+    if only_bundled and not abilities.offers(Feature.REVERT):
+        return _NEEDS_BUNDLED
+    if attempt.undo and attempt.kind in (Kind.TITLE, Kind.PROPERTY, Kind.REPLACEMENT):
+        return None  # Their old text was kept.
+    return abilities.why_irreversible(attempt)
+
+
+def _moved_whole(attempt: Attempt) -> list[str]:
+    record = attempt.undo or {}
+    return [*record.get("trashed", ()), *record.get("restored", ())]
 
 
 def _changed_nothing(attempt: Attempt) -> bool:
@@ -56,6 +94,8 @@ def _changed_nothing(attempt: Attempt) -> bool:
         return False
     if record.get("aside"):
         return True
+    if attempt.kind is Kind.TRASH:
+        return not _moved_whole(attempt)
     if attempt.kind is Kind.TAGS:
         return not (record["added"] or record["removed"])
     if record.get("joined"):

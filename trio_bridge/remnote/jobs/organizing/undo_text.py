@@ -6,7 +6,7 @@ Cancelling leaves nothing behind, unless a function says otherwise.
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import Cell, OldText, Retag, Retitle, Revert, SetProperty
-from trio_bridge.remnote.journal.steps import Attempt
+from trio_bridge.remnote.journal.steps import Attempt, State
 from trio_bridge.remnote.models import Reference, Tag
 from trio_bridge.remnote.notes import cells, old_text
 from trio_bridge.remnote.session import Session, Write
@@ -46,11 +46,14 @@ async def take_back_cell(write: Write, attempt: Attempt, name: str) -> str | Non
     session.abilities.require(Ability.PROPERTIES)
     table_id, column_id = record["table"], record["column"]
     note = await session.notebook.note(attempt.target or "")
-    row = await cells.of_row(session, note, table_id)
-    if row is None:  # Setting the cell would put the note back in the table.
+    if all(tag.tag_rem_id != table_id for tag in note.tags):
+        # Setting the cell would put the note back in the table.
         return None if write.steps.attempted(name) and record["joined"] else CELL_CHANGED
+    is_exact = _is_exact(session, attempt)
+    needs_row = record["joined"] or not is_exact
+    row = (needs_row and await cells.of_row(session, note, table_id)) or {}
     now = row.pop(column_id, "")
-    if _is_exact(session, attempt):
+    if is_exact:
         if not await write.apply(name, Revert(attempt)):
             return CELL_CHANGED
     elif _may_overwrite(write, attempt, name, now):
@@ -66,6 +69,14 @@ async def take_back_cell(write: Write, attempt: Attempt, name: str) -> str | Non
     elif record["joined"]:
         await write.apply(f"{name}, row", Retag(note, remove=(Tag(tag_rem_id=table_id, name=""),)))
     return None
+
+
+def may_be_in_table(write: Write, attempt: Attempt, name: str) -> bool:
+    """Whether a note that joined a table by this step has yet to leave it."""
+    leaving = write.steps.attempts.get(f"{name}, row")
+    return bool((attempt.undo or {}).get("joined")) and not (
+        leaving and leaving.state is State.DONE
+    )
 
 
 def _is_exact(session: Session, attempt: Attempt) -> bool:
