@@ -110,6 +110,17 @@ async def test_each_side_and_each_cloze_is_a_card(autojump_clock, version):
         assert (await system.call("remnote_cards", within="both"))["totals"]["all"] == 2
 
 
+async def test_a_failing_card_is_reworded_from_its_headline(autojump_clock):
+    """As the prompt `rewrite_failing_cards` has it done."""
+    notes = deck(card("vague", "GA", direction="both", fontSize="H3"))
+    async with system_with(notes) as system:
+        [old] = (await system.call("remnote_cards", within="bio", show="failing"))["cards"]
+        edit = {"remId": old["remId"], "front": "Clear", "expect": old["headline"]}
+        await system.call("remnote_edit", edits=[edit])
+        [new] = (await system.call("remnote_cards", within="bio", show="failing"))["cards"]
+    assert new == old | {"headline": "Clear <> A"}
+
+
 async def test_paused_and_trashed_cards_are_not_counted(autojump_clock):
     notes = deck(
         card("kept", "A"),
