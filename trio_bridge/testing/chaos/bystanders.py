@@ -20,7 +20,7 @@ def check(history: History) -> None:
         if note.id not in named and _state(after, note.id) != _state(before, note.id):
             history.violate("notes", f"{note.id} was changed or deleted, which no job asked for")
     unmarked = [text for job in by_hand for text in map(str, job.arguments.values())]
-    for note in after.notes.values():
+    for note in (note for note in after.notes.values() if note not in history.late_in_trash):
         is_asked_for = any(note.title in text for text in unmarked)
         if note.id not in before.notes and not (is_asked_for or _has_a_reason(after, note)):
             history.violate("notes", f"{note.title!r} was made, which no job asked for")

@@ -192,7 +192,7 @@ def _doubled_beside_leftovers(history: History) -> Iterator[Finding]:
 def _doubled_tags(history: History) -> Iterator[Finding]:
     for name in NEW_TAGS:
         users = [call for call in history.calls if any(f.value == name for f in call.job.facts)]
-        made = len(history.notes.named(name))
+        made = len(set(history.notes.named(name)) - history.late_in_trash)
         if made > 1 + sum("force" in call.arguments for call in users):
             yield f"the tag {name!r} was made {made} times", _last_to_write(users)
 
