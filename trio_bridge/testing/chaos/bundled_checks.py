@@ -35,16 +35,17 @@ class CallWatch:
             self._history.violate("cancellation", f"{method} was called after its cancel frame")
         self._filling.pop(request["id"], None)
         notes = self._history.notes
-        note = notes.find(args["remId"]) if method == "rem.setText" else None
-        if note and is_marker(note) and not is_trashed(notes, note):
+        note = notes.find(args.get("remId"))
+        if note and is_marker(note) and method == "rem.setText" and not is_trashed(notes, note):
             self._filling[request["id"]] = note
+        elif note and is_marker(note) and method == "rem.setParent":
+            home = notes.find(args["parentId"])
+            if home and is_trash(home) and note in self._filling.values():
+                self._history.swept_too_soon.add(note)
 
     def applied(self, request: Frame, method: str) -> None:
         if method in WRITES:
             self._history.last_writes[request["id"]] = trio.current_time()
-        note = self._filling.get(request["id"])
-        if note and is_trashed(self._history.notes, note):
-            self._history.late_in_trash.add(note)
 
 
 def check(history: History, traffic: Traffic) -> None:

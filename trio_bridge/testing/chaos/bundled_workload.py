@@ -7,6 +7,7 @@ from attrs import evolve
 
 from trio_bridge.testing.chaos import workload
 from trio_bridge.testing.chaos.drafting import Draft
+from trio_bridge.testing.chaos.schedule import Fact
 from trio_bridge.testing.chaos.workload import Arguments, Kind
 
 _CARDS = ("{} :: back", "{} <> back", "{} {{{{cloze}}}}", "## {}", "{} $x^2$")
@@ -36,11 +37,46 @@ def _write_rows(job: Draft) -> Arguments:
     return {"table": "films", "parent": parent, "rows": rows}
 
 
+def _edit(job: Draft) -> Arguments:
+    """Plain notes become cards, so each takes more than one call."""
+    edits = []
+    for _ in range(job.chance.randint(1, 2)):
+        note = job.note()
+        job.expect("title", note, front := f"{note} corrected")
+        edits.append({"remId": note, "front": front, "back": "back"})
+    if job.sometimes():
+        job.undo_once_or_twice(*(Fact("title", given.id, given.title) for given in job.given))
+    return {"edits": edits}
+
+
+def _undone_lines(job: Draft) -> Arguments:
+    parent = job.note()
+    content = job.content(parent)
+    job.undo_once_or_twice(*(Fact("trashed", f.note) for f in job.facts if f.kind == "added"))
+    return {"parentRemId": parent, "content": content, "position": "last"}
+
+
+def _trash(job: Draft) -> Arguments:
+    """The middle one of three notes goes, with its child."""
+    parent = job.note()
+    first, note, _ = (job.note(parent) for _ in range(3))
+    child = job.note(note)
+    job.expect("trashed", note)
+    job.expect("trashed", child)
+    if job.sometimes():
+        back = Fact("parent", note, parent), Fact("after", note, first), Fact("parent", child, note)
+        job.undo_once_or_twice(*back)
+    return {"changes": [{"remIds": [note], "trash": True}], "dryRun": False}
+
+
 WRITES = (
     # Their weights make up for old plugins, of which there are none here.
     *(evolve(kind, weight=1) for kind in workload.WRITES),
     Kind("insert_children", _rich_lines, "insert_children", repeatable=True),
     Kind("write_rows", _write_rows, "create_note"),
+    Kind("organize", _trash, "replace_children"),
+    Kind("edit", _edit, "update_note"),
+    Kind("insert_children", _undone_lines, "insert_children"),
 )
 READS = (
     *workload.READS,

@@ -67,8 +67,7 @@ def _promised(history: History, call: Call) -> list[Fact]:
     requests = [request for other in chain for request in other.requests]
     elsewhere = any(request.knowledge_base == history.other_notes.id for request in requests)
     if elsewhere or history.fired(VersionChange) or any(map(_went_wrong, requests)):
-        groups = [g for c in chain for key in ("failures", "left") for g in _member(c, key) or ()]
-        excepted = {name.split()[0] for group in groups for name in group.get("remIds", ())}
+        excepted = _excepted(history, chain, promised)
         # What an undo could not take back, a second one may.
         promised = [
             fact
@@ -87,6 +86,21 @@ def _promised(history: History, call: Call) -> list[Fact]:
         # It was settled by a look, on a plugin that shows no tags, and says so.
         return [fact for fact in promised if fact.kind != "tag"]
     return promised
+
+
+def _excepted(history: History, chain: list[Call], promised: list[Fact]) -> set[str]:
+    """The notes that these calls' results name as not done."""
+    groups = [g for c in chain for key in ("failures", "left") for g in _member(c, key) or ()]
+    names = [name for group in groups for name in group.get("remIds", ())]
+    rows = (row for call in chain for row in _member(call, "exceptions") or ())
+    names += [str(row.get("title") or row.get("remId")) for row in rows]
+    excepted = {name.split()[0] for name in names}
+    # A result names a new note by its id, or by that of a note above it, and a fact by its mark.
+    for mark in (fact.note for fact in promised if fact.kind == "trashed"):
+        for note in _marked(history.notes, mark):
+            if any(each.id in excepted for each in (note, *history.notes.ancestors(note.id))):
+                excepted.add(mark)
+    return excepted
 
 
 def _went_wrong(request: CallRequest) -> bool:
@@ -225,6 +239,8 @@ def holds(notes: KnowledgeBase, fact: Fact) -> bool:
     if fact.kind == "gone":
         note = notes.find(fact.note)
         return note is None or is_trashed(notes, note)
+    if fact.kind == "trashed":
+        return {is_trashed(notes, note) for note in _marked(notes, fact.note)} == {True}
     if fact.kind == "rebuilt":
         marked = (note for note in notes.notes.values() if fact.note in note.name)
         return [note.parent for note in marked if not is_trashed(notes, note)] == [fact.value]
@@ -271,6 +287,7 @@ def _denial(fact: Fact) -> str:
     denials = {
         "added": f"is not under {fact.value}" if fact.value else "does not exist",
         "merged": f"is not under {fact.value}",
+        "trashed": "is not in the trash",
         "gone": "still exists",
         "title": f"is not titled {fact.value!r}",
         "tag": f"lacks the tag {fact.value!r}",

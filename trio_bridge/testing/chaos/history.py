@@ -10,6 +10,7 @@ from attrs import Factory, define, frozen
 
 from trio_bridge.link.outcomes import Done, NotSent, Outcome
 from trio_bridge.testing.aim import Fault
+from trio_bridge.testing.chaos.own_notes import is_trashed
 from trio_bridge.testing.chaos.schedule import Job, Schedule
 from trio_bridge.testing.events import Event
 from trio_bridge.testing.model import KnowledgeBase, Note
@@ -201,8 +202,8 @@ class History:
     # When each list of the bundled plugin last called RemNote, and last changed something there.
     last_calls: dict[str, float] = Factory(dict)
     last_writes: dict[str, float] = Factory(dict)
-    # Markers that were in the trash already when a call that had timed out gave them their text.
-    late_in_trash: set[Note] = Factory(set)
+    # Markers that were sent to the trash while RemNote had yet to answer the call for their text.
+    swept_too_soon: set[Note] = Factory(set)
     other_notes: KnowledgeBase = Factory(KnowledgeBase)  # Those that a switch opens.
 
     def add(self, happening: Call | CallRequest | Event | Remark) -> None:
@@ -218,6 +219,11 @@ class History:
         calls = [c for c in self.calls if c is call or (c.entry and c.entry == call.entry)]
         bases = [request.knowledge_base for c in calls for request in c.requests]
         return self.other_notes if bases[-1:] == [self.other_notes.id] else self.notes
+
+    @property
+    def late_in_trash(self) -> set[Note]:
+        """Those that got there. They count as markers, whatever text they have by now."""
+        return {note for note in self.swept_too_soon if is_trashed(self.notes, note)}
 
     def window_name(self, pid: int) -> str:
         """A window that is opened again is a new process, under the same name."""

@@ -34,6 +34,7 @@ class Fact:
     added           it exists, somewhere under `value` if that is given
     merged          so too, but once for all the jobs that bring it
     gone            it does not exist, or is in the trash
+    trashed         it exists, and only in the trash
     rebuilt         exactly one note has its mark, under `value`; the job's own lines may be gone
     title           its title is `value`
     (no) tag        it has a tag named `value`, or has none
@@ -51,6 +52,7 @@ class Fact:
         "added",
         "merged",
         "gone",
+        "trashed",
         "rebuilt",
         "title",
         "tag",
