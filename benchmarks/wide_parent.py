@@ -58,7 +58,9 @@ async def read_outline(agent):
 async def find(agent):
     last = agent.notes.children("deck")[-1]
     found = await agent.call("find", phrase=last.title, within="deck")
-    return found["exhaustive"] and [match["remId"] for match in found["results"]] == [last.id]
+    # Where RemNote lists no cells among the notes, the result says that it may lack those.
+    saw_all = found["exhaustive"] or "Every front and back" in found["warnings"][0]
+    return saw_all and [match["remId"] for match in found["results"]] == [last.id]
 
 
 async def export_all(agent):

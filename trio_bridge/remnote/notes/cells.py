@@ -3,8 +3,10 @@
 Cancelling leaves nothing behind.
 """
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
+import trio
 from attrs import frozen
 
 from trio_bridge.remnote.abilities import Ability
@@ -40,6 +42,29 @@ async def of_row(session: Session, note: Item, table_id: str) -> dict[str, str] 
         if tag.tag_rem_id == table_id:
             return {c.column_id: c.text for c in await in_table(session, tag, [note.rem_id])}
     return None
+
+
+class RowCache:
+    """Reads a table once for all of a job's rows, and not once for each of their cells."""
+
+    def __init__(self, session: Session, rem_ids: Mapping[str, Collection[str]]) -> None:
+        self._session = session
+        self._rem_ids = rem_ids  # By table id.
+        self._tables: dict[str, dict[str, dict[str, str]]] = {}
+        self._reading = trio.Lock()
+
+    async def row(self, table_id: str, rem_id: str) -> dict[str, str]:
+        """Its filled cells by column id. The caller keeps this up to date as it writes."""
+        async with self._reading:
+            if table_id not in self._tables:
+                tag, rows = (
+                    Tag(tag_rem_id=table_id, name=""),
+                    defaultdict[str, dict[str, str]](dict),
+                )
+                for cell in await in_table(self._session, tag, self._rem_ids[table_id]):
+                    rows[cell.rem_id][cell.column_id] = cell.text
+                self._tables[table_id] = rows
+        return self._tables[table_id][rem_id]
 
 
 async def in_table(session: Session, tag: Tag, rem_ids: Collection[str]) -> list[FilledCell]:

@@ -137,10 +137,10 @@ async def set_property(
         target = await names.note(session, value.rem_id)
         value, becomes = evolve(value, rem_id=target.rem_id), f"[[{target.title}]]"
     change = SetProperty(note.rem_id, table_id, by_title[0] if by_title else as_id(column), value)
-    await cell_checks.warn_of_misfit(session, change, columns, becomes)
     # A first sending has kept the old value, as does a plugin that reverts its own steps.
     if not (write.steps.attempted("property") or session.abilities.offers(Feature.REVERT)):
         change = await _with_old_value(session, note, change, becomes)
+    await cell_checks.warn_of_misfit(session, change, columns, becomes)
     return await write.apply("property", change, final=True)
 
 

@@ -65,11 +65,13 @@ async def test_text_stays_text(version, autojump_clock):
     rows = [row(text, Author=text) for text in MARKED]
     async with opened(version, rows=0) as system:
         before = len(system.notes.notes)
-        await write(system, *rows)
+        result = await write(system, *rows)
         assert held(system.notes)[:-1] == as_held(rows)[:-1]
         assert len(system.notes.notes) == before + len(rows)
         assert not any(note.back_text for note in system.notes.notes.values())
         assert counts(await write(system, *rows)) == (0, 0, len(rows), 0)
+        await system.call("remnote_undo", entry=result["entry"])
+        assert held(system.notes) == []
 
 
 @both_plugins
@@ -207,3 +209,21 @@ async def test_a_confined_window_fills_a_table_that_lies_outside(version, autoju
             (1, 1, 0, 3)
         )
         assert [r.parent for r in system.notes.tagged("papers")] == ["shelf", "shelf"]
+
+
+@both_plugins
+async def test_an_undo_leaves_the_table_as_it_was_but_for_later_edits(version, autojump_clock):
+    changed = row("Old 0", Year="1", Author="", Status="To read", Topics="Trade, Done")
+    async with opened(version) as system:
+        result = await write(system, changed, row("Bare"), *many(6))
+        system.notes.titled("Paper 2")[0].values["year"] = ("2026",)
+        system.notes.titled("Paper 3")[0].values["cited"] = ("Yes",)
+        before = len(system.plugin.requests)
+        await system.call("remnote_undo", entry=result["entry"])
+        assert held(system.notes) == [
+            OLD,
+            ("Paper 2", {"year": "2026"}),
+            ("Paper 3", {"cited": "Yes"}),
+        ]
+        assert sum(r.action == "read_table" for r in system.plugin.requests[before:]) <= 1
+        assert len(system.notes.children("shelf")) == (3 if version == "bundled" else 8)

@@ -147,6 +147,7 @@ class _Job:
         self._tally = tally
         self._moves = undo_moves.MoveUndoer(write, past)
         self._tags = undo_tags.TagUndoer(write, self._leave)
+        self._rows = undo_text.rows_of(write.session, past.attempts)
         self.meter = Meter(write.session, len(past.attempts))
         # Why steps were left, by attempt. Without these a slow job could never get past them.
         self.verdicts: dict[str, str] = dict(write.steps.facts.get("left", {}))
@@ -228,7 +229,7 @@ class _Job:
             Kind.TAGS: self._tags.take_back,
             Kind.DOCUMENT: self._take_back_status,
             Kind.TITLE: partial(undo_text.take_back_title, self._write),
-            Kind.PROPERTY: partial(undo_text.take_back_cell, self._write),
+            Kind.PROPERTY: partial(undo_text.take_back_cell, self._write, self._rows),
             Kind.REPLACEMENT: self._revert if attempt.plugin else self._rebuild,
             **dict.fromkeys([*ADDING, Kind.TRASH, Kind.EDIT, Kind.ALIASES], self._revert),
         }

@@ -3,6 +3,8 @@
 Cancelling leaves nothing behind, unless a function says otherwise.
 """
 
+from collections.abc import Sequence
+
 from trio_bridge.outlines import card_syntax
 from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import Cell, OldText, Retag, Retitle, Revert, SetProperty
@@ -40,7 +42,17 @@ async def take_back_title(write: Write, attempt: Attempt, name: str) -> str | No
     return None
 
 
-async def take_back_cell(write: Write, attempt: Attempt, name: str) -> str | None:
+def rows_of(session: Session, attempts: Sequence[Attempt]) -> cells.RowCache:
+    rem_ids: dict[str, set[str]] = {}
+    for attempt in attempts:
+        if attempt.undo and "table" in attempt.undo:
+            rem_ids.setdefault(attempt.undo["table"], set()).add(attempt.target or "")
+    return cells.RowCache(session, rem_ids)
+
+
+async def take_back_cell(
+    write: Write, rows: cells.RowCache, attempt: Attempt, name: str
+) -> str | None:
     """Restore a cell, or else say why not. Cancelling leaves it in doubt once it is sent."""
     session, record = write.session, attempt.undo or {}
     session.abilities.require(Ability.PROPERTIES)
@@ -51,8 +63,8 @@ async def take_back_cell(write: Write, attempt: Attempt, name: str) -> str | Non
         return None if write.steps.attempted(name) and record["joined"] else CELL_CHANGED
     is_exact = _is_exact(session, attempt)
     needs_row = record["joined"] or not is_exact
-    row = (needs_row and await cells.of_row(session, note, table_id)) or {}
-    now = row.pop(column_id, "")
+    row = await rows.row(table_id, note.rem_id) if needs_row else {}
+    now = row.get(column_id, "")
     if is_exact:
         if not await write.apply(name, Revert(attempt)):
             return CELL_CHANGED
@@ -64,7 +76,8 @@ async def take_back_cell(write: Write, attempt: Attempt, name: str) -> str | Non
         )
     else:
         return CELL_CHANGED
-    if record["joined"] and row:
+    row[column_id] = record["was"]
+    if record["joined"] and any(text for other, text in row.items() if other != column_id):
         session.warn(f"Note {note.rem_id} stays in the table, since other cells have been filled.")
     elif record["joined"]:
         await write.apply(f"{name}, row", Retag(note, remove=(Tag(tag_rem_id=table_id, name=""),)))

@@ -11,15 +11,15 @@ from attrs import frozen
 
 from trio_bridge.calls import CallError, Failure, NotFoundError, refuse
 from trio_bridge.outlines import card_syntax, spelling
-from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.changes import CreateNote, OldText, SetProperty
+from trio_bridge.remnote.abilities import Ability, Feature
+from trio_bridge.remnote.changes import CreateNote, OldText, Retag, SetProperty
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.jobs.organizing.skipped_notes import concerns_one_note
 from trio_bridge.remnote.jobs.tables.plan import CellPlan, RowPlan, Wanted, plan, title_key
 from trio_bridge.remnote.journal.steps import InDoubtError, State
-from trio_bridge.remnote.models import Row
+from trio_bridge.remnote.models import Item, Row
 from trio_bridge.remnote.notes import names, remembered_names, table_rows
-from trio_bridge.remnote.notes.cell_values import TypedColumn, quoted
+from trio_bridge.remnote.notes.cell_values import SELECTS, TypedColumn, quoted
 from trio_bridge.remnote.notes.table_rows import TypedTable
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import GO_ON, Meter, check_time, time_is_up
@@ -237,20 +237,40 @@ class _Job:
         wanted = self._plans[place]
         for cell in wanted.cells if wanted.row else ():
             assert wanted.row
-            name = _cell_step(wanted.row, cell)
-            sent = self._steps.attempts.get(name)
+            sent = self._steps.attempts.get(_cell_step(wanted.row, cell))
             # A step in doubt goes again even if it shows, so that the journal knows how it ended.
             if cell.differs or (sent and sent.had_effect and sent.in_doubt):
                 self._check_time()
-                await self._set(name, wanted, wanted.row, cell)
+                await self._set(place, wanted.row, cell)
+        if wanted.row and place in self._made and not any(c.value.read for c in wanted.cells):
+            await self._record_joining(wanted.row)
         self._finished.add(place)
         await self._meter.advance("Writing rows")
 
-    async def _set(self, name: str, wanted: RowPlan, row: Row, cell: CellPlan) -> None:
-        old = OldText(cell.old, cell.value.read)
-        change = SetProperty(row.rem_id, self._table.id, cell.column.id, cell.value.cell, old)
+    async def _record_joining(self, row: Row) -> None:
+        """An undo that cannot trash a new row takes it out of the table, if a step put it there."""
+        name = f"tag of {row.rem_id}"
+        if not (self._session.abilities.offers(Feature.TRASH) or self._is_done(name)):
+            self._check_time()
+            untagged = Item(row.rem_id, row.name, row.name, "text")
+            await self._write.apply(name, Retag(untagged, add=(self._table.tag,)))
+
+    def _is_done(self, name: str) -> bool:
+        sent = self._steps.attempts.get(name)
+        return sent is not None and sent.state is State.DONE
+
+    async def _set(self, place: int, row: Row, cell: CellPlan) -> None:
+        wanted, value = self._plans[place], cell.value
+        # An undo compares text as it was spelled, and options by their titles.
+        is_text = cell.column.type not in SELECTS
+        old = OldText(cell.old, (value.cell.text or "") if is_text else value.read)
+        # A new row's first cell does what `_record_joining` does for a row with none.
+        joins = place in self._made and not any(
+            self._steps.attempted(_cell_step(row, other)) for other in wanted.cells
+        )
+        change = SetProperty(row.rem_id, self._table.id, cell.column.id, value.cell, old, joins)
         try:
-            await self._write.apply(name, change)
+            await self._write.apply(_cell_step(row, cell), change)
         except CallError as error:
             if not concerns_one_note(error):
                 raise
@@ -267,8 +287,7 @@ class _Job:
         counts = {"added": 0, "updated": 0, "unchanged": 0, "cells": 0}
         for place, each_row in enumerate(self._plans):
             row = each_row.row
-            sent = (self._steps.attempts.get(_cell_step(row, c)) for c in each_row.cells if row)
-            cells = sum(bool(attempt and attempt.state is State.DONE) for attempt in sent)
+            cells = sum(self._is_done(_cell_step(row, cell)) for cell in each_row.cells if row)
             counts["cells"] += cells
             if place in self._made:
                 counts["added"] += 1
