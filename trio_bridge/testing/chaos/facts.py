@@ -206,7 +206,8 @@ def _doubled_beside_leftovers(history: History) -> Iterator[Finding]:
 def _doubled_tags(history: History) -> Iterator[Finding]:
     for name in NEW_TAGS:
         users = [call for call in history.calls if any(f.value == name for f in call.job.facts)]
-        made = len(set(history.notes.named(name)) - history.late_in_trash)
+        # An undo trashes the tag that its entry made, and the next call then makes another.
+        made = sum(not is_trashed(history.notes, tag) for tag in history.notes.named(name))
         if made > 1 + sum("force" in call.arguments for call in users):
             yield f"the tag {name!r} was made {made} times", _last_to_write(users)
 
