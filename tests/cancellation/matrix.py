@@ -227,12 +227,12 @@ async def observe(cause, phase, client, role, sequel):
 
         window = await stage.system.open_window()
         [entry] = (await window.call("remnote_history"))["entries"]
-        seen = _heard(stage.client.reply), _applied(stage, arguments), entry["outcome"]
+        seen = heard(stage.client.reply), _applied(stage, arguments), entry["outcome"]
         repeat = "" if seen[0] == "done" else await _repeat(window, arguments)
         return Run(*seen, repeat, _applied(stage, arguments))
 
 
-def _heard(reply):
+def heard(reply):
     match reply:
         case None:
             return "no reply"

@@ -93,9 +93,9 @@ class Stage:
 
 
 @asynccontextmanager
-async def open_stage(client_class, role="owner", timeout=5):
+async def open_stage(client_class, role="owner", timeout=5, plugin=None):
     """No plugin is running yet. `role` is the server's; the other window takes the other one."""
-    async with open_system(windows=0) as system, trio.open_nursery() as nursery:
+    async with open_system(plugin, windows=0) as system, trio.open_nursery() as nursery:
         stage = Stage(system, nursery, client_class(nursery), timeout)
         await stage.stop_plugin()
         starts = [stage.start_server, system.open_window]

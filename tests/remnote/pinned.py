@@ -162,6 +162,12 @@ SCENES = {
         call("read_table", tableTitle="Films", where={"Year": ">1925"}, view="compact"),
         call("write_rows", table="films", rows=[{"title": "M", "cells": {"Year": "soon"}}]),
     ],
+    "edit": [
+        call("edit", edits=[{"remId": "largest", "front": "Biggest planet"}], dryRun=True),
+        call("edit", edits=[{"remId": "largest", "front": "Biggest planet"}]),
+        undo_last(),
+        call("edit", edits=[{"remId": "largest", "back": "Saturn"}]),
+    ],
     "organize": [
         call("organize", changes=FILING),
         call("organize", changes=FILING, dryRun=False),
