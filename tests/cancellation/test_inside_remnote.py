@@ -23,7 +23,9 @@ async def observe(name, client, role):
     cause = CAUSES[name]
     async with open_stage(client, role, cause.timeout, SimulatedPlugin("bundled")) as stage:
         seconds = stage.timeout if name == "Deadline" else 0.5
-        slow = stage.plugin.fault(CallLate(seconds, action="rem.createSingleRemWithMarkdown", nth=3))
+        slow = stage.plugin.fault(
+            CallLate(seconds, action="rem.createSingleRemWithMarkdown", nth=3)
+        )
         await stage.client.call(TOOL, ARGUMENTS)
         await cause.lead_up(stage)
         await stage.start_plugin()
@@ -35,7 +37,9 @@ async def observe(name, client, role):
 
         system, window = stage.system, await stage.system.open_window()
         [entry] = (await window.call("remnote_history"))["entries"]
-        made = f"{len(titles_under(system, 'inbox')) - 1} {'markers' if markers(system) else 'lines'}"
+        made = (
+            f"{len(titles_under(system, 'inbox')) - 1} {'markers' if markers(system) else 'lines'}"
+        )
         await trio.sleep(60)  # The plugin finds out that a half-open socket is dead.
         await window.call(TOOL, **ARGUMENTS)
         assert titles_under(system, "inbox")[1:] == LINES and not markers(system)

@@ -1,6 +1,5 @@
 """`remnote_edit` changes what it is asked to, and keeps the rest of a note and its cards."""
 
-import attrs
 import pytest
 import trio
 
@@ -9,6 +8,7 @@ from tests.remnote.bundled.writes import picture
 from tests.remnote.jobs.organizing.desk import named
 from tests.support.notes import error_of, system_on, writes_sent
 from trio_bridge import testing as t
+from trio_bridge.testing.model.remnote.quirks import Quirks
 
 REVIEW = [{"date": 1, "score": 1}]
 IMAGE = {"i": "i", "url": "https://example.com/a.png", "width": 80}
@@ -32,12 +32,9 @@ async def undo(system, result):
 
 
 def set_text(system, rem_id, text):
-    assert "error" not in system.plugin.remnote.answer("rem.setText", {"remId": rem_id, "text": text})
-
-
-def with_quirk(system, **quirks):
-    state = system.plugin.remnote.state
-    state.quirks = attrs.evolve(state.quirks, **quirks)
+    assert "error" not in system.plugin.remnote.answer(
+        "rem.setText", {"remId": rem_id, "text": text}
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,8 +55,9 @@ async def test_an_edit_is_foreseen_made_once_and_undone(autojump_clock, change, 
         [foreseen] = (await edit(system, "largest", **change, dryRun=True))["changes"]
         assert (foreseen["was"], picture(system)) == ("Largest planet >> Jupiter", before)
         result = await edit(system, "largest", **change, expect=foreseen["was"])
-        assert (await outline(system, "planets")).startswith(f"- {foreseen['becomes']}\n")
-        assert foreseen["becomes"].replace("⌜>>⌝", ">>") == line.replace("⌜>>⌝", ">>")
+        assert (await outline(system, "planets")).startswith(f"- {line}\n")
+        assert foreseen["becomes"].removesuffix(" #[[todo]]") == line
+        assert bool(system.notes.tag_names("largest")) == ("#" in foreseen["becomes"])
         again = await edit(system, "largest", **change, expect=foreseen["was"])
         assert (result["edited"], again["edited"], again["unchanged"]) == (1, 0, 1)
         await undo(system, result)
@@ -122,7 +120,7 @@ async def test_what_the_user_types_during_an_edit_is_kept(autojump_clock):
 
 async def test_a_lost_history_is_reported_and_stops_the_job(autojump_clock):
     async with system_on("bundled") as system:
-        with_quirk(system, edit_renews_cards=True)
+        system.plugin.remnote.quirks = Quirks(edit_renews_cards=True)
         for note in system.notes.children("planets"):
             note.reviews["f"] = REVIEW
         edits = [{"remId": rem_id, "back": "x"} for rem_id in ("unit", "largest", "hottest")]

@@ -60,7 +60,9 @@ async def test_the_trash_itself_stays_and_nothing_is_written_into_it(autojump_cl
         entry = await system.call("remnote_append_journal", content="Woke")
         await organize(system, trash(system.notes.notes[entry["remId"]].parent))
         [holder] = system.notes.titled(TRASH)
-        assert named((await organize(system, trash(holder.id)))["failures"], "itself") == [holder.id]
+        assert named((await organize(system, trash(holder.id)))["failures"], "itself") == [
+            holder.id
+        ]
         assert TRASH in str(await error_of(system, "remnote_append_journal", content="Ate"))
 
 
