@@ -19,12 +19,13 @@ from trio_bridge.results import clip
 # Tags and aliases are read only to say that they are left out.
 _EXTRAS = Extra.MARKS | Extra.TAGS | Extra.ALIASES
 _NEVER_EXPORTED = (
-    "An export has no table cells, portals, colours, image sizes or review history. Audio and "
-    "video come back as links, documents as plain notes, and references by their titles."
+    "An export has no table cells (--format csv writes those), portals, colours, image sizes or "
+    "review history. Audio and video come back as links, documents as plain notes, and references "
+    "by their titles."
 )
 _NEVER_SHOWN = (
-    "An export has no table cells, and no marks of multi-line, list or multiple-choice cards, "
-    "which come back as plain notes with children."
+    "An export has no table cells (--format csv writes those), and no marks of multi-line, list "
+    "or multiple-choice cards, which come back as plain notes with children."
 )
 _TYPE_MARKS = {"concept": ":", "descriptor": ";"}
 

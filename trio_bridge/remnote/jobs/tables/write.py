@@ -9,11 +9,12 @@ from collections.abc import Sequence
 import trio
 from attrs import frozen
 
-from trio_bridge.calls import CallError, Failure, NotFoundError, refuse
+from trio_bridge.calls import CallError, NotFoundError, refuse
 from trio_bridge.outlines import card_syntax, spelling
 from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import CreateNote, OldText, Retag, SetProperty
 from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.errors import PausedError
 from trio_bridge.remnote.jobs.organizing.skipped_notes import concerns_one_note
 from trio_bridge.remnote.jobs.tables.plan import CellPlan, RowPlan, Wanted, plan, title_key
 from trio_bridge.remnote.journal.steps import InDoubtError, State
@@ -22,7 +23,7 @@ from trio_bridge.remnote.notes import names, remembered_names, table_rows
 from trio_bridge.remnote.notes.cell_values import SELECTS, TypedColumn, quoted
 from trio_bridge.remnote.notes.table_rows import TypedTable
 from trio_bridge.remnote.session import Session, Write
-from trio_bridge.remnote.time_budget import GO_ON, Meter, check_time, time_is_up
+from trio_bridge.remnote.time_budget import GO_ON, Meter, check_time
 from trio_bridge.results import clip
 
 MAX_EXCEPTIONS = 20
@@ -109,9 +110,7 @@ async def write_rows(
     await job.compare(parent)
     try:
         await job.run()
-    except CallError as error:
-        if not (error.failure is Failure.NOT_SENT and time_is_up(write.session)):
-            raise
+    except PausedError:
         write.unfinished = True
     return job.report()
 
