@@ -89,7 +89,7 @@ class ConfinedNotebook:
         return await self._all.permissions()
 
     async def note(self, rem_id: str) -> Item:
-        if option := self._tags.options.get(rem_id):
+        if not await self._area.holds(rem_id) and (option := await self._tags.option(rem_id)):
             return option
         await self._require(rem_id)
         return self._area.cropped(await self._all.note(rem_id))

@@ -4,6 +4,7 @@ Cancelling leaves nothing behind.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from trio_bridge.calls import Failure
 from trio_bridge.remnote.abilities import Ability
@@ -26,8 +27,8 @@ class OutsideTags:
         self._area = area
         self._tags: set[str] = set()
         self._tables: dict[tuple[str, tuple[str, ...]], Table] = {}
-        self._columns: set[str] = set()
-        self.options: dict[str, Item] = {}  # Those that this call has listed.
+        self._selects: set[str] = set()  # The columns whose children are options.
+        self._options: dict[str, Item] = {}
 
     def named(self, tag: Item) -> Item:
         """A note that was found by its name, which the caller therefore knew."""
@@ -69,7 +70,7 @@ class OutsideTags:
         else:
             if is_inside or table.rows:
                 self._tags.add(rem_id)
-                self._columns.update(column.property_id for column in table.columns)
+                self._selects.update(c.property_id for c in table.columns if "select" in c.type)
                 return table
         raise NoTableError(
             Failure.REFUSED,
@@ -77,11 +78,20 @@ class OutsideTags:
             "there. To use a table that lies elsewhere, first give its tag to a note here.",
         )
 
+    async def option(self, rem_id: str) -> Item | None:
+        """An option of a table that this call has read."""
+        if self._selects and rem_id not in self._options:
+            with suppress(NoteNotFoundError):
+                note = await self._notebook.note(rem_id)
+                if note.parent_rem_id in self._selects:
+                    self._options[rem_id] = _name_only(note)
+        return self._options.get(rem_id)
+
     async def parts(self, rem_id: str, limit: int) -> tuple[Item, ...] | None:
         """The columns of a table, or the options of a column, that this call has come by."""
-        if rem_id in self._columns:
+        if rem_id in self._selects:
             options = tuple(map(_name_only, await self._notebook.children(rem_id, limit)))
-            self.options |= {option.rem_id: option for option in options}
+            self._options |= {option.rem_id: option for option in options}
             return options
         if rem_id not in self._tags or not self._notebook.abilities.has(Ability.TABLES):
             return None

@@ -54,6 +54,7 @@ def _warn_of_undo(session: Session, record: dict[str, Any]) -> None:
 
 async def preview_move(session: Session, wanted: WantedMove) -> Moved:
     move = await _plan(session, wanted)
+    await session.check(move)
     _warn_of_undo(session, move.undo)
     return await session.notebook.preview(move)
 
@@ -91,6 +92,7 @@ async def preview_document_status(
     session: Session, given: str, is_document: bool, expected_type: str | None
 ) -> DocumentStatus:
     change = await _plan_status(session, given, is_document, expected_type)
+    await session.check(change)
     return await session.notebook.preview(change)
 
 
