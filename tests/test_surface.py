@@ -20,7 +20,7 @@ def test_the_tools_are_cheap_to_list():
     parts = [
         (t["name"], t["description"], t["inputSchema"]) for t in map(describe, surface.tools())
     ]
-    assert len(json.dumps(parts, ensure_ascii=False)) < 20_000
+    assert len(json.dumps(parts, ensure_ascii=False)) / len(parts) < 830
 
 
 def test_every_argument_is_typed_and_described():

@@ -23,6 +23,7 @@ from typing import TYPE_CHECKING
 import trio
 from attrs import frozen
 
+from trio_bridge.kagi.token import is_set_up
 from trio_bridge.link.election import open_link
 from trio_bridge.link.host import Host
 from trio_bridge.link.plugin_setup import PluginSetup, read_setup
@@ -34,7 +35,7 @@ from trio_bridge.remnote.journal.database import Database, DiskDatabase
 from trio_bridge.remnote.runner import Notes
 from trio_bridge.server.file_access import FileAccess
 from trio_bridge.server.toolbox import Toolbox
-from trio_bridge.server.tools import REMNOTE_TOOLS
+from trio_bridge.server.tools import LEAN, REMNOTE_TOOLS
 from trio_bridge.server.tools.kagi import TOOLS as KAGI_TOOLS
 from trio_bridge.settings import Settings
 
@@ -119,14 +120,20 @@ async def open_bridge(settings: Settings, world: World) -> AsyncIterator[Bridge]
 
 def build_toolbox(settings: Settings, notes: Notes | None = None) -> Toolbox:
     """Without `notes`, RemNote's tools can be listed and looked up, but not run."""
-    families = {"remnote": REMNOTE_TOOLS, "kagi": KAGI_TOOLS, "all": REMNOTE_TOOLS + KAGI_TOOLS}
+    families = {"remnote": REMNOTE_TOOLS, "kagi": KAGI_TOOLS}
     return Toolbox(
-        families[settings.tools],
+        families.get(settings.tools, REMNOTE_TOOLS + KAGI_TOOLS),
         notes,
         read_only=settings.read_only,
         timeout=settings.timeout,
         files=FileAccess(settings.allowed_files, settings.local_client),
+        lean=_lean_tools() if settings.tools == "lean" else None,
     )
+
+
+def _lean_tools() -> frozenset[str]:
+    """Kagi's tools are worth their room only to someone who has set Kagi up."""
+    return LEAN | {tool.name for tool in KAGI_TOOLS} if is_set_up() else LEAN
 
 
 @contextmanager

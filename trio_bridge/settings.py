@@ -18,7 +18,7 @@ class Settings:
     read_only: bool = False
     within: tuple[str, ...] = ()
     write_within: tuple[str, ...] = ()
-    tools: Literal["all", "remnote", "kagi"] = "all"
+    tools: Literal["all", "lean", "remnote", "kagi"] = "all"
     allowed_origins: tuple[str, ...] = ()
     plugin_files_port: int | None = None  # None means the one that `plugin on` recorded.
     allowed_files: tuple[Path, ...] = ()

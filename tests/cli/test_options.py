@@ -50,6 +50,14 @@ def test_flags_beat_even_a_bad_variable_on_either_side_of_a_command(chosen, monk
     assert settings.allowed_origins == ("https://a.example", "https://b.example")
 
 
+def test_a_confinement_takes_several_notes_and_no_blank_one(chosen, cli, monkeypatch):
+    monkeypatch.setenv("TRIO_BRIDGE_WRITE_WITHIN", "Drugs, old > A\r\nB")
+    settings = chosen("--within", "Drugs, old", "pair", "--within", "B", "--tools", "lean")
+    assert (settings.within, settings.tools) == (("Drugs, old", "B"), "lean")
+    assert settings.write_within == ("Drugs, old > A", "B")
+    assert cli("--within", "")[0] == 2
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -24,7 +24,7 @@ every_offer = pytest.mark.parametrize(
     "settings",
     [
         Settings(tools=tools, read_only=read_only)
-        for tools in ("all", "remnote", "kagi")
+        for tools in ("all", "lean", "remnote", "kagi")
         for read_only in (False, True)
     ],
     ids=lambda settings: settings.tools + "-read-only" * settings.read_only,
@@ -57,7 +57,7 @@ def test_the_playbook_covers_every_tool_for_whole_jobs():
 
 @every_offer
 def test_the_advice_fits_the_offer(settings):
-    offered = build_toolbox(settings).offered
+    offered = build_toolbox(settings).listed
     instructions, playbook = guide.instructions(offered), guide.playbook(offered)
     assert len(instructions) < 2000
     has_notes = settings.tools != "kagi"
@@ -67,7 +67,7 @@ def test_the_advice_fits_the_offer(settings):
         assert (">>" in text, "force: true" in text) == (writes, writes)
         assert ("read-only" in text) == (has_notes and settings.read_only)
         assert ("`unknown`" in text) == has_notes
-        assert ("Kagi" in text) == (settings.tools != "remnote")
+        assert ("Kagi" in text) == (settings.tools in ("all", "kagi"))
 
 
 @every_offer
@@ -81,7 +81,7 @@ async def test_prompts_and_resources_fit_the_offer(settings):
         expected = set()
     elif settings.read_only:
         expected = {"quiz_me"}
-    elif settings.tools == "remnote":
+    elif settings.tools != "all":
         expected -= {"research"}
     assert prompts == expected
     assert len(resources) == len(templates) == (0 if settings.tools == "kagi" else 3)

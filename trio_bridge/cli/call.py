@@ -19,8 +19,6 @@ from trio_bridge.settings import Settings
 
 MAX_STDIN_BYTES = 16 * 1024 * 1024
 
-_NEEDS_NO_PLUGIN = ("remnote_history", "remnote_get_playbook")
-
 
 @click.command()
 @click.argument("tool")
@@ -43,8 +41,12 @@ def call(settings: Settings, tool: str, text: str, wait: float) -> None:
     if tool.startswith("kagi_"):
         settings = attrs.evolve(settings, tools="kagi")
 
+    needs_no_plugin = ["remnote_get_playbook"]
+    if not (settings.within or settings.write_within):  # Or else it must find its notes first.
+        needs_no_plugin.append("remnote_history")
+
     async def run(bridge: Bridge) -> str:
-        if settings.tools != "kagi" and tool not in _NEEDS_NO_PLUGIN:
+        if settings.tools != "kagi" and tool not in needs_no_plugin:
             try:
                 await wait_for_plugin(bridge.link, wait)
             except CallError:

@@ -70,8 +70,8 @@ def _switch(text: str) -> bool:
 
 
 def _family(text: str) -> str:
-    if text.lower() not in ("remnote", "kagi", "all"):
-        raise ValueError("remnote, kagi or all")
+    if text.lower() not in ("remnote", "kagi", "lean", "all"):
+        raise ValueError("remnote, kagi, lean or all")
     return text.lower()
 
 
@@ -124,7 +124,7 @@ SETTINGS = (
            "Change only this note and those under it. May be repeated.",
            repeatable=True, separator="\n"),
     Option("tools", "--tools", "TRIO_BRIDGE_TOOLS", "FAMILY", _family,
-           "Offer one family of tools: remnote or kagi (default all)."),
+           "remnote or kagi offers one family; lean lists one tool for each job (default all)."),
     Option("allowed_origins", "--allow-origin", "TRIO_BRIDGE_ALLOW_ORIGINS", "ORIGIN", _origins,
            "Also admit a plugin from this web origin. May be repeated.", repeatable=True),
     Option("plugin_files_port", None, "TRIO_BRIDGE_PLUGIN_FILES_PORT", "PORT", port,

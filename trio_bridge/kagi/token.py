@@ -87,6 +87,15 @@ def find_token(environ: Mapping[str, str] = os.environ) -> Token:
     raise refuse(f"No usable Kagi session token: {source} {problem}. {HOW_TO_SET}")
 
 
+def is_set_up() -> bool:
+    """Whether the user has given a token or a key, good or bad."""
+    try:
+        find_token()
+    except CallError as error:
+        return not isinstance(error, MissingTokenError)
+    return True
+
+
 def _api_key(text: str) -> Token:
     key = _SCHEME.sub("", text)
     if len(key) > MAX_SAVED_LENGTH or not _TOKEN.fullmatch(key):

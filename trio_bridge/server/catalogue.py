@@ -34,7 +34,7 @@ class Catalogue:
         self._toolbox = toolbox
         self._notes = notes
         self.resources = [each for each in resources if each.tool in toolbox.offered]
-        self._prompts = {each.name: each for each in prompts if each.tools <= toolbox.offered}
+        self._prompts = {each.name: each for each in prompts if each.tools <= toolbox.listed}
 
     async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
         listed = [types.Resource(uri=r.uri, **_about(r)) for r in self.resources if not r.variable]

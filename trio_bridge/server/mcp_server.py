@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import mcp_types as types
 import trio
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
@@ -17,11 +18,11 @@ from trio_bridge.remnote.runner import Notes
 from trio_bridge.server import guide, roots
 from trio_bridge.server.catalogue import Catalogue
 from trio_bridge.server.changes import Changes
+from trio_bridge.server.guide import limits
 from trio_bridge.server.notifications import Context, Notifier, Reporter, log_level, logged
 from trio_bridge.server.prompts import PROMPTS, Prompt
 from trio_bridge.server.rendering import scrub
 from trio_bridge.server.resources import MAX_URI_LENGTH, RESOURCES, Resource
-from trio_bridge.server.schema import describe
 from trio_bridge.server.toolbox import Toolbox
 
 Transport = Callable[[Server[Any], Callable[[], None]], Awaitable[None]]
@@ -33,6 +34,7 @@ Handler = Callable[[Context, Params], Awaitable[Answer]]
 
 # The modern era retired this code in favour of INVALID_PARAMS.
 _LEGACY_RESOURCE_NOT_FOUND = -32002
+_GREETINGS = ("initialize", "server/discover")
 
 
 @asynccontextmanager
@@ -51,7 +53,10 @@ async def open_mcp_server(
         if notes is not None:
             await nursery.start(changes.follow_link)
         catalogue = Catalogue(toolbox, notes, resources, prompts)
-        yield _build(toolbox, catalogue, Notifier(catalogue.resources, changes, nursery))
+        server = _build(toolbox, catalogue, Notifier(catalogue.resources, changes, nursery))
+        if notes is not None:
+            server.middleware.append(partial(_with_limits, notes))
+        yield server
         nursery.cancel_scope.cancel()
 
 
@@ -59,7 +64,7 @@ def _build(toolbox: Toolbox, catalogue: Catalogue, notifier: Notifier) -> Server
     server: Server[Any] = Server(
         "trio-bridge",
         version=__version__,
-        instructions=guide.instructions(toolbox.offered),
+        instructions=guide.instructions(toolbox.listed),
         lifespan=notifier.open_session,
         # No argument travels in a header. Without this, each modern HTTP call lists the tools.
         get_tool_input_schema=lambda name: None,
@@ -78,6 +83,16 @@ def _build(toolbox: Toolbox, catalogue: Catalogue, notifier: Notifier) -> Server
     # Given to the constructor, this handler would bring a deprecation warning on stderr.
     server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, notifier.set_level)
     return server
+
+
+async def _with_limits(notes: Notes, context: Context, call_next: CallNext) -> HandlerResult:
+    """The SDK fixes the instructions as the server starts, when no plugin is attached yet."""
+    result = await call_next(context)
+    if context.method in _GREETINGS and isinstance(result, dict):
+        text = result["instructions"] + "\n"
+        text += await limits.section(notes, guide.INSTRUCTIONS_LENGTH - len(text))
+        return result | {"instructions": text}
+    return result
 
 
 def _with_protocol_errors(handler: Handler[Params, Answer]) -> Handler[Params, Answer]:
@@ -105,7 +120,7 @@ async def _list_tools(
     toolbox: Toolbox, context: Context, params: types.PaginatedRequestParams | None
 ) -> types.ListToolsResult:
     await trio.lowlevel.checkpoint()
-    tools = [types.Tool.model_validate(describe(tool)) for tool in toolbox.tools]
+    tools = [types.Tool.model_validate(entry) for entry in toolbox.listing()]
     return types.ListToolsResult(tools=tools)
 
 

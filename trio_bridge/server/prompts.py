@@ -52,7 +52,7 @@ class Argument:
 class Prompt:
     """A step may quote an `{argument}`, and is left out when that was not given.
 
-    The prompt is on offer only where every tool that its steps name is.
+    The prompt is on offer only where every tool that its steps name is listed.
     """
 
     name: str
@@ -166,7 +166,7 @@ PROMPTS = (
             "They belong under the note {parent}.",
             "Add them in one call of `remnote_import`, which skips the cards that are already "
             "there. If I named no note, first make one for them with `remnote_create_note`.",
-            "Tag the note that holds them {tag}, with `remnote_update_note`.",
+            "Tag the note that holds them {tag}, with `remnote_organize` and `dryRun: false`.",
             "Tell me how many were added, and of any exception that the import reports.",
         ),
     ),

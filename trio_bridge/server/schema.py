@@ -17,6 +17,13 @@ Schema = dict[str, Any]
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
+_ASSUMED = {
+    "readOnlyHint": False,
+    "destructiveHint": True,
+    "idempotentHint": False,
+    "openWorldHint": True,
+}
+
 BOUND_KEYWORDS = {
     "string": ("minLength", "maxLength"),
     "integer": ("minimum", "maximum"),
@@ -42,6 +49,36 @@ def describe(tool: Tool[Any]) -> dict[str, Any]:
             "openWorldHint": tool.open_world,
         },
     }
+
+
+def in_brief(entry: dict[str, Any]) -> dict[str, Any]:
+    """An entry of `tools/list`, less what a model can do without.
+
+    That is its title, the hints that MCP assumes, and the bounds, which a refusal states.
+    """
+    hints = entry["annotations"]
+    moot = ("destructiveHint", "idempotentHint") if hints["readOnlyHint"] else ()
+    return {
+        "name": entry["name"],
+        "description": entry["description"],
+        "inputSchema": _unbounded(entry["inputSchema"]),
+        "annotations": {
+            name: hint
+            for name, hint in hints.items()
+            if name not in moot and hint != _ASSUMED[name]
+        },
+    }
+
+
+def _unbounded(schema: Schema) -> Schema:
+    bounds = BOUND_KEYWORDS.get(schema["type"], ())
+    # `False` is a switch's default, or the refusal of other arguments. Both go without saying.
+    brief = {key: it for key, it in schema.items() if key not in bounds and it is not False}
+    if "items" in schema:
+        brief["items"] = _unbounded(schema["items"])
+    if "properties" in schema:
+        brief["properties"] = {name: _unbounded(s) for name, s in schema["properties"].items()}
+    return brief
 
 
 @functools.cache

@@ -36,7 +36,7 @@ class Call:
     progress: Progress
     kagi: "Kagi"
     tool: str
-    offered: frozenset[str]  # The names of the tools on offer.
+    listed: frozenset[str]  # The names of the tools that the client is told of.
     read_only: bool
     files: FileAccess
 

@@ -1,7 +1,7 @@
 """Runs a tool by name. MCP, the shell and the seeded runs all come through here."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any
 
 import trio
@@ -22,6 +22,7 @@ from trio_bridge.server.arguments import parse_arguments
 from trio_bridge.server.file_access import FileAccess, Roots, no_roots
 from trio_bridge.server.quoting import abridge, did_you_mean
 from trio_bridge.server.rendering import Result, fit_text, render
+from trio_bridge.server.schema import describe, in_brief
 from trio_bridge.server.tool import Call, Tool
 
 if TYPE_CHECKING:
@@ -49,7 +50,9 @@ class Toolbox:
         read_only: bool = False,
         timeout: float = 5.0,
         files: FileAccess | None = None,
+        lean: Set[str] | None = None,
     ) -> None:
+        """With `lean`, only those tools are listed, and in brief. The rest can still be called."""
         self._tools = {tool.name: tool for tool in tools}
         self._notes = notes
         self._kagi = Kagi()
@@ -57,11 +60,18 @@ class Toolbox:
         self._files = files or FileAccess()
         self._seconds = max(MAX_CALL_SECONDS, _DEADLINES_IN_A_CALL * timeout)
         self.offered = frozenset(tool.name for tool in self.tools)
+        self.listed = self.offered if lean is None else self.offered.intersection(lean)
+        self._is_lean = lean is not None
 
     @property
     def tools(self) -> list[Tool[Any]]:
         """The tools on offer."""
         return [tool for tool in self._tools.values() if not (self._read_only and tool.writes)]
+
+    def listing(self) -> list[dict[str, Any]]:
+        """What `tools/list` says."""
+        entries = [describe(tool) for tool in self.tools if tool.name in self.listed]
+        return [*map(in_brief, entries)] if self._is_lean else entries
 
     async def call(
         self, name: str, arguments: Mapping[str, Any], progress: Progress = no_progress
@@ -122,7 +132,7 @@ class Toolbox:
                     progress,
                     self._kagi,
                     tool.name,
-                    self.offered,
+                    self.listed,
                     self._read_only,
                     files,
                 )

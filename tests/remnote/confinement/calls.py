@@ -19,17 +19,27 @@ READS = [
     ("remnote_list_children", {"parentRemId": "folder", "ancestorDepth": 20}),
     ("remnote_read_table", {"tableRemId": "doses"}),
     ("remnote_read_table", {"tableTitle": "Doses", "limit": 1}),
+    ("remnote_read_table", {"tableTitle": "Doses", "where": {"Dose": "75 mg"}, "view": "compact"}),
     ("remnote_read_outline", {"remId": "folder"}),
     ("remnote_read_outline", {"remId": "Drugs"}),
     ("remnote_find", {"words": "Lithium"}),
     ("remnote_find", {"words": "Lithium", "within": "folder"}),
     ("remnote_find", {"tag": "exam"}),
     ("remnote_find", {"tag": "doses", "words": "Aspirin"}),
+    ("remnote_find", {"linksTo": "lithium"}),
+    ("remnote_find", {"changedSince": "2000-01-01"}),
+    ("remnote_find", {"duplicates": True}),
+    ("remnote_find", {"words": "Lithium", "countOnly": True}),
+    ("remnote_overview", {}),
+    ("remnote_overview", {"within": "folder"}),
+    ("remnote_cards", {"show": "failing"}),
+    ("remnote_cards", {"show": "all", "within": "drugs"}),
     ("remnote_get_playbook", {}),
 ]
 _MOVE = {"remId": "scrap", "newParentRemId": "drugs", "ancestorDepth": 20}
 _CHANGES = [{"remIds": ["scrap"], "moveTo": "spare", "addTags": ["later"]}]
 _CELL = {"remId": "aspirin", "tagRemId": "doses"}
+_ROWS = [{"title": title, "cells": {"Route": "Oral"}} for title in ("Aspirin", "Insulin")]
 WRITES = [
     ("remnote_create_note", {"title": "New", "parentId": "spare", "tagRemIds": ["exam"]}),
     ("remnote_create_note", {"title": "Like [[id:lithium]]", "parentId": "spare"}),
@@ -50,6 +60,8 @@ WRITES = [
         "remnote_set_property",
         _CELL | {"propertyRemId": "route", "value": {"kind": "rem_reference", "remId": "oral"}},
     ),
+    ("remnote_write_rows", {"table": "doses", "rows": _ROWS, "dryRun": True}),
+    ("remnote_write_rows", {"table": "doses", "parent": "spare", "rows": _ROWS}),
     ("remnote_import", {"parent": "drugs", "content": "Like [[id:lithium]]", "dryRun": True}),
     ("remnote_import", {"parent": "drugs", "content": "Lithium\n  Half-life >> A day"}),
     ("remnote_replace_children", {"parentRemId": "spare", "content": "Only", "dryRun": True}),

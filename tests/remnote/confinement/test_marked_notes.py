@@ -76,7 +76,7 @@ async def test_reads_are_the_same_as_if_the_private_notes_were_not_there(autojum
     """So no count, cursor or choice of words tells of them either."""
 
     async def answers(**options):
-        asked = READS + [("remnote_search", {"query": MARK, "limit": 1})]
+        asked = [*READS, ("remnote_search", {"query": MARK, "limit": 1})]
         asked += [("remnote_read_outline", {"remId": name}) for name in [*OUTSIDE, MARK]]
         asked += [("remnote_read_table", {"tableTitle": f"Private {MARK} and more"})]
         async with confined(version, **options) as (_, window):

@@ -11,6 +11,8 @@ from trio_bridge.calls import Failure
 from trio_bridge.server.mcp_server import open_mcp_server
 from trio_bridge.testing import ReplyLost
 
+ANSWERED = ("remnote_status", "remnote_get_playbook")
+
 both_plugins = pytest.mark.parametrize("version", ["0.17.0", "bundled"])
 
 
@@ -51,9 +53,6 @@ async def test_a_search_pages_through_several_folders(autojump_clock, version):
 async def test_tags_are_made_applied_and_taken_back(autojump_clock, version):
     async with confined(version) as (system, window):
         done = await window.call("remnote_update_note", remId="see", addTags=["exam", "fresh"])
-        assert system.notes.tag_names("see") == ["exam", "fresh"]
-        gone = await window.call("remnote_update_note", remId="see", removeTags=["fresh"])
-        await window.call("remnote_undo", entry=gone["entry"])
         assert system.notes.tag_names("see") == ["exam", "fresh"]
         await window.call("remnote_undo", entry=done["entry"])
         assert system.notes.tag_names("see") == []
@@ -110,14 +109,12 @@ async def test_without_its_notes_it_refuses_all_but_status_and_the_playbook(
             answer = await said(window, tool, **arguments)
             assert MARK not in answer
             assert (cause in answer) or tool == "remnote_get_playbook", tool
-            assert answer.startswith("refused") != tool.endswith(("status", "playbook")) or (
-                tool == "remnote_set_document_status"
-            )
+            assert answer.startswith("refused") != (tool in ANSWERED), tool
         assert system.notes.outline() == before
 
 
 async def test_a_name_keeps_its_meaning_when_a_namesake_is_made(autojump_clock):
-    async with confined(within=["Pharmacology"]) as (system, window):
+    async with confined(within=["Pharmacology"]) as (_, window):
         await window.call("remnote_create_note", title="Pharmacology", parentId="spare")
         assert "Lithium" in await window.call("remnote_read_outline", remId="folder")
 

@@ -1,13 +1,16 @@
 """What a model is told about the tools: the Markdown files beside this one.
 
-A server may offer only some tools, and its advice must name no others. So a line that names a tool
-which is not on offer is left out, and a heading that does so takes its section with it. A comment
+A server may list only some tools, and its advice must name no others. So a line that names a tool
+which is not listed is left out, and a heading that does so takes its section with it. A comment
 sets a condition without showing: `<!-- with remnote_import -->`, `<!-- without remnote_import -->`.
 """
 
 import re
 from collections.abc import Set
 from importlib.resources import files
+
+# Claude Code cuts a server's instructions soon after this.
+INSTRUCTIONS_LENGTH = 2000
 
 _TOOL = re.compile(r"\b(?:remnote|kagi)_[a-z_]+")
 _WITHOUT = re.compile(r"<!-- without (\w+) -->")

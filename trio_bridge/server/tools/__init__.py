@@ -30,3 +30,23 @@ REMNOTE_TOOLS: tuple[Tool[Any], ...] = (
     *status.TOOLS,
     *playbook.TOOLS,
 )
+
+# What `--tools lean` lists: one tool for each job.
+LEAN = frozenset(
+    {
+        "remnote_overview",
+        "remnote_find",
+        "remnote_read_outline",
+        "remnote_read_table",
+        "remnote_cards",
+        "remnote_import",
+        "remnote_create_note",
+        "remnote_append_journal",
+        "remnote_write_rows",
+        "remnote_organize",
+        "remnote_undo",
+        "remnote_history",
+        "remnote_status",
+        "remnote_get_playbook",
+    }
+)

@@ -2,16 +2,14 @@
 
 from typing import Any
 
-import trio
-
 from trio_bridge.server import guide
+from trio_bridge.server.guide import limits
 from trio_bridge.server.tool import Call, Tool
 from trio_bridge.server.tools.common import NoArguments
 
 
 async def _playbook(call: Call, _: NoArguments) -> str:
-    await trio.lowlevel.checkpoint()
-    return guide.playbook(call.offered)
+    return f"{guide.playbook(call.listed)}\n#{await limits.section(call.notes)}"
 
 
 TOOLS: tuple[Tool[Any], ...] = (
