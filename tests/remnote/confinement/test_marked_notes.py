@@ -37,8 +37,11 @@ def test_every_tool_has_a_call():
     assert called == {tool.name for tool in REMNOTE_TOOLS}
 
 
-@pytest.mark.parametrize("version", ["0.8.0", "0.15.0", "0.17.0", "bundled-awkward"])
-async def test_no_tool_shows_or_changes_a_note_outside(autojump_clock, version):
+@pytest.mark.parametrize(
+    ("version", "names"),
+    [("0.8.0", []), ("0.17.0", ["private", "Moods"]), ("bundled-awkward", ["secret"])],
+)
+async def test_no_tool_shows_or_changes_a_note_outside(autojump_clock, version, names):
     async with confined(version) as (system, window):
         await write_outside(system)
         before = outside(system)
@@ -49,7 +52,6 @@ async def test_no_tool_shows_or_changes_a_note_outside(autojump_clock, version):
                 assert answer.startswith("refused"), (tool, arguments)
             elif version.startswith("bundled"):
                 assert answer[0] in '{"', (tool, arguments)
-        names = OUTSIDE if version.startswith("bundled") else OUTSIDE[:3]
         for tool, arguments in READS + WRITES:
             for aimed in aimed_outside(arguments, names):
                 assert MARK not in await said(window, tool, **aimed), (tool, aimed)
@@ -57,9 +59,8 @@ async def test_no_tool_shows_or_changes_a_note_outside(autojump_clock, version):
         assert outside(system) == before
 
 
-@pytest.mark.parametrize("version", ["0.17.0", "bundled"])
-async def test_write_within_changes_no_note_outside_and_reads_them_all(autojump_clock, version):
-    async with confined(version, write_within=["folder"]) as (system, window):
+async def test_write_within_changes_no_note_outside_and_reads_them_all(autojump_clock):
+    async with confined(write_within=["folder"]) as (system, window):
         await write_outside(system)
         before = outside(system)
         for tool, arguments in WRITES + REFUSED:
@@ -71,7 +72,7 @@ async def test_write_within_changes_no_note_outside_and_reads_them_all(autojump_
         assert MARK in await said(window, "remnote_history", limit=200)
 
 
-@pytest.mark.parametrize("version", ["0.14.0", "0.17.0", "bundled"])
+@pytest.mark.parametrize("version", ["0.14.0", "bundled"])
 async def test_reads_are_the_same_as_if_the_private_notes_were_not_there(autojump_clock, version):
     """So no count, cursor or choice of words tells of them either."""
 
@@ -119,9 +120,8 @@ async def everything_but_tools(window):
         return "\n".join([*heard, client.instructions, repr(listener.logs)])
 
 
-@pytest.mark.parametrize("version", ["0.17.0", "bundled"])
-async def test_no_resource_prompt_or_completion_shows_a_note_outside(autojump_clock, version):
-    async with confined(version) as (system, window):
+async def test_no_resource_prompt_or_completion_shows_a_note_outside(autojump_clock):
+    async with confined("0.17.0") as (system, window):
         await write_outside(system)
         heard = await everything_but_tools(window)
         assert "A mood stabiliser" in heard

@@ -33,6 +33,8 @@ async def test_the_folder_looks_like_a_top_level_note(autojump_clock, version):
         assert (await window.call("remnote_status"))["within"] == "'Pharmacology' (id folder)"
         table = await window.call("remnote_read_table", tableTitle="Doses")
         assert (table["totalRows"], table["rows"][0]["name"]) == (1, "Aspirin")
+        table = await window.call("remnote_read_table", tableRemId="doses", propertyFilter=["dose"])
+        assert table["rows"][0]["values"] == {"dose": "75 mg"}
         [context] = (await window.call("remnote_search_by_tag", tagRemId="exam"))["results"]
         assert {each["remId"] for each in context["matchedRems"]} == {"folder", "lithium"}
 

@@ -87,3 +87,13 @@ async def rows_inside(area: Area, fetch: Callable[[int], Awaitable[Table]]) -> T
     inside = await area.inside(row.rem_id for row in rows)
     kept = tuple(row for row in rows if row.rem_id in inside)
     return evolve(page, rows=kept, total_rows=len(kept), rows_returned=len(kept))
+
+
+def part_of_table(table: Table, limit: int, offset: int, columns: Sequence[str]) -> Table:
+    names = {name.strip().casefold() for name in columns}
+    kept = {c.property_id: c for c in table.columns if not names or c.name.casefold() in names}
+    rows = tuple(
+        evolve(row, values={i: value for i, value in row.values.items() if i in kept})
+        for row in table.rows[offset : offset + limit]
+    )
+    return evolve(table, columns=tuple(kept.values()), rows=rows, rows_returned=len(rows))

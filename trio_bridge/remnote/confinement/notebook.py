@@ -234,9 +234,7 @@ class ConfinedNotebook:
         return self._tags.named(found) if found else None
 
     async def table(self, rem_id: str, limit: int, offset: int, columns: Sequence[str]) -> Table:
-        table = await self._tags.table(rem_id, columns)
-        rows = table.rows[offset : offset + limit]
-        return evolve(table, rows=rows, rows_returned=len(rows))
+        return listings.part_of_table(await self._tags.table(rem_id), limit, offset, columns)
 
     async def table_titled(
         self, title: str, limit: int, offset: int, columns: Sequence[str]

@@ -3,7 +3,6 @@
 Cancelling leaves nothing behind.
 """
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 from trio_bridge.calls import Failure
@@ -20,13 +19,17 @@ def _name_only(note: Item) -> Item:
 
 
 class OutsideTags:
-    """Of a tag, only the name shows. Of a table with a row inside, so do columns and options."""
+    """Of a tag, only the name shows. Of a table, so do its columns and options.
+
+    That takes a filled cell inside. A row would not do, as any note can be given the table's tag.
+    """
 
     def __init__(self, notebook: Notebook, area: Area) -> None:
         self._notebook = notebook
         self._area = area
         self._tags: set[str] = set()
-        self._tables: dict[tuple[str, tuple[str, ...]], Table] = {}
+        self._shown: set[str] = set()  # These stay so, even if the call empties their cells.
+        self._tables: dict[str, Table] = {}
         self._selects: set[str] = set()  # The columns whose children are options.
         self._options: dict[str, Item] = {}
 
@@ -48,34 +51,34 @@ class OutsideTags:
                 return None
         return self.named(note)
 
-    async def table(self, rem_id: str, columns: Sequence[str]) -> Table:
+    async def table(self, rem_id: str) -> Table:
         """All the rows that are inside. They are kept, as a job reads them page by page."""
-        key = rem_id, tuple(columns)
-        if key not in self._tables:
-            self._tables[key] = await self._read(rem_id, columns)
-        return self._tables[key]
+        if rem_id not in self._tables:
+            self._tables[rem_id] = await self._read(rem_id)
+        return self._tables[rem_id]
 
     def forget_rows(self) -> None:
         self._tables.clear()
 
-    async def _read(self, rem_id: str, columns: Sequence[str]) -> Table:
-        is_inside = await self._area.holds(rem_id)
+    async def _read(self, rem_id: str) -> Table:
+        is_known = rem_id in self._shown or await self._area.holds(rem_id)
         try:
             table = await listings.rows_inside(
-                self._area, lambda at: self._notebook.table(rem_id, listings.AT_ONCE, at, columns)
+                self._area, lambda at: self._notebook.table(rem_id, listings.AT_ONCE, at, ())
             )
         except NoTableError:
-            if is_inside:
+            if is_known:
                 raise
         else:
-            if is_inside or table.rows:
+            if is_known or any(any(row.values.values()) for row in table.rows):
+                self._shown.add(rem_id)
                 self._tags.add(rem_id)
                 self._selects.update(c.property_id for c in table.columns if "select" in c.type)
                 return table
         raise NoTableError(
             Failure.REFUSED,
-            f"No such table lies in {self._area}, to which this window is confined, or has a row "
-            "there. To use a table that lies elsewhere, first give its tag to a note here.",
+            f"No such table lies in {self._area}, to which this window is confined, or has a filled "
+            "cell there. To use a table that lies elsewhere, the user must add it to --within.",
         )
 
     async def option(self, rem_id: str) -> Item | None:
@@ -95,5 +98,5 @@ class OutsideTags:
             return options
         if rem_id not in self._tags or not self._notebook.abilities.has(Ability.TABLES):
             return None
-        columns = (await self.table(rem_id, ())).columns
+        columns = (await self.table(rem_id)).columns
         return tuple(Item(each.property_id, each.name, each.name, "text") for each in columns)
