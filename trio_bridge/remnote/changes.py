@@ -407,5 +407,13 @@ class Revert(Change[Reverted | None]):
     only: frozenset[str] | None = None  # Of the notes that the step added or trashed.
 
     @property
+    def going(self) -> frozenset[str]:
+        """If the step added notes or brought them back, those that this may trash."""
+        ids = frozenset(self.attempt.rem_ids).difference(
+            (self.attempt.undo or {}).get("trashed", ())
+        )
+        return ids if self.only is None else ids & self.only
+
+    @property
     def touches(self) -> frozenset[str]:
         return self.attempt.notes

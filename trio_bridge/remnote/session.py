@@ -1,9 +1,9 @@
 """One call's state. Nothing in it outlives the call: the next connection may hold other notes."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Protocol
 
 from attrs import Factory, define, field
 
@@ -25,6 +25,19 @@ class Warnings(list[str]):
             self.append(warning)
 
 
+class Writable(Protocol):
+    """Where a confined window may write."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def among(self, rem_ids: Iterable[str]) -> set[str]:
+        """Those that lie there. Cancelling leaves nothing behind."""
+
+    async def check(self, change: Change[Any]) -> None:
+        """Refuse a change that reaches outside. Cancelling leaves nothing behind."""
+
+
 @define
 class Session:
     notebook: Notebook
@@ -37,10 +50,8 @@ class Session:
     # Hears of the id that a name means, before that note is read.
     on_resolved: Callable[[Resolved], Awaitable[None]] | None = None
     make_today: Callable[[], Awaitable[str]] | None = None  # Only a write has this.
-    # In a confined window these name its notes, for messages, and `permit` refuses a change.
-    reads_within: str | None = None
-    writes_within: str | None = None
-    permit: Callable[[Change[Any]], Awaitable[None]] | None = None
+    reads_within: str | None = None  # Names the notes that `notebook` is confined to, if it is.
+    writable: Writable | None = None  # None is everywhere.
 
     @property
     def abilities(self) -> Abilities:
@@ -51,8 +62,8 @@ class Session:
 
     async def check(self, change: Change[Any]) -> None:
         """Refuse a change that this window may not make. Cancelling leaves nothing behind."""
-        if self.permit:
-            await self.permit(change)
+        if self.writable:
+            await self.writable.check(change)
 
     def answer(self, result: object) -> Any:
         """Add what the call learned on its way. Text results say it in their own words."""

@@ -73,9 +73,8 @@ async def _with_confinement(notes: Notes, found: Status) -> Status:
         try:
             if not isinstance(plugin, NotSent):
                 session = await notes.session(plugin)
-                return evolve(
-                    found, within=session.reads_within, write_within=session.writes_within
-                )
+                writable = session.writable.name if session.writable else None
+                return evolve(found, within=session.reads_within, write_within=writable)
         except CallError as error:
             return evolve(found, problem=error.message)
     return evolve(found, problem=found.problem or _NOT_CONFINED_YET)

@@ -40,6 +40,7 @@ _MOVE = {"remId": "scrap", "newParentRemId": "drugs", "ancestorDepth": 20}
 _CHANGES = [{"remIds": ["scrap"], "moveTo": "spare", "addTags": ["later"]}]
 _CELL = {"remId": "aspirin", "tagRemId": "doses"}
 _ROWS = [{"title": title, "cells": {"Route": "Oral"}} for title in ("Aspirin", "Insulin")]
+_EDITS = [{"remId": "see", "front": "Compare [[id:lithium]]"}]
 WRITES = [
     ("remnote_create_note", {"title": "New", "parentId": "spare", "tagRemIds": ["exam"]}),
     ("remnote_create_note", {"title": "Like [[id:lithium]]", "parentId": "spare"}),
@@ -64,6 +65,9 @@ WRITES = [
     ("remnote_write_rows", {"table": "doses", "parent": "spare", "rows": _ROWS}),
     ("remnote_import", {"parent": "drugs", "content": "Like [[id:lithium]]", "dryRun": True}),
     ("remnote_import", {"parent": "drugs", "content": "Lithium\n  Half-life >> A day"}),
+    ("remnote_edit", {"edits": _EDITS, "dryRun": True}),
+    ("remnote_edit", {"edits": _EDITS}),
+    ("remnote_organize", {"changes": [{"remIds": ["scrap"], "trash": True}], "dryRun": False}),
     ("remnote_replace_children", {"parentRemId": "spare", "content": "Only", "dryRun": True}),
     ("remnote_replace_children", {"parentRemId": "spare", "content": "Only"}),
 ]

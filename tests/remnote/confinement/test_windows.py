@@ -56,16 +56,59 @@ async def test_tags_are_made_applied_and_taken_back(autojump_clock, version):
     async with confined(version) as (system, window):
         done = await window.call("remnote_update_note", remId="see", addTags=["exam", "fresh"])
         assert system.notes.tag_names("see") == ["exam", "fresh"]
+        gone = await window.call("remnote_update_note", remId="see", removeTags=["fresh"])
+        await window.call("remnote_undo", entry=gone["entry"])
+        assert system.notes.tag_names("see") == ["exam", "fresh"]
         await window.call("remnote_undo", entry=done["entry"])
         assert system.notes.tag_names("see") == []
 
 
-async def test_notes_go_to_the_trash_and_come_back(autojump_clock):
+@pytest.mark.parametrize(
+    ("tool", "arguments", "left"),
+    [
+        ("organize", {"changes": [{"remIds": ["scrap"], "trash": True}], "dryRun": False}, []),
+        ("replace_children", {"parentRemId": "spare", "content": "New"}, ["New"]),
+        ("create_note", {"parentId": "spare", "title": "New"}, ["Scrap", "New"]),
+        ("import", {"parent": "spare", "content": "Scrap\nNew\n  Below"}, ["Scrap", "New"]),
+        ("edit", {"edits": [{"remId": "scrap", "front": "New"}]}, ["New"]),
+    ],
+)
+async def test_a_write_inside_is_made_and_taken_back(autojump_clock, tool, arguments, left):
     async with confined() as (system, window):
-        done = await window.call("remnote_replace_children", parentRemId="spare", content="New")
-        assert titles_under(system, "spare") == ["New"]
-        await window.call("remnote_undo", entry=done["entry"])
-        assert titles_under(system, "spare") == ["Scrap"]
+        done = await window.call(f"remnote_{tool}", **arguments)
+        assert titles_under(system, "spare") == left
+        undone = await window.call("remnote_undo", entry=done["entry"])
+        assert titles_under(system, "spare") == ["Scrap"] and "left" not in undone
+        await window.call("remnote_undo", entry=undone["entry"])
+        assert titles_under(system, "spare") == left
+
+
+async def test_an_undo_leaves_what_the_user_has_moved_out(autojump_clock):
+    async with confined() as (system, window):
+        made = await window.call("remnote_create_note", parentId="spare", title="A", content="B")
+        top, below = made["remIds"]
+        await system.call("remnote_move_note", remId=top, newParentRemId="diary", dryRun=False)
+        for only in ({}, {"remIds": [below]}):
+            assert "is not in" in await said(window, "remnote_undo", entry=made["entry"], **only)
+        assert (titles_under(system, "diary")[-1], titles_under(system, top)) == ("A", ["B"])
+
+
+async def test_a_preview_does_not_promise_a_write_outside(autojump_clock):
+    async with confined(write_within=["folder"]) as (_, window):
+        for tool, arguments in [
+            ("import", {"parent": "diary", "content": "New"}),
+            ("replace_children", {"parentRemId": "diary", "content": "New"}),
+            ("edit", {"edits": [{"remId": "secret", "front": "New"}]}),
+            ("organize", {"changes": [{"remIds": ["secret"], "trash": True}]}),
+            ("organize", {"changes": [{"remIds": ["secret"], "moveTo": "spare"}]}),
+            ("organize", {"changes": [{"remIds": ["secret"], "addTags": ["new"]}]}),
+            (
+                "write_rows",
+                {"table": "doses", "rows": [{"title": "Aspirin qzx", "cells": {"Dose": "1"}}]},
+            ),
+        ]:
+            answer = await said(window, f"remnote_{tool}", dryRun=True, **arguments)
+            assert "may write only in" in answer, arguments
 
 
 @pytest.mark.parametrize("flag", ["within", "write_within"])

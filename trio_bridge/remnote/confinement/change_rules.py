@@ -1,6 +1,6 @@
 """Which notes each kind of change needs to be inside. A kind with no rule is refused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from attrs import frozen
@@ -63,14 +63,15 @@ def _revert(change: Revert) -> Needs:
     target, record = change.attempt.target, change.attempt.undo or {}
     # Notes in the trash are inside nothing, so these go by the parents that they leave or join.
     parents = (target, *record.get("trashed", {}).values(), *record.get("restored", {}).values())
+    by_trash = Needs(inside=parents, under_root=tuple(change.going))
     return {
         Kind.TITLE: Needs(under_root=(target,)),
         Kind.PROPERTY: Needs(inside=(target,)),
         Kind.EDIT: Needs(under_root=(target,)),
         Kind.ALIASES: Needs(inside=(target,)),
-        Kind.LINES: Needs(inside=parents),
-        Kind.REPLACEMENT: Needs(inside=parents),
-        Kind.TRASH: Needs(inside=parents),
+        Kind.LINES: by_trash,
+        Kind.REPLACEMENT: by_trash,
+        Kind.TRASH: by_trash,
     }.get(change.attempt.kind, _NEVER)
 
 
@@ -99,17 +100,32 @@ def needs_of(change: Change[Any]) -> Needs:
     return rule(change) if rule else _NEVER
 
 
-async def check(area: Area, change: Change[Any]) -> None:
-    """Refuse a change that reaches outside. Cancelling leaves nothing behind."""
-    needs = needs_of(change)
-    notes = {*needs.inside, *needs.under_root}
-    if notes - await area.inside(filter(None, notes)):
-        raise refuse(
-            f"This window may write only in {area}, and this change reaches outside. Choose a "
-            "note there, or ask the user to change --within or --write-within."
-        )
-    if area.roots.keys() & set(needs.under_root):
-        raise refuse(
-            f"This window is confined to {area}, so it cannot rename, move or trash such a note "
-            "itself. The user can, in RemNote."
-        )
+@frozen
+class WritableArea:
+    """Holds changes to their rules."""
+
+    _area: Area
+
+    @property
+    def name(self) -> str:
+        return str(self._area)
+
+    async def among(self, rem_ids: Iterable[str]) -> set[str]:
+        """Cancelling leaves nothing behind."""
+        self._area.forget_outside()
+        return await self._area.inside(rem_ids)
+
+    async def check(self, change: Change[Any]) -> None:
+        """Cancelling leaves nothing behind."""
+        needs = needs_of(change)
+        notes = {*needs.inside, *needs.under_root}
+        if notes - await self.among(filter(None, notes)):
+            raise refuse(
+                f"This window may write only in {self.name}, and this change reaches outside. "
+                "Choose a note there, or ask the user to change --within or --write-within."
+            )
+        if self._area.roots.keys() & set(needs.under_root):
+            raise refuse(
+                f"This window is confined to {self.name}, so it cannot rename, move or trash such "
+                "a note itself. The user can, in RemNote."
+            )

@@ -255,7 +255,7 @@ class ConfinedNotebook:
         self._all.check_text(text)
 
     async def preview(self, change: Change[Result]) -> Result:
-        await change_rules.check(self._area, change)
+        await change_rules.WritableArea(self._area).check(change)
         return self._cropped(await self._all.preview(change))
 
     async def apply(

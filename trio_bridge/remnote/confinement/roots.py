@@ -6,14 +6,13 @@ Cancelling leaves nothing behind.
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
 from attrs import evolve
 
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.remnote.abilities import Ability
-from trio_bridge.remnote.confinement import change_rules
 from trio_bridge.remnote.confinement.area import Area
+from trio_bridge.remnote.confinement.change_rules import WritableArea
 from trio_bridge.remnote.confinement.notebook import ConfinedNotebook
 from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
 from trio_bridge.remnote.models import Item
@@ -48,7 +47,7 @@ class Confinement:
             session = evolve(session, notebook=notebook, reads_within=str(area))
         if self.write_within:
             area = await self._area(session, "--write-within", self.write_within)
-        return evolve(session, writes_within=str(area), permit=partial(change_rules.check, area))
+        return evolve(session, writable=WritableArea(area))
 
     async def _area(self, session: Session, flag: str, given: Sequence[str]) -> Area:
         roots = [await self._root(session, flag, name) for name in given]

@@ -77,8 +77,8 @@ class OutsideTags:
                 return table
         raise NoTableError(
             Failure.REFUSED,
-            f"No such table lies in {self._area}, to which this window is confined, or has a filled "
-            "cell there. To use a table that lies elsewhere, the user must add it to --within.",
+            f"No such table lies in {self._area}, to which this window is confined, or has a "
+            "filled cell there. To use one that lies elsewhere, the user must add it to --within.",
         )
 
     async def option(self, rem_id: str) -> Item | None:

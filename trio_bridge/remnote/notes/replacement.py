@@ -43,6 +43,7 @@ class Replacement(Receipt):
 
 async def preview(session: Session, parent_id: str, content: str) -> Replacement:
     change = await _plan(session, parent_id, content)
+    await session.check(change)
     copy = await _read_copy(session, change)
     _warn(session, copy)
     allowed = await session.notebook.permissions()

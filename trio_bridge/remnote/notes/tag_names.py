@@ -56,6 +56,13 @@ async def existing(session: Session, given: str) -> Tag:
     return Tag(tag_rem_id=note.rem_id, name=note.title)
 
 
+async def recalled(session: Session, tag: Tag) -> Tag:
+    """A tag whose id the journal has kept. Raises `NoteNotFoundError` if it is gone."""
+    if session.reads_within:  # One that tags nothing by now is shown only to who knows its name.
+        await session.notebook.tags_named(tag.name)
+    return await existing(session, (await session.notebook.tag(tag.tag_rem_id or "")).rem_id)
+
+
 async def table(session: Session, given: str) -> Item:
     """The note that a table's id or name means. Like any tag, it may lie outside a confinement."""
     try:

@@ -42,6 +42,7 @@ LEAN = frozenset(
         "remnote_import",
         "remnote_create_note",
         "remnote_append_journal",
+        "remnote_edit",
         "remnote_write_rows",
         "remnote_organize",
         "remnote_undo",

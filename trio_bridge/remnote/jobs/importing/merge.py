@@ -11,6 +11,7 @@ from attrs import evolve
 from trio_bridge.calls import CallError, Failure, refuse
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.changes import AddLines
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.importing import (
     differences,
@@ -26,6 +27,7 @@ from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_stor
 from trio_bridge.remnote.jobs.importing.report import ImportReport, Remark
 from trio_bridge.remnote.journal import turns
 from trio_bridge.remnote.journal.steps import Attempt, InDoubtError, State
+from trio_bridge.remnote.models import Parent
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import OutOfTimeError
@@ -40,6 +42,7 @@ async def preview(
 ) -> ImportReport:
     """Say what `merge` would do. Cancelling leaves nothing behind."""
     comparison = await _begin(session, parent, source, paused)
+    await session.check(AddLines(Parent(comparison.root, None), ""))
     plan = await _plan(comparison)
     await session.progress(source.count, source.count, "Compared")
     missing = plan.missing()

@@ -100,6 +100,8 @@ class BulkMoves:
             name = batch.step_name(rem_id)
             await send_move(self._write, name, move)
             record = self._write.steps.attempts[name].undo or record
+        else:
+            await self._session.check(move)
         self._layout.move(rem_id, spot)
         self._count(rem_id, undo_caveat(self._session, record))
 

@@ -41,7 +41,8 @@ class BulkTags:
         self.new_tags = await self._look_up(journal)
 
         async def consider(rem_id: str) -> None:
-            if any(self._differences(await self._note(rem_id))):
+            if any(self._differences(note := await self._note(rem_id))):
+                await self.session.check(Retag(note))
                 self.tagged.add(rem_id)
 
         await each(lambda rem_id: self._guard(rem_id, consider), list(self.wishes))

@@ -246,13 +246,25 @@ class _Job:
         return reason
 
     async def _revert(self, attempt: Attempt, name: str) -> str | None:
+        change = Revert(attempt, _part_of(attempt, self._chosen))
         if uses_trash(attempt):
             self._moves.forget(attempt.notes)
-        reverted = await self._write.apply(name, Revert(attempt, _part_of(attempt, self._chosen)))
+            change = await self._less_outside(change, name)
+        reverted = await self._write.apply(name, change)
         if reverted is None:
             return _CHANGED
         self._tally.add(attempt, reverted)
         return None
+
+    async def _less_outside(self, change: Revert, name: str) -> Revert:
+        """In a confined window, a few notes that have left must not hold up the rest."""
+        writable = self._session.writable
+        if not (writable and (outside := change.going - await writable.among(change.going))):
+            return change
+        if not self._write.steps.attempted(name):  # Or else this very undo may have trashed them.
+            reason = f"It is not in {writable.name}, where this window may write."
+            self._tally.left.add(reason, *sorted(outside))
+        return Revert(change.attempt, (change.only or change.attempt.notes) - outside)
 
     async def _rebuild(self, attempt: Attempt, name: str) -> str | None:
         reversal, steps = self._past.reversed_by.get(attempt.id), self._write.steps

@@ -64,9 +64,7 @@ class TagUndoer:
     async def _look_up(self, tag: Tag) -> Tag | None:
         session, journal = self._session, self._write.steps.journal
         if tag.tag_rem_id:
-            return await tag_names.existing(
-                session, (await session.notebook.note(tag.tag_rem_id)).rem_id
-            )
+            return await tag_names.recalled(session, tag)
         if found := await session.notebook.find_tag(journal, tag.name):
             return Tag(tag_rem_id=found.rem_id, name=found.title)
         # Search misses short names and new notes, where the plugin's own look-up does not.

@@ -12,7 +12,7 @@ from attrs import frozen
 from trio_bridge.calls import CallError, NotFoundError, refuse
 from trio_bridge.outlines import card_syntax, spelling
 from trio_bridge.remnote.abilities import Ability, Feature
-from trio_bridge.remnote.changes import CreateNote, OldText, Retag, SetProperty
+from trio_bridge.remnote.changes import Cell, CreateNote, OldText, Retag, SetProperty
 from trio_bridge.remnote.concurrency import each
 from trio_bridge.remnote.errors import PausedError
 from trio_bridge.remnote.jobs.organizing.skipped_notes import concerns_one_note
@@ -70,7 +70,10 @@ async def preview(
     plans = await plan(wanted, columns, rows, {})
     todo = [each for each in plans if not each.skipped]
     added = sum(each.row is None for each in todo)
-    updated = sum(bool(each.row) and any(cell.differs for cell in each.cells) for each in todo)
+    changed = [each.row for each in todo if each.row and any(cell.differs for cell in each.cells)]
+    updated = len(changed)
+    for row in changed if session.writable else ():
+        await session.check(SetProperty(row.rem_id, table.id, "", Cell("clear")))
     home = await _home(session, table, parent, rows)
     if added:
         await session.check(CreateNote(title=None, parent=await session.notebook.parent(home)))
