@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from tests.support.shapes import notes_of
 from trio_bridge.calls import CallError
 from trio_bridge.outlines import disk, loading
 from trio_bridge.outlines.loading import Choices
@@ -106,3 +107,12 @@ def test_a_folder_needs_some_files_and_not_too_many(tmp_path, monkeypatch):
     monkeypatch.setattr(disk, "MAX_FOLDER_ENTRIES", 1)
     with pytest.raises(CallError, match="more than 1 entries"):
         loading.from_path(tmp_path, Choices())
+
+
+def test_a_vaults_drawings_and_templates_make_no_cards(tmp_path):
+    (tmp_path / ".obsidian").mkdir()
+    (tmp_path / "Map.excalidraw.md").write_text("==Switch to the drawing ==", encoding="utf-8")
+    (tmp_path / "Template.md").write_text("{{title}} of {{date:YYYY}}", encoding="utf-8")
+    outline = loading.from_path(tmp_path, loading.Choices()).outline
+    assert notes_of(outline) == [[0, "Template", None], [1, "{{title}} of {{date:YYYY}}", None]]
+    assert "Map.excalidraw.md" in outline.remarks[0]

@@ -45,7 +45,8 @@ def files_in(
                     "subfolders one at a time."
                 )
             permitted = allowed is None or is_within(path, allowed)
-            if permitted and path.suffix.lower() in suffixes and path.is_file():
+            is_drawing = path.name.endswith(".excalidraw.md")  # Obsidian keeps these as Markdown.
+            if permitted and path.suffix.lower() in suffixes and path.is_file() and not is_drawing:
                 sizes[path] = path.stat().st_size
             elif path.is_symlink() or not path.is_dir():
                 others.append(path)

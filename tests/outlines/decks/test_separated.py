@@ -21,6 +21,7 @@ ANKI = "#separator:tab\n#html:true\n#guid column:1\n#notetype column:2\n#deck co
         "sep=~\nPi?~3,14\nInner planets, in order~Mercury; Venus\n",
         "\ufeffWeek 3\t\n\nPi?\t3,14\nInner planets, in order\tMercury; Venus\n",
         'Week 3, by me\nTERM,DEFINITION\nPi?,"3,14"\n"Inner planets, in order",Mercury; Venus',
+        "Front\tBack\nPi?\t3,14\nFront\tBack\nInner planets, in order\tMercury; Venus",
         "Answer\tQuestion\n3,14\tPi?\nMercury; Venus\tInner planets, in order",
         "English word\tMeaning\nPi?\t3,14\nInner planets, in order\tMercury; Venus",
         "Lato A\tLato B\nPi?\t3,14\nInner planets, in order\tMercury; Venus",

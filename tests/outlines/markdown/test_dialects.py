@@ -174,3 +174,12 @@ def test_cards_with_no_tag_are_text_and_a_remark_says_so():
 )
 def test_each_dialect_is_known_by_its_own_marks(dialect, texts):
     assert {text: dialect_of(text) for text in texts} == dict.fromkeys(texts, dialect)
+
+
+def test_a_callout_asks_its_own_question():
+    text = "#flashcards\n\nIntro\n> [!question] Why?\n> ?\n> Because"
+    assert shape(text, "obsidian") == "Intro ¦ Why? >> Because"
+
+
+def test_a_numbered_cloze_of_logseq_hides_no_number():
+    assert shape("- The {{c1 liver}} makes bile", "logseq") == "The {{liver}} makes bile"

@@ -50,6 +50,7 @@ def read(text):
         "**a** _b_ `c >> d` [[e]] #[[f]] {{g}}{({h})} [i](https://j.org) [[id:k]] [[C#]] [[a/b]]",
         "- [ ] To do\n- [x] Done\nAT&T, a %% b, ==c==, x ^abc1, C:\\Users",
         "x ⌜>>⌝ 1 >> `a⌜`⌝b`",
+        r"A decimal >> \d+\.\d\* in \\server\share or C:\Users\_me",
     ],
 )
 def test_what_an_outline_reads_rightly_is_read_alike(text):
@@ -74,6 +75,8 @@ def test_what_an_outline_reads_rightly_is_read_alike(text):
         ("<h2>H</h2>\n<ul>\n<li>a<ul><li>b</li></ul></li>\n</ul>", "H ¦ ·a ¦ ··b"),
         ("<style>\np {}\n</style>\n<p>\na\nb\n</p>", "a b"),
         ("H<sub>2</sub>O, <i>a</i>, <kbd>b</kbd>, <span class=x>c</span>", "H₂O, *a*, `b`, c"),
+        ("[[TOC]]\nIt is <del>red</del> <s>green</s> blue", "It is ~~red~~ ~~green~~ blue"),
+        (r"C:\\Users\\me, 1\. and \alpha 2\.", r"C:\Users\me, 1. and \alpha 2."),
         ("a<br>b <!-- c --> d<br>", "a⌜⏎⌝b d"),
         ('[a][x], [x] and <https://y.org>\n\n[x]: https://x.org "T"', None),
         ("[a](#b), [c](d/e.md#f)", "a, c"),
@@ -174,10 +177,11 @@ def test_each_note_knows_its_lines():
 
 
 def test_what_was_left_as_text_or_behind_is_said():
-    for export in ("- a→b", "a\n    b→c", "- a? ↓\n    - b"):
+    for export in ("- a→b", "- a>>b", "a\n    b→c", "a\n\tb→c", "a→b\nc→d", "- a? ↓\n    - b"):
         assert "--format remnote" in read(export).remarks[0]
     assert "not carried over" in read("![](a.png)").remarks[0]
     assert not read("- a → b ![](https://x.org/a.png)").remarks
+    assert not read("Then a→b\nand so on").remarks
 
 
 def test_the_server_starts_without_the_parser():

@@ -38,6 +38,12 @@ def test_a_wrapped_paragraph_is_one_note(width, first, rest):
         "The rest is in [the guide that the\nmakers wrote](https://x.org)",
         "Der Mond zieht am stärksten an der Seite der Erde, die ihm gerade\nzugewandt ist.",
         "The {{liver}} makes bile, which is stored in the gall bladder until\n{{fat}} arrives.",
+        "Is it safe? >> Yes, in adults. Children should be given less than\n0.5 mg at a time.",
+        "- Does it end? >> It does, since the search for a free place is\n  bounded: ten at most",
+        "Expand it >> It is $a^2\n- 2ab + b^2$ in full",
+        "- So $a\n  - b\n  + c$ and $x^2\n  * y$",
+        "The number of chromosomes in most cells of a healthy person is\n46. Gametes have half.",
+        "Which enzyme joins the fragments on the lagging strand? >>\nLigase",
     ],
 )
 def test_a_broken_sentence_is_joined(text):
@@ -65,6 +71,13 @@ def test_a_script_without_spaces_is_joined_without_one():
         "- Clouds\n    - Cumulus\nWinds\n    - Trade winds",
         "A ticket for one adult on a weekday costs $5\nA ticket for a child costs $2",
         "Shall I compare thee\nto a day?",
+        "- Adults pay $5\n- Children 2$",
+        "- Print $HOME\n- The last line is vi's G$",
+        "- Set $a\n- Then $b^2$",
+        "- It costs $x\n- and y$ more",
+        "The questions that are left over from the last sheet of problems\n5. Why\n6. How",
+        "2. A question that is left over from the last sheet of problems\n7. Another",
+        "- Which enzymes are at work on the lagging strand of DNA? >>\n  Ligase\n  Primase",
     ],
 )
 def test_in_doubt_each_line_is_a_note(text):
@@ -86,3 +99,14 @@ def test_cards_stay_apart_in_a_file_that_is_wrapped():
     ]
     text = "\n\n".join([*(textwrap.fill(each, 60) for each in PARAGRAPHS), "\n".join(cards)])
     assert shape(text) == " ¦ ".join(PARAGRAPHS + cards)
+
+
+def test_a_formula_in_parentheses_keeps_its_sign():
+    assert shape("So \\(a\n- b\\) holds\n- c") == "So $a - b$ holds ¦ c"
+
+
+def test_an_answer_that_hangs_from_the_margin_is_whole():
+    card = "Who first argued that ice had covered Europe? >> Jean Louis Agassiz"
+    texts = [textwrap.fill(each, 62) for each in PARAGRAPHS]
+    texts.append(textwrap.fill(card, 62, initial_indent="- ", subsequent_indent="  "))
+    assert shape("\n\n".join(texts)) == " ¦ ".join([*PARAGRAPHS, card])

@@ -128,6 +128,8 @@ def _notes(table: Table, settings: Settings, choice: list[str], from_anki: bool)
     names = fields_of(header) if from_anki else header
     notes = []
     for row in table.rows:
+        if row.cells == header:
+            continue  # Sheets that were pasted together repeat it.
         said = {role: "".join(row.cells[place : place + 1]) for role, place in roles.items()}
         last = row.last if row.last > row.number else 0
         note = Note(row.number, last, fields_of(row.cells), names, said.get("guid") or None)

@@ -42,8 +42,9 @@ def read(source: Source) -> Outline:
     document = Document(source)
     if marks.has_arrow_cards(source.text):
         document.remarks.append(
-            "Some lines hold an arrow, which was read as text. In RemNote's exports it makes a "
-            "card: for those, give format: remnote (in a shell, --format remnote)."
+            "Some lines hold an arrow, or >> or ;; with no spaces, which was read as text. In "
+            "RemNote's exports it makes a card: for those, give format: remnote (in a shell, "
+            "--format remnote)."
         )
     return document.read()
 

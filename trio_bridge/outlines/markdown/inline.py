@@ -25,8 +25,9 @@ _STYLES = {"b": "bold", "strong": "bold", "i": "italic", "em": "italic", "u": "u
 _STYLES |= {"mark": "highlight", "ins": "underline"}
 _PLAYERS = ("iframe", "video", "audio")
 _CODE = ("code", "kbd", "tt")
+_STRUCK = ("s", "del", "strike")
 # Any other tag is more likely a word, as in `List<String>`. So is one that is never closed.
-_PAIRED = {*_STYLES, *_CODE, "sub", "sup", "a", "span", "font", "small", "big", "s", "del", "div"}
+_PAIRED = {*_STYLES, *_CODE, *_STRUCK, "sub", "sup", "a", "span", "font", "small", "big", "div"}
 _PAIRED |= {"p", "center", "cite", "abbr", "figcaption", "ul", "ol", "li", *_PLAYERS}
 
 
@@ -128,6 +129,8 @@ class Inline:
             return f"{opening.content}{inner}</{tag}>"
         if tag in _CODE:
             return held.hold(spelling.code(unescaped(held.released(inner)).replace("`", "")))
+        if tag in _STRUCK:
+            return f"~~{inner}~~"
         if tag in _STYLES:
             return held.hold(spelling.styled(held.released(inner), _STYLES[tag]))
         if tag in ("sub", "sup") and re.fullmatch(r"[\w+=()−-]+", inner):

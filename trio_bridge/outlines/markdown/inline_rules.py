@@ -15,6 +15,9 @@ from trio_bridge.outlines import spans
 _dollars = math_inline_dollar(allow_space=True, allow_digits=True, allow_double=True)
 _WORDS = re.compile(r"[^`!\[\]#\\$<&%{]+")
 _TEX = re.compile(r"\\[A-Za-z]|[\^_=]")
+# Whoever escapes their Markdown doubles such a backslash.
+_BEFORE_LETTER = re.compile(r"(?<!\\)(?:\\\\)*+\\[A-Za-z]")
+_LONGEST_WORD = 80
 # No form may hold its own opener, which keeps matching linear on any text.
 FORMS = {
     "fence": r"```[\w+#.-]*+ *+\n(?P<text>.*?)```",
@@ -51,6 +54,7 @@ def inline_parser(more: Forms) -> MarkdownIt:
     parser.disable(["emphasis", "strikethrough", "newline", "balance_pairs"])
     parser.inline.ruler.at("text", _words)
     parser.inline.ruler.before("escape", "form", form)
+    parser.inline.ruler.before("escape", "backslash", _backslash)
     parser.inline.ruler.before("escape", "dollars", _formula)
     return parser
 
@@ -75,6 +79,21 @@ def _words(state: StateInline, silent: bool) -> bool:
     if not silent:
         state.append_pending(found[0])
     state.pos = found.end()
+    return True
+
+
+def _backslash(state: StateInline, silent: bool) -> bool:
+    """In a pattern or a path, such as `\\d+\\.`, a backslash escapes nothing."""
+    source, at = state.src, state.pos
+    if source[at] != "\\" or source[at + 1 : at + 2] in "([$" or at + 2 > state.posMax:
+        return False
+    word = f"{source[max(at - _LONGEST_WORD, 0) : at]}.".split()[-1][:-1]
+    word += source[at : at + _LONGEST_WORD].split()[0]
+    if "$" in word or "\\(" in word or not _BEFORE_LETTER.search(word):
+        return False
+    if not silent:
+        state.append_pending(source[at : at + 2])
+    state.pos += 2
     return True
 
 

@@ -15,7 +15,7 @@ from trio_bridge.outlines.tree import Outline
 _PROPERTY = re.compile(r"([\w.-]+)::(?: +|$)")
 _ENVIRONMENT = re.compile(r"#\+(?:BEGIN|END)_\w+", re.IGNORECASE)
 _CARD_TAG = re.compile(r"(?: |(?<![A-Za-z0-9/#]))#card(?![\w/-])", re.IGNORECASE)
-_CLOZE = re.compile(r"\{\{cloze\s((?:[^{}]|\{[^{}]*\})++)\}\}")
+_CLOZE = re.compile(r"\{\{(?:cloze|c[0-9])\s((?:[^{}]|\{[^{}]*\})++)\}\}")
 _BLOCK_REFERENCE = re.compile(r"\(\(([0-9a-f-]{36})\)\)")
 _HIGHLIGHT = re.compile(r"(\^\^|==)(?![\s=^])((?:(?!\1).)++)(?<!\s)\1")
 _MACROS = "query|cards|function|renderer|namespace|video|youtube|youtube-timestamp|vimeo|tweet"

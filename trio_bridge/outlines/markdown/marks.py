@@ -39,7 +39,11 @@ _OBSIDIAN = re.compile(
 )
 _BAR_CARD = re.compile(r"^ *+- [^―\n]++―", re.MULTILINE)
 _ARROW_CARD = re.compile(
-    r"^(?:[ \t]*+- | {4})[^→↔―↓\n]++(?:(?<=\S)[→↔―]|[→↔―]\S|(?<= )↓ *+\r?\n[ \t])", re.MULTILINE
+    r"^(?:[ \t]*+- | {4}|\t)[^→↔―↓\n]++(?:(?<=\S)[→↔―]|[→↔―]\S|(?<= )↓ *+\r?\n[ \t])"
+    r"|^ *+- [^>;`$\n]++(?<=\S)(?:>>|;;)[^\s>;]"
+    # With neither bullet nor indent, one line may be prose.
+    r"|(?:^[^→↔\n]++(?<=\S)[→↔]\S[^\n]*+\n*+){2}",
+    re.MULTILINE,
 )
 _HOSTED_IMAGE = "![](https://remnote-user-data"
 

@@ -24,6 +24,7 @@ _HIGHLIGHT = re.compile(
     r"(?P<after>(?:\^\[(?P<hint>[^\[\]]*)\])?(?:\[\^(?:[0-9]+|[ahs]+)\])?)"
 )
 _BRACES = re.compile(r"\{\{[0-9]++::(?P<text>(?:[^{}:]|:(?!:))++)(?:::(?P<hint>[^{}]*+))?\}\}")
+_VARIABLE = r"\{\{(?:title|date|time)(?::[^{}]*+)?\}\}"  # In a template, these are no clozes.
 _SEPARATOR = re.compile(r":::?")
 _LONE_MARKS = {"?": ">>", "??": "<>"}
 
@@ -37,12 +38,19 @@ class _Note(Document):
     has_folders = True
 
     def __init__(self, source: Source) -> None:
+        self._is_template = "template" in source.name.lower()
         super().__init__(source)
         self._is_among_decks = "flashcards" in source.name.lower().split("/")
         self._unfinished: list[int] = []
 
     def forms(self) -> Mapping[str, Form]:
-        return {"comment": (r"%%.*?%%", lambda found: "")}
+        forms: dict[str, Form] = {"comment": (r"%%.*?%%", lambda found: "")}
+        if self._is_template:
+            forms["variable"] = (
+                _VARIABLE,
+                lambda found: self.held.hold(spelling.literal(found[0])),
+            )
+        return forms
 
     def with_cards(self, rows: list[Row]) -> list[Row]:
         texts = [row.text for row in rows]
@@ -135,7 +143,7 @@ def _runs(rows: list[Row], lines: list[str]) -> Iterator[list[Row]]:
     for above, row in pairwise(rows):
         is_title = (above.holds_what_follows or above.is_title) and row.text not in _LONE_MARKS
         is_schedule = not above.text and "<!--SR:" in lines[above.number - 1]
-        if row.follows_gap or row.holds_what_follows or is_title or is_schedule:
+        if row.follows_gap or row.holds_what_follows or row.is_title or is_title or is_schedule:
             yield run
             run = []
         run.append(row)

@@ -14,7 +14,7 @@ from trio_bridge.outlines.tree import OutlineLine
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]]*)?\][+-]?\s*")
 _LAYOUT = re.compile(
     r"(?:</?(?:div|center|section|figure|figcaption|aside|p|hr|br)(?:\s[^<>]*)?/?>\s*)+"
-    r"|<!-{5,}>|\[TOC\]|\[\[_TOC_\]\]|\\newpage|\\pagebreak"
+    r"|<!-{5,}>|\[TOC\]|\[\[(?:_TOC_|TOC|toc)\]\]|\\newpage|\\pagebreak"
 )
 # The callouts of Pandoc, Quarto and MyST, which a line of colons ends, and those of MkDocs.
 _BOX = re.compile(

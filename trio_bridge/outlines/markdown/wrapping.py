@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
+from trio_bridge.outlines.markdown.false_bullets import restore_numbers, with_whole_formulas
 from trio_bridge.outlines.markdown.rows import Kind, Row, is_card_like
 from trio_bridge.outlines.spans import card_mark, masked
 
@@ -20,23 +21,28 @@ _LONG = 48
 _CLOSERS = "\"'”’»)]}*_`"
 _STOPS = ".!?…。！？؟।"
 _SENTENCE_END = re.compile(rf"[{_STOPS}][{re.escape(_CLOSERS)}]*+(?:\s|$)|。")
+_NEXT_SENTENCE = re.compile(r"[a-z]{2}\. [A-Z][a-z]*+ [^.?!>]++$")
 # No sentence ends in the first kind of word, and few end in the second.
 _NEVER_LAST = re.compile(r"(?:[,，、]| (?:the|an|and|or|but|its|their|than|whose|because))$")
 _SELDOM_LAST = re.compile(
     r" (?:a|of|to|in|into|on|at|by|for|from|with|as|is|are|was|were|be|has|have|can|that|which"
     r"|when|if|so|between|through|until|during)$"
 )
+_AWAITS_BACK = (" >>", " <<", " <>", " ;;")
 # A label, as in "mitosis: ...", a row with tabs, or the sign that begins a tag or the like.
 _OWN_LINE = re.compile(r"[^\s:]+(?: [^\s:]+){0,2}(?::| [-–—=]) |[^\t]*\t|[#!|?<%^]|\[\^|\$\$")
 
 
 def unwrapped(rows: list[Row], lines: Sequence[str]) -> list[Row]:
     """`lines` are the file's, and tell how far each row ran."""
+    rows = with_whole_formulas(rows, lines)
+    restore_numbers(rows, lines)
     breaks = _Breaks(rows, lines)
     notes: list[tuple[Row, list[str]]] = []
     is_card = has_mark = False
     for i, row in enumerate(rows):
-        is_wrapped = i in breaks.evident or breaks.is_at_margin(i, is_card)
+        is_amid = bool(notes) and len(notes[-1][1]) > 1
+        is_wrapped = i in breaks.evident or breaks.is_at_margin(i, is_card, is_amid)
         if is_wrapped and not (has_mark and _has_mark(row.text)):
             note, parts = notes[-1]
             # Chinese and Japanese have no spaces between words.
@@ -83,7 +89,7 @@ class _Breaks:
         before, row = self._rows[i - 1].text, self._rows[i]
         is_small, is_long = _starts_small(row.text), self.possible[i] >= _LONG
         stops = i in self._stopping
-        hangs = bool(first.bullet) and row.indent == first.indent + first.bullet
+        hangs = _hangs(row, first)
         if i in self._lazy and stops:
             return True
         if _is_finished(before):
@@ -94,19 +100,27 @@ class _Breaks:
         if is_card_like(row.text):
             return is_small and is_long and bool(never or seldom) and not _has_mark(before)
         if _OWN_LINE.match(row.text):
-            return is_small and is_long and bool(never)
+            return is_small and is_long and bool(never or (seldom and hangs))
+        if before.endswith(_AWAITS_BACK) and not (hangs or _is_deeper(row, first)):
+            return is_long
         if never:
             return is_small or (is_long and (stops or hangs))
         if _is_deeper(row, first) and not first.bullet:
             return False
         if seldom:
             return (is_long and (is_small or hangs or stops)) or (is_small and stops)
+        if is_long and stops and _NEXT_SENTENCE.search(before) and not row.text[0].isupper():
+            return True
         began = i - 1 in self.evident or not before[0].islower() or _SENTENCE_END.search(before)
         return is_small and is_long and bool((began and stops) or hangs or i in self._lazy)
 
-    def is_at_margin(self, i: int, in_card: bool) -> bool:
-        """Whether the first word of row `i` found no room on the line above."""
+    def is_at_margin(self, i: int, in_card: bool, is_amid: bool) -> bool:
+        """Whether the first word of row `i` found no room on the line above.
+
+        `is_amid` says that the line above was itself joined to another.
+        """
         is_near = i - 1 in self.evident or i + 1 in self.evident
+        is_near = is_near or (is_amid and not _is_finished(self._rows[i - 1].text))
         if i not in self.possible or not (is_near or len(self.evident) > 2):
             return False
         above, row = self._rows[i - 1], self._rows[i]
@@ -117,7 +131,8 @@ class _Breaks:
             return False
         if is_card_like(row.text) or _OWN_LINE.match(row.text) or _is_deeper(row, above):
             return False
-        return not in_card or is_near or (_starts_small(row.text) and not _is_finished(above.text))
+        goes_on = _starts_small(row.text) or _hangs(row, above)
+        return not in_card or is_near or (goes_on and not _is_finished(above.text))
 
 
 def _may_join(above: Row, row: Row, lines: Sequence[str]) -> bool:
@@ -145,6 +160,11 @@ def _lazy(rows: list[Row]) -> set[int]:
             lazy.update(waiting)
         top, waiting = row if row.indent <= top.indent else top, []
     return lazy
+
+
+def _hangs(row: Row, first: Row) -> bool:
+    """Whether it begins right under the text of that bullet."""
+    return bool(first.bullet) and row.indent == first.indent + first.bullet
 
 
 def _is_deeper(row: Row, than: Row) -> bool:
