@@ -90,6 +90,14 @@ async def test_a_card_that_keeps_its_back_in_its_text_goes_on_doing_so(autojump_
         assert system.notes.rich_text("batter") == ["Q", {"i": "s"}, "B"]
 
 
+async def test_a_side_that_no_line_can_show_stays(autojump_clock):
+    async with system_with() as system:
+        drawing = [{"i": "p", "url": "sketch"}]
+        system.plugin.remnote.answer("rem.setBackText", {"remId": "largest", "backText": drawing})
+        assert (await edit(system, "largest", front="Big"))["edited"] == 1
+        assert system.notes.rich_text("largest", back=True) == drawing
+
+
 async def test_a_note_that_cannot_be_edited_is_left_and_the_others_are_not(autojump_clock):
     async with system_with() as system:
         edits = [

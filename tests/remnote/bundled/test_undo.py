@@ -10,7 +10,7 @@ from tests.remnote.bundled.writes import WRITES, clean_run, markers, picture, tr
 from tests.remnote.jobs.organizing.desk import named
 from tests.support.notes import system_on, titles_under
 from trio_bridge import testing as t
-from trio_bridge.calls import no_progress
+from trio_bridge.calls import CallError, no_progress
 from trio_bridge.remnote import changes as c
 from trio_bridge.testing.model.note import Reference
 from trio_bridge.testing.model.remnote.writes import WRITES as WRITING_METHODS
@@ -95,6 +95,30 @@ async def test_edits_moves_additions_and_trashings_of_one_entry_go_back_in_turn(
         assert counts == [1, 2, 3, 2] and "left" not in undone
         await undo(system, undone)
         assert in_use(system) == after
+
+
+@pytest.mark.parametrize(
+    ("change", "method"),
+    [
+        (c.Edit(rem_id="largest", line="Big >> Jove", expect="Largest planet >> Jupiter"), "setText"),
+        (c.Trash(("planets",), "astronomy"), "setParent"),
+    ],
+)
+async def test_a_job_that_plans_anew_first_finishes_what_was_cut(autojump_clock, change, method):
+    async def job(system, first):
+        async def work(write):
+            await (write.apply("step", change) if first else write.catch_up())
+            return {}
+
+        await system.owner.bridge.notes.write("job", {}, work, no_progress)
+
+    async with system_on("bundled") as clean, system_on("bundled") as cut:
+        await job(clean, first=True)
+        with cut.fault(t.ReloadAtCall(True, action=f"rem.{method}")), pytest.raises(CallError):
+            await job(cut, first=True)
+        assert picture(cut) != picture(clean)
+        await job(cut, first=False)
+        assert picture(cut) == picture(clean)
 
 
 def link_to(system, note):

@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.outlines import card_syntax
+from trio_bridge.outlines.card_syntax import split_card
 from trio_bridge.remnote import line_edits
 from trio_bridge.remnote.bundled import family, fields, lineage, markers, rich_text, rich_text_lines
 from trio_bridge.remnote.bundled.client import Client
@@ -77,6 +78,12 @@ class Original:
         """`ids` has a note for each of the `new_references`."""
         old, line = self.stored, line_edits.line_after(change, self.line)
         new = rich_text_lines.stored(line, self._own_ids | {**ids}, new_id, old, self.titles)
+        # A side whose spelling is unchanged may still hold what no line shows.
+        was, becomes = (split_card(line_edits.split_heading(each)[1]) for each in (self.line, line))
+        if becomes.front == was.front:
+            new = evolve(new, front=old.front)
+        if becomes.mark and becomes.back == was.back:
+            new = evolve(new, back=old.back)
         remarks = []
         if new.answer and not self.children:
             new = evolve(new, answer=None)

@@ -53,6 +53,7 @@ def _front(client: Client, change: Edit, note: Item) -> str:
     for is_asked, lack in [
         (change.direction or new.mark != old.mark, "change the kind or direction of a card"),
         (new.back != old.back, "change the back of a card"),
+        (split_card(note.title).mark, "edit a front that holds a card mark"),
         (heading != old_heading, "make a heading"),
         (card_syntax.makes_card(new.front), "edit a cloze"),
         (card_syntax.tag_names(new.front), "add a tag in an edit"),
