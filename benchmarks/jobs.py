@@ -134,6 +134,25 @@ async def file_inbox(agent: Agent, s: Student):
     agent.done("  undo that")
 
 
+async def correct_and_trash(agent: Agent, s: Student):
+    def held():
+        return [(note.id, note.back, note.practice) for note in s.notes.children(s.inbox)]
+
+    before = held()
+    ids = [rem_id for rem_id, _, _ in before]
+    edits = [{"remId": rem_id, "back": "Done"} for rem_id in ids]
+    trashing = {"changes": [{"remIds": ids, "trash": True}], "dryRun": False}
+    for job, tool, arguments, after in [
+        ("Edit", "edit", {"edits": edits}, [(rem_id, "Done", True) for rem_id in ids]),
+        ("Trash", "organize", trashing, []),
+    ]:
+        result = json.loads(await agent.call(tool, **arguments))
+        check(held() == after, f"{tool} left other notes than those asked for")
+        await agent.call("undo", entry=result["entry"])
+        check(held() == before, "undo did not restore the inbox")
+        agent.done(f"{job} {len(ids)} notes, and undo that")
+
+
 async def fill_table(agent: Agent, s: Student):
     rows = [
         {
@@ -179,6 +198,8 @@ async def run_jobs(s: Student, version, note_cost=0.0):
         await tag_many(agent, s, ids[:100])
         await file_inbox(agent, s)
         await fill_table(agent, s)
+        if version == "bundled":
+            await correct_and_trash(agent, s)
     return agent.rows, max(durations)
 
 

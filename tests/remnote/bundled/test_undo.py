@@ -100,7 +100,10 @@ async def test_edits_moves_additions_and_trashings_of_one_entry_go_back_in_turn(
 @pytest.mark.parametrize(
     ("change", "method"),
     [
-        (c.Edit(rem_id="largest", line="Big >> Jove", expect="Largest planet >> Jupiter"), "setText"),
+        (
+            c.Edit(rem_id="largest", line="Big >> Jove", expect="Largest planet >> Jupiter"),
+            "setText",
+        ),
         (c.Trash(("planets",), "astronomy"), "setParent"),
     ],
 )
