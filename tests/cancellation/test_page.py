@@ -11,7 +11,7 @@ import pytest
 from tests.cancellation.page import BLOCKS, DOCS, PAGE, ROOT, examples, table
 from trio_bridge import calls
 from trio_bridge.cli import exiting
-from trio_bridge.kagi import summary
+from trio_bridge.kagi import stream
 from trio_bridge.link import connection, heartbeat
 from trio_bridge.remnote.journal import database
 from trio_bridge.server import stdio
@@ -79,7 +79,7 @@ def test_every_shield_is_listed_with_a_bound():
         f"gives calls {stdio._FINISH_SECONDS} s to finish",
         f"{stdio._FLUSH_SECONDS} s after the reader ends",
         f"waits {database.MAX_LOCK_WAIT_SECONDS} s at most",
-        f"of {summary.MAX_STREAM_BYTES >> 20} MiB at most",
+        f"of {stream.MAX_STREAM_BYTES >> 20} MiB at most",
         f"ends a server's process {exiting._LAST_RESORT_SECONDS} s",
         f"the {sessions.MAX_IDLE_SECONDS // 60} minutes after which",
     ],
