@@ -18,7 +18,7 @@ import trio
 from benchmarks import surveys
 from benchmarks.notes import STATUSES, Student, student
 from benchmarks.remnote_calls import RemNoteMeter
-from tests.support.processes import open_server, text_of
+from tests.support.processes import open_server, run_command, text_of
 from trio_bridge.calls import MAX_RESULT_BYTES
 from trio_bridge.testing import SimulatedPlugin
 
@@ -37,8 +37,10 @@ def check(holds, what):
 class Agent:
     """Calls tools, and counts what a model would have to read."""
 
-    def __init__(self, server, plugin):
+    def __init__(self, server, plugin, home):
         self.server = server
+        self.home = Path(home)
+        self.env = {"TRIO_BRIDGE_HOME": home}
         self._remnote = RemNoteMeter(plugin)
         self.rows = []
         self.seconds = 0.0
@@ -70,11 +72,11 @@ class Agent:
 @asynccontextmanager
 async def open_agent(plugin):
     with tempfile.TemporaryDirectory() as home:
-        async with open_server(env={"TRIO_BRIDGE_HOME": home}) as server:
+        async with open_server("--allow-files", home, env={"TRIO_BRIDGE_HOME": home}) as server:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(plugin.run, server.url)
                 await plugin.wait_connected()
-                yield Agent(server, plugin)
+                yield Agent(server, plugin, home)
                 nursery.cancel_scope.cancel()
 
 
@@ -176,6 +178,19 @@ async def fill_table(agent: Agent, s: Student):
         agent.done(job)
 
 
+async def back_up_and_restore(agent: Agent, s: Student):
+    file = agent.home / "course.json"
+    ran = await run_command("export", s.course, "-o", file, port=agent.server.port, env=agent.env)
+    check(ran.returncode == 0, ran.stderr)
+    agent.done("Back the course up, from a shell")
+    parent = s.notes.add("Restored").id
+    for job in ("  restore it under another note", "  the same again"):
+        result = json.loads(await agent.call("import", parent=parent, path=str(file)))
+        copies = [s.notes.outline(top.id) for top in s.notes.children(parent)]
+        check(copies == [s.notes.outline(s.course)] and "next" not in result, "the copy differs")
+        agent.done(job)
+
+
 async def run_jobs(s: Student, version, note_cost=0.0):
     """Gives each job's figures, and the seconds of the plugin's longest request."""
     started, durations = {}, []
@@ -200,6 +215,7 @@ async def run_jobs(s: Student, version, note_cost=0.0):
         await fill_table(agent, s)
         if version == "bundled":
             await correct_and_trash(agent, s)
+            await back_up_and_restore(agent, s)
     return agent.rows, max(durations)
 
 

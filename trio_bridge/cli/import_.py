@@ -11,6 +11,7 @@ import trio
 
 from trio_bridge.app import Bridge, build_toolbox
 from trio_bridge.calls import CallError, Progress, no_progress, refuse
+from trio_bridge.cli.backups import restore_backup
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import (
     fail,
@@ -23,8 +24,8 @@ from trio_bridge.cli.shell import (
 from trio_bridge.cli.table_files import TableImport, import_table
 from trio_bridge.cli.terminal import say
 from trio_bridge.outlines import loading
-from trio_bridge.outlines.formats import Format
 from trio_bridge.remnote.jobs.importing import merge
+from trio_bridge.server.tools.backups import ImportFormat, Restore, is_backup
 from trio_bridge.server.tools.common import clean_text
 from trio_bridge.settings import Settings
 
@@ -38,7 +39,7 @@ _TOOL = "remnote_import"
 @click.option("--decimal", type=click.Choice([".", ","]), help="With --table, the decimal mark.")
 @click.option(
     "--format",
-    type=click.Choice(get_args(Format), case_sensitive=False),
+    type=click.Choice(get_args(ImportFormat), case_sensitive=False),
     help="How to read it. By default its extension and marks decide, and stdin is an outline.",
 )
 @click.option("--columns", metavar="FRONT,BACK", help="A deck's columns, or those for a table.")
@@ -78,6 +79,10 @@ def import_(
         raise click.UsageError("Missing option '--parent'. For a table's rows, give --table.")
     if decimal:
         raise click.UsageError("--decimal is for a table's numbers. Give --table too.")
+    if is_backup(file, format):
+        restore = Restore(parent, dry_run, force)
+        restore_backup(settings, file, restore, wait, columns=columns, encoding=encoding)
+        return
     try:
         # A mistake should not have to wait for a plugin.
         if not dry_run:

@@ -1,5 +1,6 @@
 """What the commands that use the plugin from a shell share: joining, waiting and exit codes."""
 
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Any, NoReturn, TypeVar
 
@@ -106,3 +107,10 @@ async def wait_for_plugin(link: Link, patience: float) -> Plugin:
     if isinstance(plugin, NotSent):
         raise CallError(Failure.NOT_SENT, plugin.reason)
     return plugin
+
+
+async def show_progress(done: float, total: float | None, message: str) -> None:
+    """On a terminal, keep one line up to date. Cancelling leaves nothing behind."""
+    await trio.lowlevel.checkpoint()
+    if sys.stderr.isatty():
+        click.echo(f"{message}\r", err=True, nl=False)

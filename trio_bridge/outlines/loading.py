@@ -21,6 +21,7 @@ from trio_bridge.outlines.tree import Outline
 
 _SUFFIXES = (*MARKDOWN, ".txt", *TABLES, *PACKAGES)
 _NAMED_IN_A_REMARK = 3
+_BACKUP = '{"format": "trio-bridge backup"'
 _IF_GARBLED = "If letters look wrong, name the right encoding (in a shell, --encoding)."
 
 
@@ -86,6 +87,8 @@ def _from_bytes(data: bytes, name: str, choices: Choices) -> Loaded:
 
 
 def _read(source: Source, named: str | None) -> Outline:
+    if not named and source.text.lstrip().startswith(_BACKUP):
+        raise refuse("This is a backup. Give the format json (in a shell, --format json).")
     format = named or (format_choice.choose(source) if source.name or source.columns else "outline")
     if source.columns and format not in DECKS:
         raise refuse(

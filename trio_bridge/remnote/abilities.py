@@ -43,6 +43,7 @@ class Feature(enum.Enum):
     OPEN_NOTE = enum.auto()  # It says which note the user has open.
     TRASH = enum.auto()  # It can take a note away, and bring it back.
     EDIT = enum.auto()  # It can change all of a line, and keep what the line does not show.
+    BACKUPS = enum.auto()  # It shows all that a backup keeps, and takes a `Recreate`.
     REVERT = enum.auto()  # It takes a `Revert` of its own steps.
     TOP_LEVEL = enum.auto()  # It can list the notes there, look one up there, and move one there.
 

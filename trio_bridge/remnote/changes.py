@@ -1,6 +1,7 @@
 """What a write is to do: one frozen value for each intent, whatever the plugin."""
 
 import abc
+from collections.abc import Mapping
 from typing import Any, Generic, Literal, Self, TypeVar
 
 from attrs import Factory, field, frozen
@@ -17,6 +18,7 @@ from trio_bridge.remnote.models import (
     Tag,
     Written,
 )
+from trio_bridge.remnote.saved_notes import SavedNote
 from trio_bridge.remnote.titles import carried, lacked, same_tag
 from trio_bridge.results import plain
 
@@ -142,6 +144,25 @@ class AddChunk(Change[Applied]):
     @property
     def touches(self) -> frozenset[str]:
         return _known(self.spot.parent)
+
+
+@frozen(kw_only=True)
+class Recreate(Change[tuple[str, ...]]):
+    """Makes notes from a backup, and gives their new ids. This needs `Feature.BACKUPS`.
+
+    Their links lead to each other, or where `ids` says. See `SavedNote.relinked` for the rest.
+    """
+
+    parent_id: str  # All the places lie in this note.
+    notes: tuple[SavedNote, ...]
+    titles: Mapping[str, str]
+    places: Mapping[str, Spot] = Factory(dict)  # Of those whose parents are not among them.
+    ids: Mapping[str, str] = Factory(dict)
+    may_pause: bool = True
+
+    @property
+    def touches(self) -> frozenset[str]:
+        return _known(self.parent_id, *(spot.parent for spot in self.places.values()))
 
 
 @frozen

@@ -28,6 +28,7 @@ from trio_bridge.remnote.models import (
     TopLevel,
     View,
 )
+from trio_bridge.remnote.saved_notes import Saved
 
 
 class Walk(Protocol):
@@ -122,6 +123,12 @@ class Notebook(Protocol):
     async def with_extras(self, notes: Sequence[Item], extras: Extra) -> Sequence[Item]:
         """These notes with these extras, where a walk or a search did without them."""
 
+    async def saved(self, rem_ids: Sequence[str], whole: bool) -> Saved:
+        """Those that exist, as a backup has them. This takes `Feature.BACKUPS`.
+
+        Unless `whole`, only their parents, texts and backs.
+        """
+
     async def search(
         self, query: str, within: str | None, limit: int, cursor: str | None, view: View
     ) -> Page:
@@ -185,7 +192,10 @@ class Notebook(Protocol):
         """Refuse, or warn of, syntax that this plugin would store as something else."""
 
     async def preview(self, change: Change[Result]) -> Result:
-        """What a `Move`, an `Edit` or a `SetDocumentStatus` would give."""
+        """What a `Move`, an `Edit` or a `SetDocumentStatus` would give.
+
+        A `Recreate` is only checked.
+        """
 
     async def apply(
         self, steps: StepSender, name: str, change: Change[Result], final: bool

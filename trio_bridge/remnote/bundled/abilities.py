@@ -6,7 +6,7 @@ from trio_bridge.remnote.models import Extra, Item
 
 _NEVER = (
     "delete a note for good: it moves notes to a trash document, which the user empties",
-    "make a table or a column",
+    "make a table or a column, except from a backup",
     "record a review",
 )
 

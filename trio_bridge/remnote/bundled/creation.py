@@ -37,8 +37,8 @@ class Lines(Protocol):
     """The notes to make, in document order."""
 
     @property
-    def parents(self) -> Sequence[int | None]:
-        """For each line, the number of its parent's. None for a line of the top level."""
+    def parents(self) -> Sequence[int | Spot | None]:
+        """For each line, the number of its parent's. A top line has None, or its own place."""
 
     async def prepare(self, batch: range) -> None:
         """Find or make the notes that these lines name. Cancelling keeps those made."""
@@ -73,7 +73,7 @@ class Creation:
             self._series = [markers.series(earlier.request_id), *earlier.details["series"]]
             self._checked = earlier.details["checked"]
             self._made = dict(earlier.details["made"])
-        self._siblings: dict[int | None, list[int]] = {}
+        self._siblings: dict[int | Spot | None, list[int]] = {}
         for line, parent in enumerate(lines.parents):
             self._siblings.setdefault(parent, []).append(line)
         self.more_details = more_details or {}
@@ -120,7 +120,7 @@ class Creation:
         trash = await trash_id(sending.client)
         for line, parent in enumerate(self._lines.parents):
             note = found.get(self.ids[line])
-            orphaned = parent is not None and not self.ids[parent]
+            orphaned = isinstance(parent, int) and not self.ids[parent]
             if (
                 note is None
                 or orphaned
@@ -153,14 +153,16 @@ class Creation:
 
     def _home(self, line: int) -> str | None:
         parent = self._lines.parents[line]
-        if parent is not None:
+        if isinstance(parent, int):
             return self.ids[parent]
-        return self.spot.parent if self.spot else None
+        spot = parent or self.spot
+        return spot.parent if spot else None
 
     async def _take_up_markers(self, sending: Sending, level: Sequence[int]) -> dict[str, Siblings]:
         """Find the notes that earlier attempts made for these lines. Gives what it has read."""
         client, homes = sending.client, {line: self._home(line) for line in level}
-        if not (self._series or (self.spot and self.spot.sibling)):
+        spots = [self.spot, *(self._lines.parents[line] for line in level)]
+        if not (self._series or any(isinstance(s, Spot) and s.sibling for s in spots)):
             return {}
         families = await placing.children_of(client, filter(None, homes.values()))
         rows = {row.id: row for siblings in families.values() for row in siblings.rows.values()}
@@ -201,7 +203,8 @@ class Creation:
                     elif anchors:
                         spot = Spot(home, "before", self.ids[anchors[0]])
                     else:
-                        spot = self.spot if self.spot and parent is None else Spot(home)
+                        given = self.spot if parent is None else parent
+                        spot = given if isinstance(given, Spot) else Spot(home)
                         placing.check_sibling(spot, there or ())
                     yield spot, run
 

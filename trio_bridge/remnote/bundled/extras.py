@@ -21,8 +21,9 @@ Families = Mapping[str, Sequence[str]]
 # Enough to get past a hidden row and a remark.
 _FIRST_FEW = 3
 _DAILY = "d"
-# Those that ordinary notes have: document, daily, answer, heading, aliases, list, choices, paused.
-_BUILT_IN = ("o", _DAILY, "w", "r", "l", LIST_ITEM, MULTIPLE_CHOICE, "u")
+# Those that ordinary notes have: document, daily, answer, heading, aliases, list, choices, paused,
+# deck.
+_BUILT_IN = ("o", _DAILY, "w", "r", "l", LIST_ITEM, MULTIPLE_CHOICE, "u", "de")
 
 
 @define

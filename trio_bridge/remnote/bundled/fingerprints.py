@@ -5,10 +5,10 @@ They are part of the journal's format. RemNote may respell rich text, so they go
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from trio_bridge.outlines import spans
 from trio_bridge.remnote.bundled import rich_text
@@ -18,13 +18,14 @@ from trio_bridge.remnote.bundled.rich_text import RichText
 
 @frozen(kw_only=True)
 class Traits:
-    """What a line can give a new note besides its text and type."""
+    """What a new note can be given besides its text and type."""
 
     direction: str | None = None
     heading: str | None = None
     is_document: bool = False
     tag_ids: Sequence[str] = ()
     aliases: Sequence[RichText] = ()
+    cells: Mapping[str, RichText] = Factory(dict)  # By the column's id.
 
 
 def of_text(rich: RichText | None) -> str:
@@ -47,7 +48,8 @@ def of_text(rich: RichText | None) -> str:
 def of_note(text: RichText, back: RichText | None, kind: int | None, traits: Traits) -> str:
     form = [kind, traits.direction if back else None, traits.heading, traits.is_document]
     names = [sorted(traits.tag_ids), sorted(map(of_text, traits.aliases))]
-    return _digest([of_text(text), of_text(back), form, names])
+    cells = sorted([column, of_text(value)] for column, value in traits.cells.items())
+    return _digest([of_text(text), of_text(back), form, names, *cells])
 
 
 def of_branch(notes: Sequence[Record]) -> str:

@@ -25,6 +25,7 @@ from trio_bridge.remnote.bundled.abilities import BundledAbilities
 from trio_bridge.remnote.bundled.calls import call
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.paging import Listing, Part
+from trio_bridge.remnote.bundled.saving import Saver
 from trio_bridge.remnote.bundled.subtree_walk import SubtreeWalk
 from trio_bridge.remnote.bundled.writer import Writer
 from trio_bridge.remnote.changes import Change, Result
@@ -47,6 +48,7 @@ from trio_bridge.remnote.models import (
     View,
 )
 from trio_bridge.remnote.notebook import Walk
+from trio_bridge.remnote.saved_notes import Saved
 
 
 class BundledNotebook:
@@ -57,6 +59,7 @@ class BundledNotebook:
     def __init__(self, plugin: Plugin, warn: Callable[[str], None], deadline: float) -> None:
         self._client = Client(plugin, warn, deadline)
         self._writer = Writer(self._client)
+        self._saver = Saver(self._client)
         self._last_children: Part | None = None
 
     @property
@@ -126,6 +129,9 @@ class BundledNotebook:
 
     async def with_extras(self, notes: Sequence[Item], extras: Extra) -> Sequence[Item]:
         return await items.with_extras(self._client, notes, extras)
+
+    async def saved(self, rem_ids: Sequence[str], whole: bool) -> Saved:
+        return await self._saver.saved(rem_ids, whole)
 
     async def search(
         self, query: str, within: str | None, limit: int, cursor: str | None, view: View

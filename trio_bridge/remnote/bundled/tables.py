@@ -3,13 +3,14 @@
 Cancelling leaves nothing behind.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from trio_bridge.calls import Failure, refuse
-from trio_bridge.remnote.bundled import family, lineage, searches, tags
+from trio_bridge.remnote.bundled import family, lineage, placing, searches, tags
 from trio_bridge.remnote.bundled.calls import on
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.records import Record
+from trio_bridge.remnote.bundled.rich_text import RichText
 from trio_bridge.remnote.bundled.texts import Texts
 from trio_bridge.remnote.errors import NoTableError, NoteNotFoundError
 from trio_bridge.remnote.models import Column, Row, Table
@@ -65,6 +66,22 @@ async def titled(client: Client, title: str) -> str | None:
         listed = ", ".join(tables[:10])
         raise refuse(f"{len(tables)} tables have this title. Give one as tableRemId: {listed}.")
     return tables[0] if tables else None
+
+
+async def filled_cells(
+    client: Client, tagged: Mapping[str, Sequence[Record]]
+) -> dict[str, dict[str, RichText]]:
+    """Given each note's tags, its cells by their columns' ids."""
+    tables = await placing.children_of(client, (tag.id for own in tagged.values() for tag in own))
+    slots = await client.which((i for table in tables.values() for i in table.rows), "isSlot")
+    columns = {tag: [i for i in table.rows if i in slots] for tag, table in tables.items()}
+    cells = [(i, column) for i, own in tagged.items() for tag in own for column in columns[tag.id]]
+    values = await client.run([on(i, "getTagPropertyValue", propertyId=c) for i, c in cells])
+    found: dict[str, dict[str, RichText]] = {}
+    for (rem_id, column), value in zip(cells, values, strict=True):
+        if value:
+            found.setdefault(rem_id, {})[column] = value
+    return found
 
 
 async def cells_among(client: Client, hidden: Sequence[Record]) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from trio_bridge.remnote.bundled import fingerprints, lineage, placing
+from trio_bridge.remnote.bundled import fingerprints, lineage, placing, tables
 from trio_bridge.remnote.bundled.calls import on
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.extras import Extras
@@ -21,10 +21,11 @@ CHANGED = "It has been changed or moved since, so it was not trashed."
 _REVIEWED = "It has been reviewed since, so it was not trashed."
 _HAS_CHILDREN = "It has gained children, or holds a note that stays, so it was not trashed."
 _IN_USE = "Another note links to it or has it as a tag, so it was not trashed."
+_OF_TABLE = "It is part of a table that stays, so it was not trashed."
 _ANSWERS = "It answers a card that stays, so it was not trashed."
 
 Made = Mapping[str, Sequence[Any]]
-"""Each new note's parent and fingerprint, by its id."""
+"""Each new note's parent and fingerprint, by its id. One that is written in stages has several."""
 
 
 def made_by(attempt: Attempt) -> Made:
@@ -46,9 +47,12 @@ async def staying(writing: Writing, attempt: Attempt, notes: Sequence[Record]) -
     for rem_id, children in (await placing.children_of(client, [n.id for n in notes])).items():
         for child in sorted(children.seen):
             kept_by[child][rem_id] = _HAS_CHILDREN
-    for rem_id, user in await _uses(client, notes, ids):
+    uses = await _uses(client, notes, ids)
+    for rem_id, user in uses:
         kept_by[user].setdefault(rem_id, _IN_USE)
     stay = [rem_id for rem_id in kept_by if rem_id not in ids]
+    for part in await _table_parts(client, notes, {rem_id for rem_id, _ in uses}):
+        kept_by[part.parent][part.id] = _OF_TABLE
     answers = await client.which([note.id for note in notes], "isMultilineCard")
     cards = {note.parent for note in notes if note.id in answers and note.parent}
     for note in notes:
@@ -66,7 +70,7 @@ async def staying(writing: Writing, attempt: Attempt, notes: Sequence[Record]) -
 
 async def _changes(client: Client, notes: Sequence[Record], made: Made) -> dict[str, str]:
     extras = await Extras.read(client, notes, Extra.FIELDS | Extra.HEADING, None)
-    filled = await _with_cells(client, extras.tags)
+    filled = await tables.filled_cells(client, extras.tags)
     cards = await client.run([on(note.id, "getCards").picking("history") for note in notes])
     reasons = {}
     for note, own in zip(notes, cards, strict=True):
@@ -76,11 +80,12 @@ async def _changes(client: Client, notes: Sequence[Record], made: Made) -> dict[
             is_document=note.id in extras.documents,
             tag_ids=[tag.id for tag in extras.tags[note.id]],
             aliases=extras.aliases[note.id],
+            cells=filled.get(note.id, {}),
         )
         now = fingerprints.of_note(note.text, note.back, note.type, traits)
         if any(card and card.get("history") for card in own or ()):
             reasons[note.id] = _REVIEWED
-        elif now != made[note.id][1] or note.id in filled:
+        elif now not in made[note.id][1:]:
             reasons[note.id] = CHANGED
     return reasons
 
@@ -93,14 +98,12 @@ async def _changed_in_other_steps(writing: Writing, attempt: Attempt, ids: set[s
     return [*await _changes(writing.client, notes, made)]
 
 
-async def _with_cells(client: Client, tags: Mapping[str, Sequence[Record]]) -> set[str]:
-    """No new note has a filled cell."""
-    tables = await placing.children_of(client, (tag.id for own in tags.values() for tag in own))
-    slots = await client.which((i for table in tables.values() for i in table.rows), "isSlot")
-    columns = {tag: [i for i in table.rows if i in slots] for tag, table in tables.items()}
-    cells = [(i, column) for i, own in tags.items() for tag in own for column in columns[tag.id]]
-    values = await client.run([on(i, "getTagPropertyValue", propertyId=c) for i, c in cells])
-    return {rem_id for (rem_id, _), value in zip(cells, values, strict=True) if value}
+async def _table_parts(
+    client: Client, notes: Sequence[Record], tags: Collection[str]
+) -> list[Record]:
+    """The columns of those tags that are tables, and their options."""
+    columns = await client.which((note.id for note in notes if note.parent in tags), "isSlot")
+    return [note for note in notes if note.id in columns or note.parent in columns]
 
 
 async def _uses(

@@ -13,6 +13,7 @@ from trio_bridge.remnote.bundled import (
     lineage,
     moving,
     placing,
+    recreating,
     replacing,
     restoring,
     setters,
@@ -32,6 +33,7 @@ from trio_bridge.remnote.changes import (
     MakeTag,
     MakeToday,
     Move,
+    Recreate,
     ReplaceChildren,
     Result,
     Retag,
@@ -71,6 +73,7 @@ _APPLIERS: dict[type, Callable[[Writing, str, Any, bool], Awaitable[Any]]] = {
     MakeToday: adding.make_today,
     AddLines: adding.add_lines,
     AddChunk: adding.add_chunk,
+    Recreate: recreating.recreate,
     ReplaceChildren: replacing.replace_children,
     Trash: trashing.trash,
     Edit: editing.edit,
@@ -86,6 +89,7 @@ _APPLIERS: dict[type, Callable[[Writing, str, Any, bool], Awaitable[Any]]] = {
 _PREVIEWERS: dict[type, Callable[[Client, Any], Awaitable[Any]]] = {
     Edit: editing.preview,
     Move: moving.preview,
+    Recreate: recreating.preview,
     SetDocumentStatus: setters.preview_document_status,
 }
 

@@ -208,6 +208,9 @@ class ClassicNotebook:
     async def open_note(self) -> NoReturn:
         raise AssertionError("This plugin lacks Feature.OPEN_NOTE.")
 
+    async def saved(self, rem_ids: Sequence[str], whole: bool) -> NoReturn:
+        raise AssertionError("This plugin lacks Feature.BACKUPS.")
+
     async def linking_to(self, rem_id: str) -> NoReturn:
         raise AssertionError("This plugin lacks Feature.BACKLINKS.")
 

@@ -18,6 +18,7 @@ from trio_bridge.remnote.changes import (
     MakeTag,
     MakeToday,
     Move,
+    Recreate,
     ReplaceChildren,
     Retag,
     Retitle,
@@ -79,6 +80,8 @@ RULES: dict[type, Callable[[Any], Needs]] = {
     CreateNote: _create_note,
     AddLines: lambda c: Needs(inside=(c.parent.note.rem_id,), text=c.content),
     AddChunk: lambda c: Needs(inside=(c.spot.parent,), text=c.content),
+    # Its links lead only to notes that were found through this window.
+    Recreate: lambda c: Needs(inside=tuple(c.touches)),
     AddToToday: lambda c: _NEVER,  # Only RemNote knows where that is.
     MakeToday: lambda c: _NEVER,
     ReplaceChildren: lambda c: Needs(inside=(c.parent.rem_id,), text=c.content),

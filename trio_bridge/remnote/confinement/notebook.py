@@ -38,6 +38,7 @@ from trio_bridge.remnote.models import (
     View,
 )
 from trio_bridge.remnote.notebook import Notebook, ReservedTag, Walk
+from trio_bridge.remnote.saved_notes import Saved
 from trio_bridge.results import clip
 
 
@@ -152,6 +153,13 @@ class ConfinedNotebook:
         await self._area.among(notes)
         await each(self._require, sorted(set(ids) - await self._area.inside(ids)))
         return [*map(self._area.cropped, await self._all.with_extras(notes, extras))]
+
+    async def saved(self, rem_ids: Sequence[str], whole: bool) -> Saved:
+        inside = await self._area.inside(rem_ids)
+        found = await self._all.saved([rem_id for rem_id in rem_ids if rem_id in inside], whole)
+        roots = self._area.roots
+        notes = [evolve(note, parent=None) if note.id in roots else note for note in found.notes]
+        return evolve(found, notes=notes)
 
     async def search(
         self, query: str, within: str | None, limit: int, cursor: str | None, view: View

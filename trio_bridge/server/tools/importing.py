@@ -7,9 +7,9 @@ from attrs import evolve, frozen
 
 from trio_bridge.calls import refuse
 from trio_bridge.outlines import loading
-from trio_bridge.outlines.formats import Format
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.server.tool import About, Call, Tool
+from trio_bridge.server.tools.backups import ImportFormat, Restore, check_unused, is_backup
 from trio_bridge.server.tools.common import MAX_NAME_LENGTH, DryRun, Note, WriteArguments, writes
 
 # So short a text is read too soon to be worth a thread, which a virtual clock would not wait for.
@@ -21,7 +21,9 @@ class ImportArguments(WriteArguments):
     parent: Note
     content: Annotated[str | None, About("Markdown outline; 'Q >> A' is a card.")] = None
     path: Annotated[str | None, About("A file or folder instead.", None, MAX_NAME_LENGTH)] = None
-    format: Annotated[Format | None, About("Default: outline, or detected for a path.")] = None
+    format: Annotated[ImportFormat | None, About("Default: outline, or detected for a path.")] = (
+        None
+    )
     columns: Annotated[str | None, About("A deck's front and back, like '2,3'.")] = None
     encoding: Annotated[str | None, About("The file's, like 'cp1250'.")] = None
     dry_run: DryRun = False
@@ -44,6 +46,10 @@ async def _load(call: Call, args: ImportArguments) -> loading.Loaded:
 
 
 async def _import(call: Call, args: ImportArguments) -> Any:
+    if is_backup(args.path, args.format):
+        check_unused(columns=args.columns, encoding=args.encoding)
+        restore = Restore(args.parent, args.dry_run, args.force)
+        return await restore.from_call(call, args.path, args.content)
     loaded = await _load(call, args)  # A mistake should not have to wait for a plugin.
     source = loaded.outline
     if loaded.notice:

@@ -3,6 +3,8 @@
 A `Kind` that is added here leaves the classic plugin's seeds as they are.
 """
 
+import json
+
 from attrs import evolve
 
 from trio_bridge.testing.chaos import workload
@@ -69,6 +71,23 @@ def _trash(job: Draft) -> Arguments:
     return {"changes": [{"remIds": [note], "trash": True}], "dryRun": False}
 
 
+def _restore(job: Draft) -> Arguments:
+    """A backup of a note whose tag and answer come after it, so that it is linked last."""
+    parent = job.note()
+    (top, text), (answer, back), (tag, name) = job.line(parent), job.line(parent), job.line(parent)
+    notes = [
+        {"id": "a", "text": [text], "back": ["back"], "direction": "both", "tags": ["c"]},
+        {"id": "b", "parent": "a", "text": [back], "answer": True},
+        {"id": "c", "text": [name]},
+    ]
+    job.expect("follows", tag, top)
+    job.expect("tag", top, name)
+    if job.sometimes():
+        job.undo_once_or_twice(*(Fact("trashed", mark) for mark in (top, answer, tag)))
+    backup = {"format": "trio-bridge backup", "version": 1, "notes": notes}
+    return {"parent": parent, "content": json.dumps(backup), "format": "json"}
+
+
 WRITES = (
     # Their weights make up for old plugins, of which there are none here.
     *(evolve(kind, weight=1) for kind in workload.WRITES),
@@ -77,6 +96,7 @@ WRITES = (
     Kind("organize", _trash, "replace_children"),
     Kind("edit", _edit, "update_note"),
     Kind("insert_children", _undone_lines, "insert_children"),
+    Kind("import", _restore, "insert_children"),
 )
 READS = (
     *workload.READS,

@@ -1,0 +1,1 @@
+"""Backs notes up as JSON, and restores them."""
