@@ -1,4 +1,8 @@
-"""Finding the session token or API key, in whatever form it was saved, and keeping it secret."""
+"""Finding the session token or API key, in whatever form it was saved, and keeping it secret.
+
+The token is read at each call, so a new file needs no restart. The whole Session Link, the bare
+token and `kagi_session=TOKEN` all work, with or without quotes, in UTF-8 or UTF-16.
+"""
 
 import os
 import re
