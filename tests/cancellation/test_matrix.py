@@ -8,7 +8,7 @@ from tests.cancellation.matrix import CAUSES, PHASES, runs_of
 from tests.cancellation.page import table
 from tests.cancellation.stage import SOCKET_BUFFER_BYTES
 
-MATRIX = table("Cause")
+MATRIX = {cause: row for causes, row in table("Cause").items() for cause in causes.split("; ")}
 CELLS = {(cause, phase): cell for cause, row in MATRIX.items() for phase, cell in row.items()}
 IMPOSSIBLE = {key for key, cell in CELLS.items() if re.match(r"Cannot occur: \w", cell)}
 
@@ -37,7 +37,7 @@ def promise_of_a_repeat(run):
 
 
 def test_every_cause_meets_every_phase_unless_the_page_says_why_not():
-    assert list(CELLS) == [(cause, phase) for cause in CAUSES for phase in PHASES]
+    assert sorted(CELLS) == sorted((cause, phase) for cause in CAUSES for phase in PHASES)
     assert {
         ("Disconnect", "Waiting for a plugin"),
         ("Heartbeat", "Waiting for a plugin"),
