@@ -105,7 +105,7 @@ def _resources():
         _row(f"`{r.uri}`", f"`{r.mime_type}`", f"`{r.tool}`", _as_text(r.description))
         for r in RESOURCES
     ]
-    intro = "[Resources, prompts and logs](resources.md) covers paging, errors and subscriptions."
+    intro = "[Resources and logs](resources.md) covers paging, errors and subscriptions."
     table = ["| URI | Type | Offered with | What it holds |", "|---|---|---|---|", *rows]
     return "\n".join(["# Resources", "", intro, "", *table, ""])
 
