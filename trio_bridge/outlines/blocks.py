@@ -1,4 +1,7 @@
-"""Respells the code and formulas that span several lines, for tools that make a note a line."""
+"""Respells the code and formulas that span several lines, for tools that make a note a line.
+
+A code fence gives a note for each of its lines, and a `$$` or bracketed formula gives one note.
+"""
 
 import re
 import textwrap
