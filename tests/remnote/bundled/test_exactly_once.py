@@ -1,4 +1,7 @@
-"""Each kind of write is cut at each of its RemNote calls, and then repeated without `force`."""
+"""Each kind of write is cut at each of its RemNote calls, and then repeated without `force`.
+
+Set TRIO_BRIDGE_TESTS_EVERY_CALL=1 to cut at every read too.
+"""
 
 import contextlib
 import itertools

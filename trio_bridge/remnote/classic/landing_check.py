@@ -2,6 +2,14 @@
 
 Finding them proves that they did. Not finding them proves nothing: the request may be running yet.
 
+They count as found when every one, with its nested lines and visible tags, is among the children
+that are new since just before sending, and no other entry can claim them. Plugin 0.6 gives no ids,
+so it has no check. Text for the daily document, a note without a parent, a new tag and a
+replacement are settled only by a late reply.
+
+After an error that may have come midway, a step is sent again only if a check shows that nothing
+landed, or with `force`. Before 0.9 a new note starts at the top level, so no check can show that.
+
 Cancelling leaves nothing behind.
 """
 

@@ -3,6 +3,13 @@
 A repeat runs the same code as the first call. Each step that it reaches is looked up in the
 journal, and is then replayed, sent, or found to be still in doubt.
 
+A repeat has the same tool and arguments, ignoring `force`, line ends, trailing space and the order
+of tags. A call that began before an earlier one succeeded is a repeat of it. If another call has
+since written to the same note, steps that overwrite run anew, and steps that add do not.
+
+A step is synced to disk before it is sent, and its outcome is committed without a sync. So after a
+power cut a step can fall back to unknown, but never to unsent.
+
 Cancelling leaves nothing behind, unless a function says otherwise.
 """
 

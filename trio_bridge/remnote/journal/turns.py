@@ -5,6 +5,10 @@ calls could each wait for the other. So a call that is at work never waits. If a
 lets go of all that it has, queues for the whole set in sorted order, and starts over. That is safe,
 since a call that starts over is a repeat.
 
+Each move also waits for any other move, because two moves of different notes can make a cycle. A
+replacement holds every note that it will delete. Notes share locks, so a job over thousands of
+notes may hold up an unrelated write.
+
 Cancelling keeps the locks that were taken, until the call ends.
 """
 
