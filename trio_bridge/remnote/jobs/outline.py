@@ -1,4 +1,12 @@
-"""A subtree as pages of plain text, one note a line."""
+"""A subtree as pages of plain text, one note a line.
+
+Pages come from a snapshot, so edits made meanwhile do not shift them, and a cursor may be used more
+than once. Without its snapshot the subtree is read again. If notes before the cursor were added,
+moved or deleted, the cursor is refused rather than skip or repeat any.
+
+To spare RemNote a call for every note, an outline leaves out heading marks, and looks for a card's
+answer among its first three children only.
+"""
 
 import re
 from typing import Self

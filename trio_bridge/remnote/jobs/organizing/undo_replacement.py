@@ -2,6 +2,10 @@
 
 The plugin can delete only all of a note's children at once. So the new lines go only if they are
 provably as the replacement left them. Otherwise nothing is deleted, and the old notes join them.
+
+The copy cannot tell text such as `*stars*` from formatting, so that comes back formatted. Under a
+parent whose children had to be listed, it includes RemNote's own rows, such as Aliases, which come
+back as plain notes.
 """
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
