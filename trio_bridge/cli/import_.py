@@ -12,6 +12,7 @@ import trio
 from trio_bridge.app import Bridge, build_toolbox
 from trio_bridge.calls import CallError, Progress, no_progress, refuse
 from trio_bridge.cli.backups import restore_backup
+from trio_bridge.cli.import_result import show_result
 from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import (
     fail,
@@ -25,6 +26,8 @@ from trio_bridge.cli.table_files import TableImport, import_table
 from trio_bridge.cli.terminal import say
 from trio_bridge.outlines import loading
 from trio_bridge.remnote.jobs.importing import merge
+from trio_bridge.remnote.jobs.syncing.plan import Options
+from trio_bridge.remnote.jobs.syncing.sync import Sync
 from trio_bridge.server.tools.backups import ImportFormat, Restore, is_backup
 from trio_bridge.server.tools.common import clean_text
 from trio_bridge.settings import Settings
@@ -44,7 +47,10 @@ _TOOL = "remnote_import"
 )
 @click.option("--columns", metavar="FRONT,BACK", help="A deck's columns, or those for a table.")
 @click.option("--encoding", metavar="NAME", help="The file's encoding, such as windows-1250.")
-@click.option("--dry-run", is_flag=True, help="Show what would be added, and write nothing.")
+@click.option("--sync", is_flag=True, help="Also edit and move notes to match, keeping their ids.")
+@click.option("--overwrite", is_flag=True, help="With --sync, even those edited in RemNote.")
+@click.option("--prune", is_flag=True, help="With --sync, trash imported notes that FILE lacks.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @click.option("--force", is_flag=True, help="Go on past a write that was never answered.")
 @wait_option(60)
 @settings_options
@@ -57,11 +63,14 @@ def import_(
     format: str | None,
     columns: str | None,
     encoding: str | None,
+    sync: bool,
+    overwrite: bool,
+    prune: bool,
     dry_run: bool,
     force: bool,
     wait: float,
 ) -> None:
-    """Merge FILE (a folder, or `-` for stdin) under a note, adding only what is missing.
+    """Merge FILE (a folder, or `-` for stdin) under a note, adding what is missing.
 
     After any failure, run it again. Exits 0 if it was done, 3 if it was refused, 4 if it was not
     sent, and 5 if its outcome is unknown.
@@ -69,7 +78,11 @@ def import_(
     require_remnote_tools(settings)
     if parent is not None:
         require_note_name("--parent", parent)
+    if (overwrite or prune) and not sync:
+        raise click.UsageError("--overwrite and --prune are for a sync. Give --sync too.")
     if table is not None:
+        if sync:
+            raise click.UsageError("--table updates rows by itself. Leave out --sync.")
         if format not in (None, "csv"):
             raise click.UsageError("--table reads CSV. Leave out --format.")
         job = TableImport(table, parent, columns, decimal)
@@ -81,7 +94,7 @@ def import_(
         raise click.UsageError("--decimal is for a table's numbers. Give --table too.")
     if is_backup(file, format):
         restore = Restore(parent, dry_run, force)
-        restore_backup(settings, file, restore, wait, columns=columns, encoding=encoding)
+        restore_backup(settings, file, restore, wait, columns=columns, encoding=encoding, sync=sync)
         return
     try:
         # A mistake should not have to wait for a plugin.
@@ -94,6 +107,9 @@ def import_(
         say(loaded.notice, err=True)
     source = loaded.outline
     given = {"parent": parent, "content": loaded.content, "format": format, "columns": columns}
+    flags = {"sync": sync, "overwrite": overwrite, "prune": prune}
+    arguments = {name: clean_text(value) for name, value in given.items() if value}
+    syncing = Sync(parent, source, Options(overwrite, prune))
 
     # No client is waiting here, so this skips the tool's time limit. To the journal it is the same
     # call, so either can finish what the other began.
@@ -102,19 +118,22 @@ def import_(
         with _progress_bar(source.count) as progress:
             if dry_run:
                 return await bridge.notes.read(
-                    lambda session: merge.preview(session, parent, source),
+                    lambda session: (
+                        syncing.preview(session, bridge.notes.journal)
+                        if sync
+                        else merge.preview(session, parent, source)
+                    ),
                     progress,
                 )
             return await bridge.notes.write(
                 _TOOL,
-                {name: clean_text(value) for name, value in given.items() if value},
-                lambda write: merge.merge(write, parent, source),
+                arguments | {name: True for name, is_on in flags.items() if is_on},
+                syncing.run if sync else lambda write: merge.merge(write, parent, source),
                 progress,
                 force,
             )
 
-    for line in _summary(run_in_bridge(settings, run)):
-        say(line)
+    show_result(run_in_bridge(settings, run))
 
 
 def _load(file: str, choices: loading.Choices) -> loading.Loaded:
@@ -140,39 +159,7 @@ def _progress_bar(total: int) -> Iterator[Progress]:
 
         async def show(done: float, total: float | None, message: str) -> None:
             await trio.lowlevel.checkpoint()
+            bar.length = int(total or done)  # A sync learns of its edits and moves later.
             bar.update(int(done) - bar.pos)
 
         yield show
-
-
-def _summary(result: dict[str, Any]) -> Iterator[str]:
-    rem_id = result["parentRemId"]
-    paths = [f"{found['path']} (id {rem_id})" for found in result.get("resolved", ())]
-    count = result.get("added", result.get("wouldAdd"))
-    yield (
-        f"{'Would add' if result.get('dryRun') else 'Added'} {count:,} "
-        f"{'note' if count == 1 else 'notes'} under {paths[0] if paths else rem_id}. "
-        f"Already there: {result['alreadyThere']:,}."
-        + (f" There with another back: {result['conflicts']:,}." if "conflicts" in result else "")
-    )
-    for remark in result.get("exceptions", ()):
-        place = filter(None, [remark.get("file"), remark["line"] and f"Line {remark['line']}"])
-        yield f"{': '.join([*place, remark['text']])}\n  {remark['detail']}"
-    if more := result.get("moreExceptions"):
-        yield f"Remarks like these that are not shown: {sum(more.values()):,}."
-    yield from _plan(result)
-    yield from result.get("warnings", ())
-    yield f"Read as {result['format']}."
-
-
-def _plan(result: dict[str, Any]) -> Iterator[str]:
-    for group in result.get("toAdd", ()):
-        yield f"To add under {group['under']}:"
-        yield from (f"  {line}" for line in group["outline"].split("\n"))
-    if lacking := result.get("notInFile"):
-        yield "In the notes but not in the file, and left as they are:"
-        for note in lacking:
-            below = f", with {note['descendants']:,} under it" if "descendants" in note else ""
-            yield f"  {note['under']} > {note['text']} (id {note['remId']}{below})"
-    if more := result.get("moreNotInFile"):
-        yield f"  and {more:,} more."

@@ -1,10 +1,13 @@
 """Writes for people and for pipes. Notes may hold any character, and must stay text."""
 
+import os
 import re
 import shutil
 import sys
 import textwrap
 from functools import partial
+
+import click
 
 from trio_bridge.checklist import Check
 
@@ -17,11 +20,13 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def say(text: str, *, err: bool = False) -> None:
+def say(text: str, *, err: bool = False, colour: str | None = None) -> None:
     """Print a line. A pipe or a file gets it exactly, in UTF-8 whatever the locale."""
     stream = sys.stderr if err else sys.stdout
     if err or stream.isatty():
         text = printable(text)
+    if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
+        text = click.style(text, fg=colour)
     encoding = stream.encoding if stream.isatty() else "utf-8"
     stream.flush()
     stream.buffer.write(text.encode(encoding, errors="backslashreplace") + b"\n")

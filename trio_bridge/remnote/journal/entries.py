@@ -17,6 +17,7 @@ from attrs import frozen
 from trio_bridge.calls import CallError, Failure
 from trio_bridge.remnote.journal import retention, rows
 from trio_bridge.remnote.journal.database import Database, JournalLostError
+from trio_bridge.remnote.journal.import_records import ImportRecords
 from trio_bridge.remnote.journal.rows import REPEAT_SECONDS, Entry, Others
 from trio_bridge.remnote.journal.steps import HARMLESS, Attempt, Ending, Kind, State, Step
 from trio_bridge.results import clip, to_text
@@ -84,6 +85,7 @@ class Journal:
         confinement: str | None = None,
         sees_all: bool = True,
     ) -> None:
+        self.imports = ImportRecords(database)
         self._database = database
         self._now = now
         self._confinement = confinement

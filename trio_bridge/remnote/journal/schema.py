@@ -81,18 +81,19 @@ _FORMAT_2 = (
     )
     """,
     "CREATE INDEX copies_by_entry ON copies (entry)",
-    # One row for each note that an import left under its parent. These outlive their entries.
+    # One row each time that an import makes or changes a note. These outlive their entries.
     """
     CREATE TABLE imported (
-        knowledge_base TEXT,
+        id INTEGER PRIMARY KEY,
         parent TEXT NOT NULL,           -- the note that the file was imported into
         rem_id TEXT NOT NULL,
-        guid TEXT,                      -- the file's own id for the line
-        line TEXT NOT NULL,             -- JSON: the note as the import left it
         entry INTEGER NOT NULL,
-        PRIMARY KEY (parent, rem_id)
+        settled INTEGER NOT NULL,
+        record TEXT NOT NULL,           -- JSON: see `import_records.py`
+        UNIQUE (parent, rem_id, entry)
     )
     """,
+    "CREATE INDEX imported_by_entry ON imported (entry)",
 )
 
 _MIGRATIONS = (_FORMAT_1, _FORMAT_2)

@@ -8,6 +8,8 @@ from attrs import evolve, frozen
 from trio_bridge.calls import refuse
 from trio_bridge.outlines import loading
 from trio_bridge.remnote.jobs.importing import merge
+from trio_bridge.remnote.jobs.syncing.plan import Options
+from trio_bridge.remnote.jobs.syncing.sync import Sync
 from trio_bridge.server.tool import About, Call, Tool
 from trio_bridge.server.tools.backups import ImportFormat, Restore, check_unused, is_backup
 from trio_bridge.server.tools.common import MAX_NAME_LENGTH, DryRun, Note, WriteArguments, writes
@@ -26,6 +28,9 @@ class ImportArguments(WriteArguments):
     )
     columns: Annotated[str | None, About("A deck's front and back, like '2,3'.")] = None
     encoding: Annotated[str | None, About("The file's, like 'cp1250'.")] = None
+    sync: Annotated[bool, About("Also edit and move notes to match; ids stay.")] = False
+    overwrite: Annotated[bool, About("With sync, even those edited in RemNote.")] = False
+    prune: Annotated[bool, About("With sync, trash imported notes it lacks.")] = False
     dry_run: DryRun = False
 
 
@@ -46,8 +51,10 @@ async def _load(call: Call, args: ImportArguments) -> loading.Loaded:
 
 
 async def _import(call: Call, args: ImportArguments) -> Any:
+    if (args.overwrite or args.prune) and not args.sync:
+        raise refuse("overwrite and prune are for a sync. Add sync: true, or leave them out.")
     if is_backup(args.path, args.format):
-        check_unused(columns=args.columns, encoding=args.encoding)
+        check_unused(columns=args.columns, encoding=args.encoding, sync=args.sync)
         restore = Restore(args.parent, args.dry_run, args.force)
         return await restore.from_call(call, args.path, args.content)
     loaded = await _load(call, args)  # A mistake should not have to wait for a plugin.
@@ -58,6 +65,12 @@ async def _import(call: Call, args: ImportArguments) -> Any:
         lambda write, _: merge.merge(write, args.parent, source, call.notes.imports),
         lambda session, _: merge.preview(session, args.parent, source, call.notes.imports),
     )
+    if args.sync:
+        job = Sync(args.parent, source, Options(args.overwrite, args.prune), call.notes.imports)
+        run = writes(
+            lambda write, _: job.run(write),
+            lambda session, _: job.preview(session, call.notes.journal),
+        )
     # A file that has been edited since makes another call, and not a repeat.
     return await run(call, evolve(args, content=loaded.content, path=None, encoding=None))
 
@@ -70,7 +83,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "not read first. Safe to repeat. Gives counts and exceptions.",
         arguments=ImportArguments,
         run=_import,
-        effect="adds",
+        effect="overwrites",
         idempotent=True,
     ),
 )

@@ -54,7 +54,7 @@ class Sender:
         self.gained: Counter[str] = Counter()  # The children that each note got in this `send`.
         self._write = write
         self._comparison = comparison
-        self._ids: dict[OutlineLine, str] = {}
+        self.ids: dict[OutlineLine, str] = {}
         self._children: dict[str, dict[Key, list[str]]] = {}
 
     async def send(self, plan: Plan, only_documents: bool = False) -> bool:
@@ -67,7 +67,7 @@ class Sender:
         done = total - len(plan.missing())
         if not self.added:
             await comparison.session.progress(done, total, "Compared")
-        self._ids |= {line: note.rem_id for line, note in (plan.there | plan.conflicts).items()}
+        self.ids |= {line: note.rem_id for line, note in (plan.there | plan.conflicts).items()}
         self.gained.clear()
         self._children.clear()
         for addition in plan.additions:
@@ -87,7 +87,7 @@ class Sender:
         parent_id = addition.parent.rem_id if under is None else self._id_of(under)
         chunk = [(level - chunk[0][0], line) for level, line in chunk]
         if abilities.has(Ability.MARKDOWN):
-            content = "\n".join("  " * level + self._linked(line) for level, line in chunk)
+            content = "\n".join("  " * level + self.linked(line) for level, line in chunk)
         else:
             content = "\n".join(line.text for _, line in chunk)
         spot = Spot(parent_id)
@@ -100,21 +100,21 @@ class Sender:
         ids = (await self._write.apply(name, change)).made.rem_ids
         self.gained[parent_id] += sum(level == 0 for level, _ in chunk)
         if len(ids) == len(chunk):
-            self._ids.update(zip((line for _, line in chunk), ids, strict=True))
+            self.ids.update(zip((line for _, line in chunk), ids, strict=True))
 
-    def _linked(self, line: OutlineLine) -> str:
+    def linked(self, line: OutlineLine) -> str:
         """By its title, a link could find a namesake anywhere in the notes."""
         if not self._write.session.abilities.has(Ability.ID_REFERENCES):
             return line.relink(line.markdown, link_by_title)
         return line.relink(line.markdown, lambda target: f"[[id:{self._id_of(target)}]]")
 
     def _id_of(self, line: OutlineLine) -> str:
-        if line not in self._ids:
+        if line not in self.ids:
             raise refuse(
                 f"RemNote did not make one note of each line around line {line.place}, so the "
                 "lines under it have no sure place. Look at those notes, and simplify the lines."
             )
-        return self._ids[line]
+        return self.ids[line]
 
     def _expect(self, parent_id: str, chunk: Chunk) -> Expected:
         """List only the children that could pass for these lines.

@@ -33,17 +33,21 @@ PausedReads = KeptWork[dict[str, _Reading]]
 
 
 class FamilyReads:
-    """With `paused` a client is waiting, so it stops in time. Without, it has no time limit."""
+    """With `paused` a client is waiting, so it stops in time. Without, it has no time limit.
+
+    With `whole`, a note's children come with all that is under them, in document order.
+    """
 
     def __init__(
-        self, session: Session, root_id: str, paused: PausedReads | None, extras: Extra
+        self, session: Session, root_id: str, paused: PausedReads | None, extras: Extra, whole: bool
     ) -> None:
         self.deadline = time_budget.stopping_time(session) if paused else math.inf
         self._session = session
-        self._root_id = root_id
+        self._key = root_id, whole
+        self._depth = None if whole else 1
         self._paused = paused
         self._extras = extras
-        self._earlier = (paused and paused.take(session, root_id)) or {}
+        self._earlier = (paused and paused.take(session, self._key)) or {}
         self._readings: dict[str, _Reading] = {}
 
     async def children(self, parent: Item) -> list[Item]:
@@ -53,7 +57,7 @@ class FamilyReads:
             self._session.abilities.require(Ability.CHILD_IDS, "give a flat list")
         reading = self._earlier.pop(parent.rem_id, None)
         if reading is None or reading.width != await self._width(parent.rem_id):
-            reading = _Reading(notebook.walk(parent, depth=1, extras=self._extras))
+            reading = _Reading(notebook.walk(parent, self._depth, extras=self._extras))
         self._readings[parent.rem_id] = reading
         with trio.move_on_at(self.deadline):
             while not reading.walk.finished:
@@ -79,7 +83,7 @@ class FamilyReads:
             )
         for rem_id, reading in long.items():
             reading.width, reading.kept = await self._width(rem_id), len(reading.children)
-        self._paused.keep(self._session, self._root_id, self._earlier | long)
+        self._paused.keep(self._session, self._key, self._earlier | long)
         count = sum(len(reading.children) for reading in long.values())
         return CallError(
             Failure.NOT_SENT,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
-from trio_bridge.calls import CallError, Failure, refuse
+from trio_bridge.calls import CallError, refuse
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
 from trio_bridge.remnote.abilities import Ability
 from trio_bridge.remnote.changes import AddLines
@@ -18,6 +18,8 @@ from trio_bridge.remnote.jobs.importing import (
     documents,
     line_by_line,
     listing,
+    other_writes,
+    recording,
     report,
     stranded_lines,
 )
@@ -26,15 +28,10 @@ from trio_bridge.remnote.jobs.importing.family_reads import PausedReads
 from trio_bridge.remnote.jobs.importing.plan import Comparison, Plan, check_storable, texts_of
 from trio_bridge.remnote.jobs.importing.report import ImportReport, Remark
 from trio_bridge.remnote.journal import turns
-from trio_bridge.remnote.journal.steps import Attempt, InDoubtError, State
 from trio_bridge.remnote.models import Parent
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import OutOfTimeError
-
-# How long to wait for another import, with a client waiting and without.
-_TIMED_PATIENCE_SECONDS = 20
-_PATIENCE_SECONDS = 600
 
 
 async def preview(
@@ -70,12 +67,9 @@ async def merge(
     comparison = await _begin(write.session, parent, source, paused)
     if comparison.root.is_daily:
         await write.turns.take([turns.TODAY])
-    # One lock for all imports: a parent may lie anywhere within another import's outline.
-    patience = _TIMED_PATIENCE_SECONDS if paused else _PATIENCE_SECONDS
-    busy = CallError(Failure.NOT_SENT, "Another import is still running. Let it finish.")
-    async with write.steps.locks.hold("import", patience, if_busy=busy):
+    async with other_writes.alone(write, comparison):
         await write.catch_up()
-        plan = await _plan_safely(write, comparison)
+        plan = await other_writes.plan_safely(write, comparison, lambda: _plan(comparison))
         await write.take_turn(*(addition.parent.rem_id for addition in plan.additions))
         while await stranded_lines.rescue(write, comparison, plan):
             plan = await _plan(comparison)
@@ -88,10 +82,14 @@ async def merge(
         sender = Sender(write, comparison)
         write.unfinished = not await _send(write, comparison, plan, sender)
         remaining = len(missing) - len(sender.added)
+        latest = None
         if sender.added:
             added = {(report.quote(line.file), line.number) for line in sender.added}
             remarks += [each for each in foreseen if (each.file or "", each.line) in added]
-            remarks += await _read_back(write, comparison, sender)
+            latest = await _read_back(write, comparison, sender)
+            absent = [line for line in sender.added if line not in latest.there] if latest else []
+            remarks += report.not_read_back(absent)
+        await recording.after_import(write, comparison, latest or plan, sender.ids)
     return evolve(
         _report(comparison, plan, sender.added, remarks),
         added=len(sender.added),
@@ -120,61 +118,6 @@ async def _plan(comparison: Comparison) -> Plan:
         return await _compare(comparison)
     except OutOfTimeError:
         raise await comparison.reads.pause() from None
-
-
-async def _plan_safely(write: Write, comparison: Comparison) -> Plan:
-    """Plan, having ruled out that some earlier write is about to add the same lines."""
-    # This comes before the read. A chunk that ended during it would be open in neither.
-    unanswered = await write.steps.journal.unanswered_lines()
-    forced = write.steps.facts.get("forced", [])
-    unanswered = [attempt for attempt in unanswered if attempt.id not in forced]
-    if write.steps.force:
-        write.steps.facts["forced"] = [*forced, *(attempt.id for attempt in unanswered)]
-        unanswered = []
-    own = [attempt for attempt in unanswered if attempt.entry == write.steps.entry_id]
-    others = [attempt for attempt in unanswered if attempt.entry != write.steps.entry_id]
-    for attempt in own:
-        await _wait_out(write, attempt)
-    for attempt in write.steps.attempts.values():
-        comparison.made |= made_by(attempt)
-    while True:
-        plan = await _plan(comparison)
-        rivals = _rivals(others, comparison, plan)
-        if not rivals:
-            return plan
-        for attempt in rivals:
-            await _wait_out(write, attempt)
-            others.remove(attempt)
-        comparison.children.clear()
-        comparison.reads.forget()
-
-
-def _rivals(attempts: Sequence[Attempt], comparison: Comparison, plan: Plan) -> list[Attempt]:
-    """Other calls' writes that bring, to this part of the notes, a line that we would add too."""
-    wanted = {comparison.texts[line].key for line in plan.missing()} if attempts else set()
-    return [
-        attempt
-        for attempt in attempts
-        if attempt.target in comparison.children or attempt.target == comparison.root.parent_rem_id
-        if attempt.expected and not wanted.isdisjoint(line[1:] for line in attempt.expected.lines)
-    ]
-
-
-async def _wait_out(write: Write, attempt: Attempt) -> None:
-    """Return once the request has ended. How it ended is no matter, since we read what it left."""
-    try:
-        await write.steps.resolve(attempt)
-        return
-    except CallError as error:
-        cause = f"{error.message} " if isinstance(error, RequestError) else ""
-    if (await write.steps.journal.refresh(attempt)).state is State.UNKNOWN:
-        raise InDoubtError(
-            Failure.UNKNOWN,
-            f"{cause}An earlier write under note {attempt.target} ({attempt.name}, history entry "
-            f"{attempt.entry}) was never answered, and may still be adding these lines. Repeat "
-            "this call shortly. If RemNote is idle, add force: true (in a shell, --force), which "
-            "compares afresh and adds only what is missing by then.",
-        )
 
 
 async def _foresee(
@@ -207,37 +150,26 @@ async def _send(write: Write, comparison: Comparison, plan: Plan, sender: Sender
     return await documents.mark(write, comparison, plan) and await sender.send(plan)
 
 
-async def _read_back(write: Write, comparison: Comparison, sender: Sender) -> Iterable[Remark]:
+async def _read_back(write: Write, comparison: Comparison, sender: Sender) -> Plan | None:
     """Compare again as a new import would, reading afresh wherever we wrote."""
     comparison.made.clear()
     for parent_id in sender.gained:
         comparison.children.pop(parent_id, None)
     try:
-        plan = await _compare(comparison)
+        return await _compare(comparison)
     except CallError as error:
         reason = error.message if isinstance(error, RequestError) else "Time ran out."
         write.session.warn(
             f"The plugin confirmed the new lines, but they were not all read back. {reason}"
         )
-        return ()
-    absent = [line for line in sender.added if line not in plan.there]
-    return report.not_read_back(absent)
+        return None
 
 
 def _report(
     comparison: Comparison, plan: Plan, new: Sequence[OutlineLine], remarks: Iterable[Remark]
 ) -> ImportReport:
     session, source = comparison.session, comparison.source
-    if source.front_matter:
-        session.warn(f"The {source.front_matter} lines of front matter are left out.")
-    for remark in source.remarks:
-        session.warn(remark)
-    if plan.in_pieces:
-        session.warn(
-            f"{len(plan.in_pieces):,} of the lines are there as plain notes from an import that "
-            "read the file line by line, and were left as they are. To have them read as "
-            f"{source.format}, import under another note."
-        )
+    report.warn_of_source(comparison, len(plan.in_pieces))
     firsts = {addition.lines[0] for addition in plan.additions if addition.before}
     if not session.abilities.has(Ability.INSERT) and (early := [n for n in new if n in firsts]):
         caveat = session.abilities.caveat(Ability.INSERT)

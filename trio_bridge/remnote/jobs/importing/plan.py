@@ -61,7 +61,10 @@ class Plan:
 
 
 class Comparison:
-    """An outline, and as much of the notes as has been read to compare it with."""
+    """An outline, and as much of the notes as has been read to compare it with.
+
+    A sync reads the `whole` branch, with all that its lines show.
+    """
 
     def __init__(
         self,
@@ -70,6 +73,7 @@ class Comparison:
         source: Outline,
         texts: dict[OutlineLine, Text],
         paused: PausedReads | None,
+        whole: bool = False,
     ) -> None:
         self.session = session
         self.root = root
@@ -78,7 +82,8 @@ class Comparison:
         self.children: dict[str, list[Item]] = {}
         # The line that each note was made from, should RemNote have respelled it.
         self.made: dict[str, Key] = {}
-        self.reads = FamilyReads(session, root.rem_id, paused, _extras(texts))
+        extras = _extras(texts) | (Extra.MARKS | Extra.TAGS if whole else Extra.NONE)
+        self.reads = FamilyReads(session, root.rem_id, paused, extras, whole)
         self.deadline = self.reads.deadline
 
     async def compare(self, root: Item, under: Sequence[OutlineLine]) -> Plan:
@@ -98,7 +103,7 @@ class Comparison:
             for line, note in placing.places.items():
                 found = plan.conflicts if line in placing.conflicts else plan.there
                 found[lines[line]] = notes[note]
-            plan.additions += _additions(parents[parent_id], lines, notes, placing.places)
+            plan.additions += additions_among(parents[parent_id], lines, notes, placing.places)
         return plan
 
     async def _read(self, parent: Item) -> None:
@@ -113,7 +118,7 @@ def _extras(lines: Collection[OutlineLine]) -> Extra:
     return Extra.CARD | tags | documents
 
 
-def _additions(
+def additions_among(
     parent: Item, lines: Sequence[OutlineLine], notes: Sequence[Item], places: Mapping[int, int]
 ) -> list[Addition]:
     """New lines follow the line above them, or else precede the first line that is there."""

@@ -34,7 +34,17 @@ _DIRECTIONS = {
 
 
 RemarkKind = Literal[
-    "otherBack", "accidentalCard", "stub", "unchanged", "notReadBack", "nearDuplicate", "otherOrder"
+    "otherBack",
+    "accidentalCard",
+    "stub",
+    "unchanged",
+    "notReadBack",
+    "nearDuplicate",
+    "otherOrder",
+    "conflict",
+    "unsure",
+    "failed",
+    "edited",
 ]
 
 
@@ -63,19 +73,24 @@ class NotInFile:
     text: str
     under: str
     descendants: int | None = None
+    kept: str | None = None  # In a sync, why pruning leaves it.
 
 
 @frozen(kw_only=True)
 class ImportReport:
-    """Every line is counted once: as added, there, in conflict or remaining."""
+    """A plain import counts every line once: as added, there, in conflict or remaining."""
 
     parent_rem_id: str
     format: str
     dry_run: bool | None = None
     added: int | None = None
     would_add: int | None = None
+    edited: int | None = None
+    moved: int | None = None
+    trashed: int | None = None
     already_there: int
     conflicts: int | None = None
+    unsure: int | None = None
     remaining: int | None = None
     next: str | None = None
     exceptions: tuple[Remark, ...] = ()
@@ -84,6 +99,8 @@ class ImportReport:
     more_to_add: int | None = None
     not_in_file: tuple[NotInFile, ...] = ()
     more_not_in_file: int | None = None
+    diff: str | None = None
+    more_diff: int | None = None
 
 
 def shortlist(remarks: Iterable[Remark]) -> tuple[tuple[Remark, ...], dict[str, int] | None]:
@@ -100,6 +117,20 @@ def shortlist(remarks: Iterable[Remark]) -> tuple[tuple[Remark, ...], dict[str, 
 
 def quote(text: str) -> str:
     return clip(text, _MAX_QUOTED_BYTES)
+
+
+def warn_of_source(comparison: Comparison, in_pieces: int) -> None:
+    session, source = comparison.session, comparison.source
+    if source.front_matter:
+        session.warn(f"The {source.front_matter} lines of front matter are left out.")
+    for remark in source.remarks:
+        session.warn(remark)
+    if in_pieces:
+        session.warn(
+            f"{in_pieces:,} of the lines are there as plain notes from an import that "
+            "read the file line by line, and were left as they are. To have them read as "
+            f"{source.format}, import under another note."
+        )
 
 
 def on_existing(comparison: Comparison, plan: Plan) -> Iterator[Remark]:
