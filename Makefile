@@ -61,6 +61,7 @@ test-plugin: setup node_modules
 bench: setup
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.jobs
+	$(BIN)/python -m benchmarks.sync
 	$(BIN)/python -m benchmarks.wide_parent
 	$(BIN)/python -m benchmarks.loop_holds
 	$(BIN)/python -m benchmarks.readers
