@@ -25,7 +25,9 @@ async def report_matching(seeds):
     click.echo(f"Sync of {seeds} random revisions of a lecture, each in 15 places")
     for name, part, whole in (("all", "kept", "lines"), ("changed", "changed_kept", "changed")):
         share = counts[part] / counts[whole]
-        click.echo(f"  Ids kept, of {name} lines: {counts[part]:,} of {counts[whole]:,}, {share:.1%}")
+        click.echo(
+            f"  Ids kept, of {name} lines: {counts[part]:,} of {counts[whole]:,}, {share:.1%}"
+        )
     click.echo(f"  Reported as unsure: {counts['unsure']:,}")
     click.echo(f"  Taken for a new note: {counts['lost']:,}")
     click.echo(f"  Wrong matches: {len(wrong):,}")

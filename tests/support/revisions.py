@@ -44,7 +44,12 @@ def _reword(rng, line):
     words, other = front.split(), rng.choice(_OTHER_WORDS)
     at = rng.randrange(len(words))
     word = words[at]
-    choices = [[word, other], [other], [word[:-1] or other], [] if len(words) > 2 else [other, word]]
+    choices = [
+        [word, other],
+        [other],
+        [word[:-1] or other],
+        [] if len(words) > 2 else [other, word],
+    ]
     words[at : at + 1] = rng.choice(choices)
     line.text = " ".join(words) + line.text[len(front) :]
 

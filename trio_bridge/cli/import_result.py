@@ -1,5 +1,6 @@
 """What `trio-bridge import` prints."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,7 +44,8 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
     yield from _plan(result)
     yield from result.get("warnings", ())
     if any(result.get(name) for name in ("edited", "moved", "trashed")) and "entry" in result:
-        yield f"To take it back: trio-bridge call remnote_undo entry={result['entry']}"
+        entry = json.dumps({"entry": result["entry"]})
+        yield f"To take it back: trio-bridge call remnote_undo '{entry}'"
     yield f"Read as {result['format']}."
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.remnote.jobs.importing.test_folders import save
+from tests.remnote.jobs.importing.test_merge import SYNTAXES, merge
 from tests.support.notes import error_of, writes_sent
 from tests.support.revisions import LECTURE, home
 from trio_bridge.calls import MAX_RESULT_BYTES, no_progress
@@ -37,10 +38,6 @@ def revised(text=LECTURE):
         assert old in text
         text = text.replace(old, new)
     return text
-
-
-async def merge(system, content, **more):
-    return await system.call("remnote_import", parent="home", content=content, **more)
 
 
 async def sync(system, content, **more):
@@ -104,7 +101,9 @@ async def test_a_lecture_revised_in_15_places_keeps_its_ids_and_can_be_undone(au
 
 async def test_a_preview_gives_the_diff_and_writes_nothing(autojump_clock):
     async with home() as system:
-        await merge(system, "Cells\n  wall >> rigid\n  core >> DNA\n  sap\nGenes\n  allele\n  locus")
+        await merge(
+            system, "Cells\n  wall >> rigid\n  core >> DNA\n  sap\nGenes\n  allele\n  locus"
+        )
         before = system.notes.to_json()
         text = "Cells\n  wall >> stiff\n  pore >> a gap\nGenes\n  locus\n  allele\n  core >> DNA"
         result = await sync(system, text, prune=True, dryRun=True)
@@ -124,7 +123,9 @@ async def test_a_preview_gives_the_diff_and_writes_nothing(autojump_clock):
 
 async def test_a_long_diff_is_cut_to_fit(autojump_clock):
     async with home() as system:
-        result = await sync(system, "\n".join(f"腎臓 {n} >> 答え" for n in range(2000)), dryRun=True)
+        result = await sync(
+            system, "\n".join(f"腎臓 {n} >> 答え" for n in range(2000)), dryRun=True
+        )
     assert result["diff"].count("\n") + result["moreDiff"] == 2000
     assert len(json.dumps(result, ensure_ascii=False).encode()) < MAX_RESULT_BYTES
 
@@ -247,7 +248,7 @@ async def test_a_look_alike_gets_no_other_cards_history(autojump_clock, before, 
         ("A\n  B\n    c >> 1\n  e >> 3", "B\n  c >> 1\n  A\n    e >> 3"),
         ("a >> 1\nb >> 2", "New\n  b >> 2\n  c >> 3\n  a >> 1"),
         ("A\n  Cure >> x\nB\n  Cure >> y", "B\n  Cure >> z\nA\n  Cure >> x"),
-        ("Cell\n  wall\nsee [[Cell]] >> a", "Cells\n  wall\nsee [[Cells]] >> b"),
+        ("Cell\n  wall\nsee [[Cell]] >> a b", "Cells\n  wall\nsee [[Cells]] >> a b c"),
         ("a >> 1 #[[old]]", "a >> 1 #[[new]]"),
     ],
 )
@@ -266,8 +267,6 @@ async def test_a_revision_keeps_every_id(autojump_clock, before, after):
 
 
 async def test_no_syntax_is_synced_twice(autojump_clock):
-    from tests.remnote.jobs.importing.test_merge import SYNTAXES
-
     content = "\n".join(["by id [[id:home]]", "no answers >>>", "empty >>", *SYNTAXES])
     for first in (merge, sync):
         async with home() as system:
@@ -278,7 +277,9 @@ async def test_no_syntax_is_synced_twice(autojump_clock):
 async def test_a_guid_outweighs_the_text(autojump_clock):
     head = "#separator:tab\n#guid column:1\n#deck column:2\n"
     async with home() as system:
-        await merge(system, head + "g1\tA\tone\tuno\ng2\tA\ttwo\tdos\ng3\tA\tsix\tseis", format="anki")
+        await merge(
+            system, head + "g1\tA\tone\tuno\ng2\tA\ttwo\tdos\ng3\tA\tsix\tseis", format="anki"
+        )
         old = ids(system)
         text = head + "g1\tB\ttwo\tdos\ng2\tB\tall new\tnuevo\ng4\tB\tsix\tsechs"
         await sync(system, text, format="anki", prune=True)
@@ -290,7 +291,10 @@ async def test_a_guid_outweighs_the_text(autojump_clock):
 async def test_a_folder_follows_renamed_files_and_their_links(autojump_clock, tmp_path):
     async def sync_folder(name, files):
         loaded = loading.from_path(save(tmp_path / name, files), loading.Choices())
-        job, notes = Sync("home", loaded.outline, Options(prune=True)), system.windows[0].bridge.notes
+        job, notes = (
+            Sync("home", loaded.outline, Options(prune=True)),
+            system.windows[0].bridge.notes,
+        )
         return await notes.write("remnote_import", {"content": name}, job.run, no_progress)
 
     async with home() as system:

@@ -88,6 +88,7 @@ async def undo(write: Write, entry: int, only: Collection[str] = ()) -> UndoRepo
     chosen = await _begin(write.session, found, past, steps.facts.get("chosen", only), tally)
     if chosen:
         steps.facts["chosen"] = sorted(chosen)
+    await steps.journal.imports.unsettle(entry)
     job = _Job(write, past, chosen, tally)
     try:
         await job.run()

@@ -175,7 +175,7 @@ class SyncPlan:
         if is_same and not (lacks or lost):
             record = recording.in_agreement(record, note)
         elif untouched or self.options.overwrite:
-            self.rewrites[line] = Rewrite(note, untouched and untouched.agreed, lost)
+            self.rewrites[line] = Rewrite(note, untouched.agreed if untouched else None, lost)
             record = recording.in_agreement(record, None)
         else:
             self.conflicts[line] = EDITED if record.agreed else _UNKNOWN
@@ -272,9 +272,8 @@ class SyncPlan:
         for line, at in self.positions.items():
             if record := records.get(ids.get(line, "")):
                 under = ids.get(at.parent) if at.parent else root
-                records[ids[line]] = evolve(
-                    record, under=under, after=at.after and ids.get(at.after)
-                )
+                after = ids.get(at.after) if at.after else None
+                records[ids[line]] = evolve(record, under=under, after=after)
         return records
 
     def branches(self, tops: Collection[Lacking]) -> Iterator[Item]:

@@ -180,7 +180,8 @@ class Steps:
             name, after = self._name(f"move {rem_id}"), at.after
             while after in self._failed:
                 after = plan.positions[after].after
-            spot = Spot.after(ids[at.parent] if at.parent else self._root, after and ids[after])
+            parent = ids[at.parent] if at.parent else self._root
+            spot = Spot.after(parent, ids[after] if after else None)
             self._write.steps.facts["moving"] = [name, rem_id, spot.parent, spot.sibling]
             try:
                 await send_move(self._write, name, await layout.plan(rem_id, spot))
