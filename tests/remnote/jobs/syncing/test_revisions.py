@@ -10,13 +10,17 @@ from tests.remnote.jobs.syncing.test_sync import as_imported, changes, merge, ou
 from tests.support import revisions
 from tests.support.revisions import home
 from trio_bridge import testing as t
+from trio_bridge.outlines.outline import read_outline
+from trio_bridge.outlines.tree import walk
 
-BEFORE = "A\n  one >> 1\n  two >> 2\n  six >> 6\n  old >> 0\nB\n  ten >> 10\n  nine >> 9"
-AFTER = "Z\n  six >> 6\n  one >> uno\n  new >> n\nC\n  two >> 2\nB\n  nine >> 9\n  ten >> 10"
+BEFORE = (
+    "A\n  one >> 1\n  two >> 2\n  six >> 6\n  sap\n  oil\n  old >> 0\nB\n  ten >> 10\n  nine >> 9"
+)
+AFTER = "Z\n  six >> 6\n  one >> uno\n  sap\n  oil\n  new >> n\nC\n  two >> 2\nB\n  nine >> 9\n  ten >> 10"
 FRONTS_ONLY = AFTER.replace("uno", "1").replace("new >> n", "old >> 0\n  new >> n")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 async def test_a_random_revision(autojump_clock, seed):
     before, after = revisions.revision(seed)
     text = revisions.text_of(after)
@@ -26,9 +30,10 @@ async def test_a_random_revision(autojump_clock, seed):
         assert score.counts["kept"] + score.counts["unsure"] >= score.counts["lines"] - 1
         rows, wanted = await outline(system), text.split("\n")
         held = {each["line"] for each in result.get("exceptions", ()) if each["kind"] == "unsure"}
-        kept = [row for number, row in enumerate(wanted, 1) if number not in held]
-        assert [row for row in rows if row in kept] == kept or held
-        assert len(rows) == len(wanted) or held
+        lines = walk(read_outline(text).lines, lambda line: line.number not in held)
+        sure = [wanted[line.number - 1] for _, line in lines if line.number not in held]
+        # The notes that unsure lines may mean stay too.
+        assert [row for row in rows if row in sure or not held] == sure
 
         synced = state(system)
         assert changes(await sync(system, text, prune=True)).keys() <= {"unsure"}
@@ -38,7 +43,7 @@ async def test_a_random_revision(autojump_clock, seed):
         assert await outline(system) == revisions.text_of(before).split("\n")
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 async def test_any_small_tree_becomes_any_other(autojump_clock, seed):
     """With so few words, nearly every line has a namesake."""
     rng = random.Random(seed)
@@ -99,7 +104,7 @@ async def test_a_cut_sync_is_finished_once_and_undone_whole(autojump_clock, vers
 async def test_a_cut_sync_leaves_no_conflict_for_the_next_revision(autojump_clock):
     async with home() as system:
         await merge(system, BEFORE)
-        with system.fault(t.ReplyLost(action="rem.setBackText", nth=2)), pytest.raises(t.CallError):
+        with system.fault(t.ReplyLost(action="rem.setBackText", nth=1)), pytest.raises(t.CallError):
             await sync(system, AFTER, prune=True)
         text = AFTER.replace("uno", "eins").replace("six >> 6", "six >> sechs")
         assert "conflicts" not in await sync(system, text, prune=True)

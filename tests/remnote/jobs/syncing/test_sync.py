@@ -1,6 +1,7 @@
 """What a sync leaves in the notes, and what it says."""
 
 import json
+import re
 
 import pytest
 
@@ -66,9 +67,13 @@ def ids(system):
 
 
 async def outline(system):
-    """As a read shows it, less the ids."""
+    """As a read shows it, with heading marks and without ids."""
     text = await system.call("remnote_read_outline", remId="home")
-    return [row.rpartition(" [")[0] for row in text.split("\n") if row.lstrip().startswith("- ")]
+    rows = []
+    for bullet, line, rem_id in re.findall(r"(?m)^( *- )(.*) \[(\w+)\]$", text):
+        size = system.notes.notes[rem_id].font_size
+        rows.append(bullet + (f"{'#' * int(size[1])} " if size else "") + line)
+    return rows
 
 
 async def as_imported(content, **more):

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 from trio_bridge.calls import UnsupportedError
 from trio_bridge.outlines.tree import Outline
 from trio_bridge.remnote.abilities import Ability, Feature, require_bundled
+from trio_bridge.remnote.changes import AddLines
 from trio_bridge.remnote.jobs.importing import documents, other_writes, stranded_lines
 from trio_bridge.remnote.jobs.importing.chunks import Sender, made_by
 from trio_bridge.remnote.jobs.importing.family_reads import PausedReads
@@ -18,6 +19,7 @@ from trio_bridge.remnote.jobs.syncing.matches import Matches
 from trio_bridge.remnote.jobs.syncing.plan import Options, SyncPlan
 from trio_bridge.remnote.journal import turns
 from trio_bridge.remnote.journal.entries import Journal
+from trio_bridge.remnote.models import Parent
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import GO_ON, OutOfTimeError
@@ -34,7 +36,9 @@ class Sync:
 
     async def preview(self, session: Session, journal: Journal) -> ImportReport:
         """Say what `run` would do. Cancelling leaves nothing behind."""
-        plan = await self._plan(await self._begin(session), journal)
+        comparison = await self._begin(session)
+        await session.check(AddLines(Parent(comparison.root, None), ""))
+        plan = await self._plan(comparison, journal)
         await session.progress(self.source.count, self.source.count, "Compared")
         try:
             await steps.check_possible(plan)
