@@ -16,7 +16,10 @@ from trio_bridge.outlines.tree import walk
 BEFORE = (
     "A\n  one >> 1\n  two >> 2\n  six >> 6\n  sap\n  oil\n  old >> 0\nB\n  ten >> 10\n  nine >> 9"
 )
-AFTER = "Z\n  six >> 6\n  one >> uno\n  sap\n  oil\n  new >> n\nC\n  two >> 2\nB\n  nine >> 9\n  ten >> 10"
+AFTER = (
+    "Z\n  six >> 6\n  one >> uno\n  sap\n  oil\n  new >> n\n"
+    "C\n  two >> 2\nB\n  nine >> 9\n  ten >> 10"
+)
 FRONTS_ONLY = AFTER.replace("uno", "1").replace("new >> n", "old >> 0\n  new >> n")
 
 
