@@ -2,6 +2,9 @@
 
 pytest loads this module into every suite in the environment. So it imports nothing else until a
 fixture is used, adds no option and no autouse fixture, and its hook leaves other tests alone.
+
+A test that asks for a clock of its own keeps it. `notes` is a `KnowledgeBase`, its JSON or a path,
+and each test gets a copy. `KnowledgeBase.sample().to_json()` lists the default notes and their ids.
 """
 
 from __future__ import annotations

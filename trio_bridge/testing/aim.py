@@ -1,4 +1,8 @@
-"""What all faults share: how they are aimed, checked and written down."""
+"""What all faults share: how they are aimed, checked and written down.
+
+A fault on single calls to RemNote counts those calls for its `nth`. On the bundled plugin, the
+action `write` means any call that writes, and `relay.run` any list.
+"""
 
 import difflib
 import json

@@ -1,4 +1,8 @@
-"""Faults that have been injected: which are armed, which have fired, and their healing."""
+"""Faults that have been injected: which are armed, which have fired, and their healing.
+
+Healing stops further firings and releases whatever was held. Timed delays run their course, and
+dead windows stay dead.
+"""
 
 import random
 from collections.abc import Callable, Sequence

@@ -1,4 +1,36 @@
-"""The simulated plugin: a model of RemNote, a client that dials, and the faults between them."""
+"""The simulated plugin: a model of RemNote, a client that dials, and the faults between them.
+
+The classic plugin:
+
+- Requests start on arrival, interleave without slowing each other, and cannot be cancelled. One id
+  sent twice runs twice.
+- Closing the socket stops nothing. A reply leaves on whichever socket is current, and is lost if
+  there is none.
+- From 0.9, lines arrive under a temporary note titled `dummy`, and move out one a step.
+- It drops invalid JSON, binary frames, an unknown `type`, and a request with no `id` or `action`.
+- It redials as dialling.py says, with standby from 0.10. Any completed handshake starts the count
+  again, whatever close code follows.
+- 0.18, which writes aliases, is modelled on its source and has no recording. Ask for it by name:
+  `VERSIONS`, which seeded runs draw from, ends at 0.17, and so does `head`.
+
+The bundled plugin works on the same `KnowledgeBase`, so one test can judge either by the notes:
+
+- Lists that write run one at a time. A cancel frame or a closed socket stops a list at its next
+  call, but RemNote finishes the call that it has. Calls take their time one after another.
+- A method that is not simulated, or a write to a hidden child, fails the test.
+- Search always matches any word, in fronts and aliases. Due dates are made up.
+- It never gives up redialling.
+
+A test of the bundled plugin can also use these members of `SimulatedPlugin`:
+
+    remnote.calls, remnote.seconds     the calls by method, and their time at the reported costs
+    remnote.settings                   the plugin's settings, such as "forbid-writes", which
+                                       `simulate` sets with accept-write-operations=false
+    remnote.focused                    the id of the note that the user has open
+    remnote.lose_recent_notes(seconds) forgets the newest notes, as a crash might
+    calls.on_call                      gets the request, method and arguments before each call
+    switch_knowledge_base(notes)       opens other notes, which need an `id` of their own
+"""
 
 import random
 from collections.abc import Callable

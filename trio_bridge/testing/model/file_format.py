@@ -1,4 +1,16 @@
-"""Notes as JSON: `{"clock": ..., "notes": [{"id", "parent", "text", ...}, ...]}`."""
+"""Notes as JSON: `{"clock": ..., "notes": [{"id", "parent", "text", ...}, ...]}`.
+
+Order in the list is order among siblings, and `clock` dates journal entries. A note may also have
+`document`, `daily`, `type`, `back`, `direction`, `tags` (ids), `aliases`, `metadataRow`,
+`propertyType` (a table's column) and `values` (a row's cells).
+
+Only the bundled plugin sees `fontSize` (`H1` to `H3`), `cardItem` (a line of a multi-line answer),
+`practice`, `powerups` (`{"de": {"s": "Paused"}}`) and `reviews`. Those are each card's history, as
+in `{"f": [{"date": 1768469400000, "score": 1}]}`, under `f`, `b` or a cloze's id.
+
+A `text` or a `back` may be a list of strings and RemNote's own elements, such as
+`{"i": "m", "text": "lowers", "cId": "c1"}`.
+"""
 
 import copy
 import datetime
