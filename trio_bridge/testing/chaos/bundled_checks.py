@@ -1,4 +1,15 @@
-"""What must hold besides on the bundled plugin, whose lists can be stopped and always settled."""
+"""What must hold besides on the bundled plugin, whose lists can be stopped and always settled.
+
+- `healing`: Every write is done, unless it began in the other knowledge base or the classic plugin
+  left it in doubt.
+- `notes`: Lines stand in order, even after a repeat. No marker is left outside the trash, no note
+  is destroyed, and just the trashed notes are out of practice. An entry writes to one knowledge
+  base.
+- `cancellation`: A list makes no further call to RemNote once its caller has gone.
+
+Nothing can stop a call that RemNote has in hand. One that timed out may land on top of an undo, or
+give its text to a marker that has been sent to the trash. Both are allowed.
+"""
 
 import trio
 

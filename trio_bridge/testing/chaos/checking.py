@@ -1,4 +1,53 @@
-"""Checks a history: how each call ended, and when. The other checks start here too."""
+"""Checks a history: how each call ended, and when. The other checks start here too.
+
+What must hold, by invariant:
+
+- `calls`: Every call ends within 50 s, and every request within its deadline. A job of many moves
+  stops by itself before then. A cancelled call ends as soon as the journal has recorded that.
+- `replies`: A caller gets only what the plugin answered to its own request, in that order. No id is
+  used twice, no frame is spoilt, and a request that ends as `not sent` never arrives. A write's
+  reply that reaches the owner reaches the journal, even if its caller has gone.
+- `disconnects`: All the requests on a connection, in every window, end at the instant that it does.
+- `promptness`: Nothing waits on for a reply that has come, a plugin that is attached or a lock that
+  is free.
+- `cancellation`: A request leaves every queue when its caller goes, in any window. The journal then
+  has it as not sent. A cancelled call sends nothing more.
+- `locks`: A lock has one holder. Two calls never write to one note at once, and are never at work
+  on one entry, whether to repeat it or to undo it.
+- `liveness`: The bridge drops a silent socket within 25 s, and at once if the plugin dials again.
+  It never drops a sound one.
+- `journal`: A write is synced to the journal before it reaches the plugin. Lines that may have
+  landed are not journalled for sending again without `force`.
+- `notes`: When a call is done, and at the end, all that it asked for is so, and the user's edits
+  stand. What it added exists once, what any other call added at most once, and a preview or a `not
+  sent` call wrote nothing. Lines keep their order, and no other note is changed or made. A
+  deliberate repeat runs again. A tag is made once. No two calls are told that they added the same
+  note.
+- `owner`: Only the lock's holder binds the port or relays. The windows find a new owner within half
+  a second.
+- `healing`: After healing a call is done, unless the plugin is too old for it, or a write that was
+  left in doubt needs `force`. That is no excuse if the job only adds lines under a known parent and
+  they are all there, except on plugin 0.6, across a change of version, after `force`, or if the
+  read before the write failed.
+- `leaks`: The tables of waiters, relayed requests and locks hold only what the calls in flight
+  account for. At the end no call, task, request or stream is left over.
+- `bugs`: The bridge logs no error and does not crash, and time never stops passing.
+
+The limits of the guarantee allow these exceptions:
+
+- One more copy for each call with `force`.
+- One more copy if a call's entry had closed when its window was killed, or when it was cancelled
+  and the disk failed, so that its retry began a new entry. That retry may also be refused by its
+  own `expectedOld…` argument. The summary counts such calls. A cancellation is not excused, nor an
+  earlier kill.
+- No agent retries in the instant between a call being recorded as done and its answer.
+- An undo may be overwritten by a request that the plugin was still running when the undo began.
+- A result may say what it did not do: `failures` or `left`, if a request of that job went wrong, or
+  a new note's `unverified` tags. A read may be partial, with a warning, if one of its requests
+  failed.
+- A reply may be lost with a socket that is reset, an owner that ends, a commit that fails, or a
+  window that is killed just as the reply reaches it. Its step then stays in doubt.
+"""
 
 import re
 import string

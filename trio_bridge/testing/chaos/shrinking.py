@@ -1,4 +1,7 @@
-"""Cuts a failing schedule down until no one job or strike can be left out."""
+"""Cuts a failing schedule down until no one job or strike can be left out.
+
+A fault aimed by chance or by count keeps the requests that come before it.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,32 @@
-"""Writes a history as JSON lines. One schedule gives the same bytes every time."""
+"""Writes a history as JSON lines. One schedule gives the same bytes every time.
+
+That holds under any PYTHONHASHSEED and any number of workers, for the same versions of the bridge,
+trio and Python. Each line has `time`, in virtual seconds, and one of these as its `event`:
+
+- `run`, with `schedule`. First in each run.
+- `call`, with `call`, `window`, `tool`, `arguments`. A call begins.
+- `answer`, with `call`, `outcome`, `result` or `detail`. It ends: `done`, `refused`, `not sent`,
+  `unknown` or `no answer`.
+- `request`, with `call`, `id`, `action`. The call hands a request to the link.
+- `outcome`, with `call`, `id`, `outcome`, `cause`. The request ends, or is `cancelled`.
+- `received`, `sent`, `lost`, `ignored`, with `connection`, `frame`. A frame at the plugin, before
+  any fault spoils it.
+- `finished`, with `connection`, `id`. The plugin has run a request.
+- `connected`, `disconnected`, `dial failed`, `waiting`, with `connection`, `detail`. The plugin's
+  connection changes.
+- `fault`, `healed`, with `detail`, `id`. A fault fires, on that request if there is an `id`, or is
+  healed.
+- `window`, `owner`, with `window`, `detail`. A window is first seen to have opened, ended or taken
+  the lock.
+- `log`, with `detail`. The bridge logs a warning or an error.
+- `disk`, `edit`, with `detail`. A commit to the journal fails, or the user edits a note.
+- `healing`. All faults are healed.
+- `violation`, with `invariant`, `detail`, `calls`. Last in a run that failed. `calls` are those at
+  fault.
+
+A call's name is its job's and then its try: `j7.2` is the first retry of job `j7`. A rival plugin's
+lines have `"rival": true`. After `--command`, the `run` line has `command`, and cannot be replayed.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,24 @@
-"""The rows of the table, and what one run has found for each."""
+"""The rows of the table, and what one run has found for each.
+
+With several runs, a check passes only if it passes in all. It fails in these cases:
+
+- `crashes`: The server exits while its stdin is open, or does not start again.
+- `calls`: A call has no answer in 8 s, though no reply was lost. After a lost reply the agent waits
+  17 s. A server that is still waiting then may have a longer deadline, so that is `not checked`.
+- `replies`: A read is done but does not show its note, an answer is that of another call, or a call
+  is answered twice.
+- `ids`: One request id reaches the plugin twice, even from two processes. A late reply would go to
+  the wrong call.
+- `notes`: A write is done but is not in the notes, or is there twice. An error is never held
+  against a write, whether it landed or not.
+- `healing`: With the faults healed, a call that worked at first is not done in four tries.
+- `cancellation`: A cancelled call gets a reply, even an error, or progress. Progress that was on
+  its way is excused until a `ping` has come back, and for half a second more.
+- `idle exit`, `busy exit`: The server still runs 4 s after its stdin ends, with no call or with one
+  in flight.
+- `children`: A process that it started still runs 2 s after it has exited.
+- `stdout`: A line of its stdout is no JSON-RPC message.
+"""
 
 from typing import Literal
 

@@ -1,4 +1,7 @@
-"""A process and all that it has started, including those that outlive it."""
+"""A process and all that it has started, including those that outlive it.
+
+A daemon that leaves both its parent and its session within a quarter of a second may go unnoticed.
+"""
 
 import os
 import signal
