@@ -1,4 +1,8 @@
-"""Keeps the owner serving the bundled plugin's files for as long as the user has that turned on."""
+"""Keeps the owner serving the bundled plugin's files for as long as the user has that turned on.
+
+`plugin on` only leaves a file, which the owner looks for. So the serving moves with the ownership,
+and no window needs a flag or a restart.
+"""
 
 from collections.abc import Callable
 from functools import partial

@@ -7,7 +7,7 @@ Each row imports only the rows below it:
     jobs/, confinement/                     work on many notes; keeping to some subtrees
     notes/                                  work on one note
     time_budget                             when a long job must stop
-    session, classic/                       one call's state; the classic plugin's notebook
+    session, classic/, bundled/             one call's state; each plugin's notebook
     notebook, changes, abilities            the seam: what is asked of any plugin
     journal/                                what was sent, and what became of it
     the rest                                shared values and helpers

@@ -1,4 +1,8 @@
-"""Reads a note's cards and their reviews. Cancelling leaves nothing behind."""
+"""Reads a note's cards and their reviews. Cancelling leaves nothing behind.
+
+Each note is asked: RemNote's list of all cards is as slow for each card, and counts paused ones as
+due.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -2,6 +2,15 @@
 
 The plugin ignores members that it does not know and still answers with success, so no payload may
 be built without asking here first.
+
+    A   up to 0.5      sends no hello, and may call itself 1.1.0; stores text literally
+    B   0.6 to 0.8     renders content, and shows parents
+    C   0.9 to 0.14    reads Markdown and makes cards
+    D   0.15           tags by id; `update_note` changes the title only
+    E   0.16 to 0.18   cursors, moves and documents; later versions are spoken to as 0.18
+
+Results have dialect E's shape everywhere, less what the plugin cannot show: a tag has no id before
+0.15, and `remType` is `unknown` where dialect A gives none.
 """
 
 import re
