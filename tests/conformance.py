@@ -2,6 +2,21 @@
 
 The server and the simulated plugin run as processes on free loopback ports. The two programs are
 installed into `.tools/`, and so is Node if the one on PATH is too old.
+
+Node comes from conda-forge, through micromamba, mamba or conda.
+
+Only `SCENARIOS` apply. Most others call for fixtures with fixed names and contents, and the product
+carries nothing that exists only for a test. `tests/transports/` tests its real tools, resources and
+prompts over every transport instead. These are not run:
+
+- `tools-call-*`, `json-schema-2020-12` and `http-custom-header-server-validation` call tools such
+  as `test_simple_text`.
+- `resources-read-*`, `resources-templates-read` and `prompts-get-*` read `test://` resources and
+  `test_*` prompts.
+- `elicitation-*` and `input-required-result-*` need test tools, and the bridge never asks a client
+  for input.
+- `server-sse-polling` needs a test tool, and streams that can be resumed.
+- `tasks-*` and `sep-2640-skills-*` test extensions that the bridge does not offer.
 """
 
 import json
