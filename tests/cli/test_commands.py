@@ -110,6 +110,11 @@ def test_with_no_plugin_a_call_is_not_sent_but_status_answers(cli, monkeypatch):
     [
         (["remnote_search", "{query"], 2, "not valid JSON"),
         (["remnote_search", "[]"], 2, "not an object"),
+        (["remnote_search", "query=red", "giant"], 2, "'giant' is not NAME=VALUE"),
+        (["remnote_search", "query=a", "query=b"], 2, "given 2 times"),
+        (["remnote_search", "query=a", "limit=many"], 3, "`limit` must be a whole number"),
+        (["remnote_search", "qery=a"], 3, "Did you mean `query`?"),
+        (["remnote_search", "{query: a=b}"], 2, "Give NAME=VALUE"),  # PowerShell 5 drops quotes.
         (["remnote_status", "--wait", "-1"], 2, "--wait must be"),
         (["remnote_serch"], 3, "Did you mean `remnote_search`?"),
         (["remnote_search", '{"qery": "x"}'], 3, "Did you mean `query`?"),
@@ -121,6 +126,23 @@ def test_a_mistaken_call_fails_before_the_port_is_opened(cli, port, arguments, c
     assert (found, out) == (code, "")
     assert words in err
     assert not state_dir(port).exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "tags"),
+    [(["tags=[draft]"], 1), (["tags=2024", "tags=b, c"], 2), (['tags=["a", "b", "c"]'], 3)],
+)
+async def test_call_takes_names_and_values(cli, port, nursery, words, tags):
+    plugin = SimulatedPlugin()
+    async with open_server(port=port) as server:
+        nursery.start_soon(plugin.run, server.url)
+        await plugin.wait_connected()
+        words = ["title=1984", "content=E = mc²", "asDocument=true", *words]
+        code, _, err = await trio.to_thread.run_sync(cli, "call", "remnote_create_note", *words)
+        assert (code, err) == (0, "")
+    [note] = plugin.notes.titled("1984")
+    assert (len(plugin.notes.tag_names(note.id)), note.document) == (tags, True)
+    assert len(plugin.notes.titled("E = mc²")) == 1
 
 
 def test_a_kagi_call_needs_no_port(cli, port):

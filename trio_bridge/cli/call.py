@@ -1,6 +1,7 @@
 """`trio-bridge call`: any tool, from a shell."""
 
 import json
+import re
 import sys
 from typing import Any
 
@@ -14,27 +15,38 @@ from trio_bridge.cli.options import settings_options
 from trio_bridge.cli.shell import fail, run_in_bridge, wait_for_plugin, wait_option
 from trio_bridge.cli.terminal import say
 from trio_bridge.json_size import TOO_MANY_PARTS, has_too_many_parts
-from trio_bridge.server.arguments import parse_arguments
+from trio_bridge.server.arguments import from_json_text, parse_arguments
+from trio_bridge.server.quoting import abridge
+from trio_bridge.server.schema import Schema, object_schema
 from trio_bridge.settings import Settings
 
 MAX_STDIN_BYTES = 16 * 1024 * 1024
 
+_PAIR = re.compile(r"\w+=")
+
 
 @click.command()
 @click.argument("tool")
-@click.argument("text", metavar="[JSON]", default="{}")
+@click.argument("words", metavar="[NAME=VALUE... | JSON]", nargs=-1)
 @wait_option(60)
 @settings_options
-def call(settings: Settings, tool: str, text: str, wait: float) -> None:
-    """Run TOOL with the arguments in JSON (`-` reads them from stdin), and print its result.
+def call(settings: Settings, tool: str, words: tuple[str, ...], wait: float) -> None:
+    """Run TOOL, and print its result.
+
+    Give each argument as NAME=VALUE, and repeat a NAME to make a list. Or give them all as one
+    JSON object, which `-` reads from stdin.
 
     Exits 0 if the call was done, 3 if it was refused, 4 if it was not sent, and 5 if its outcome
     is unknown.
     """
-    arguments = _read_arguments(text)
+    is_json = len(words) == 1 and not _PAIR.match(words[0])
+    arguments = _read_json(words[0]) if is_json else _read_pairs(words)
     try:
+        declared = build_toolbox(settings).find(tool)
+        if not is_json:
+            arguments = _shaped(arguments, object_schema(declared.arguments))
         # A mistake should not have to wait for a plugin.
-        parse_arguments(build_toolbox(settings).find(tool), arguments)
+        parse_arguments(declared, arguments)
     except CallError as error:
         fail(error)
     settings = attrs.evolve(settings, local_client=True)
@@ -57,8 +69,36 @@ def call(settings: Settings, tool: str, text: str, wait: float) -> None:
     say(run_in_bridge(settings, run))
 
 
-def _read_arguments(text: str) -> dict[str, Any]:
-    example = """Give one JSON object, such as '{"query": "kidney"}'."""
+def _read_pairs(words: tuple[str, ...]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for word in words:
+        if not _PAIR.match(word):
+            raise click.UsageError(
+                f"{abridge(word)!r} is not NAME=VALUE. Put quotes round a value that has spaces, "
+                'as in query="red giant".'
+            )
+        name, _, value = word.partition("=")
+        values.setdefault(name, []).append(value)
+    return values
+
+
+def _shaped(values: dict[str, list[str]], schema: Schema) -> dict[str, Any]:
+    """Values stay text: the tool's own checks read numbers and JSON where it takes those."""
+    arguments: dict[str, Any] = {}
+    for name, texts in values.items():
+        takes_list = schema["properties"].get(name, {}).get("type") == "array"
+        is_whole_list = len(texts) == 1 and isinstance(from_json_text(texts[0]), list)
+        if takes_list and not is_whole_list:
+            arguments[name] = texts
+        elif len(texts) == 1:
+            arguments[name] = texts[0]
+        else:
+            raise click.UsageError(f"{abridge(name)} is given {len(texts)} times. Give it once.")
+    return arguments
+
+
+def _read_json(text: str) -> dict[str, Any]:
+    example = """Give NAME=VALUE, as in query=kidney, or one object: '{"query": "kidney"}'."""
     try:
         # Given bytes, `json` works out their encoding: PowerShell pipes a BOM, or UTF-16.
         arguments = json.loads(_read_stdin() if text == "-" else text)

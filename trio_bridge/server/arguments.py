@@ -44,7 +44,7 @@ _FORMS = {
 def parse_arguments(tool: Tool[Arguments], given: Mapping[str, Any]) -> Arguments:
     """Raises `CallError`, naming the first argument that is wrong and its right form."""
     for name, reason in tool.unsupported.items():
-        if _from_json_text(given.get(name)) not in (None, False, []):
+        if from_json_text(given.get(name)) not in (None, False, []):
             raise refuse(f"`{name}` is not supported. {reason}")
     known = {name: value for name, value in given.items() if name not in tool.unsupported}
     cls: type = tool.arguments
@@ -67,7 +67,7 @@ class _Checker:
     def check(self, value: Any, schema: Schema, path: str) -> Any:
         kind = schema["type"]
         if kind != "string":
-            value = _from_json_text(value)
+            value = from_json_text(value)
         if kind == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
         if not _fits(value, schema):
@@ -142,7 +142,7 @@ def _too_much(path: str, limit: str) -> CallError:
     )
 
 
-def _from_json_text(value: Any) -> Any:
+def from_json_text(value: Any) -> Any:
     """Some clients send lists, objects, numbers and booleans as JSON inside a string."""
     if isinstance(value, str) and not has_too_many_parts(value.encode(errors="replace")):
         try:
