@@ -5,7 +5,6 @@ git take the last commit; the others take the files as they are.
 """
 
 import os
-import subprocess
 import sys
 import zipfile
 from functools import partial
@@ -15,17 +14,18 @@ import httpx2
 import pytest
 import trio
 
+from tests.support.installers import PLATFORMS, UV, WHEELS_ONLY, run
 from tests.support.processes import open_server, text_of
 from tests.support.project import ROOT
 from trio_bridge import __version__
 from trio_bridge.cli.login_item import login_item
+from trio_bridge.link.plugin_files import read_plugin_files
 from trio_bridge.testing import SimulatedPlugin
 from trio_bridge.testing.verdict.client import HELLO, free_port
 
 pytestmark = pytest.mark.timeout(900)  # A first download may be slow.
 
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
-UV = (sys.executable, "-m", "uv")
 
 USERS_TEST = """
 async def test_a_write(remnote_bridge):
@@ -39,14 +39,6 @@ def test_little_is_loaded():
     ours = {name for name in sys.modules if name.startswith(("trio_bridge", "mcp"))}
     assert ours == {"trio_bridge", "trio_bridge.pytest_plugin"}
 """
-
-
-def run(*command, **variables):
-    env = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"}
-    env |= {name: str(value) for name, value in variables.items()}
-    done = subprocess.run(command, env=env, capture_output=True, encoding="utf-8", errors="replace")
-    assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +96,15 @@ def test_both_routes_to_a_wheel_ship_the_whole_package_and_nothing_else(wheel, t
     assert "trio_bridge/py.typed" in shipped
 
 
+@pytest.mark.parametrize("python", ["3.11", "3.15"])
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_wheels_alone_will_do(platform, python):
+    target = ("--python-platform", platform, "--python-version", python)
+    # In two steps: asked for wheels at once, uv would go back to versions that no user gets.
+    run(*UV, "pip", "compile", ROOT / "pyproject.toml", *target, "--output-file", "chosen.txt")
+    assert "zstandard==" in run(*UV, "pip", "compile", "chosen.txt", *target, *WHEELS_ONLY)
+
+
 def test_the_demo(commands):
     assert "remnote_create_note" in run(commands / "trio-bridge", "demo")
 
@@ -128,7 +129,7 @@ async def test_the_bundled_plugin_is_served_checked_and_packed(commands, nursery
     for name in ("HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, os.getcwd())
     plugin = partial(run, command, "plugin", REMNOTE_WS_PORT=port)
-    source = {path.name: path.read_bytes() for path in (ROOT / "trio_bridge/plugin").iterdir()}
+    source = read_plugin_files(3002)
     assert files_in(plugin("zip").strip()) == source
 
     plugin("on", "--autostart", TRIO_BRIDGE_PLUGIN_FILES_PORT=files_port)

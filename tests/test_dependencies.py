@@ -23,7 +23,8 @@ def imported_in(*folders):
 
 def test_the_package_declares_exactly_what_it_imports():
     # Only pytest itself loads the module that imports pytest.
-    assert imported_in("trio_bridge") - {"pytest"} == {each.name for each in requirements()}
+    imported = imported_in("trio_bridge") - {"pytest"}
+    assert imported == {each.name for each in requirements()} - {"cryptography"}  # Only capped.
 
 
 def test_the_dev_extra_has_all_that_the_tests_import():
