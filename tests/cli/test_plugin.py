@@ -18,6 +18,9 @@ from tests.support.processes import open_server
 from tests.support.project import ROOT
 from trio_bridge import __version__
 from trio_bridge.cli.login_item import login_item
+from trio_bridge.link.plugin_files import read_plugin_files
+from trio_bridge.link.plugin_setup import PluginSetup, follow_switch, read_setup
+from trio_bridge.testing import SimulatedPlugin
 from trio_bridge.testing.verdict.client import free_port
 
 AWKWARD = 'C:\\Zoë & "Bo" 100% $HOME'
@@ -77,6 +80,33 @@ async def test_a_real_owner_serves_on_loopback_alone(cli, port, files_port, monk
     assert f'"ws://127.0.0.1:{port}"' in config.text
     assert {address for address, _ in bound} <= {"127.0.0.1", "::1"}
     assert {a for a, p in bound if p == files_port} == {a for a, p in bound if p == port}
+
+
+async def test_a_clients_switch_turns_it_on_and_status_gives_the_steps(port, files_port, nursery):
+    switch = {"TRIO_BRIDGE_BUNDLED_PLUGIN": "true"}
+    steps = f'"Develop from localhost", enter http://localhost:{files_port}/'
+    async with (
+        open_server(port=port, env=switch) as server,
+        httpx2.AsyncClient(trust_env=False) as client,
+    ):
+        alone = (await server.call("remnote_status"))["structuredContent"]
+        assert (await client.get(f"http://localhost:{files_port}/config.js")).is_success
+        nursery.start_soon(SimulatedPlugin().run, server.url)
+        await server.call("remnote_search", query="planet")
+        with_classic = (await server.call("remnote_status"))["structuredContent"]
+    assert steps in alone["problem"] and steps in with_classic["warnings"][0]
+
+
+def test_the_switch_turns_off_only_what_it_turned_on(cli, port, files_port):
+    state_dir = Path(os.environ["TRIO_BRIDGE_HOME"], str(port))
+    follow_switch(state_dir, True, None)
+    assert read_setup(state_dir).files_port == 3003
+    follow_switch(state_dir, False, None)
+    assert read_setup(state_dir) is None
+    cli("plugin", "on")
+    for on in (True, False):
+        follow_switch(state_dir, on, None)
+        assert read_setup(state_dir) == PluginSetup(files_port)
 
 
 async def test_nothing_is_bound_for_a_user_who_has_not_turned_it_on(port, files_port):
@@ -201,7 +231,8 @@ def test_the_archive_holds_the_plugin_at_its_root_and_nothing_of_this_bridge(
     assert "--repo-url" in err
     with zipfile.ZipFile(out.strip()) as archive:
         packed = {name: archive.read(name) for name in archive.namelist()}
-    assert packed == {p.name: p.read_bytes() for p in (ROOT / "trio_bridge/plugin").iterdir()}
+    assert packed == read_plugin_files(3002)
+    assert {*packed} == {path.name for path in (ROOT / "trio_bridge/plugin").iterdir()}
     assert {"manifest.json", "README.md", "index.html", "index.js", "index-sandbox.js"} < {*packed}
 
     assert cli("plugin", "zip", "mine.zip", "--repo-url", "https://example.org/mine")[0] == 0

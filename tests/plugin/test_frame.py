@@ -1,19 +1,10 @@
 """What only the JavaScript has: its frame, its activation, and its settings."""
 
-import json
-
 import trio
 
 from tests.plugin.stage import Bridge, outcome, read, write
-from tests.support.project import ROOT
-from trio_bridge import __version__
 
 KNOWLEDGE_BASE = "kb.getCurrentKnowledgeBaseData"
-
-
-def test_the_manifest_has_this_release():
-    manifest = json.loads((ROOT / "trio_bridge/plugin/manifest.json").read_bytes())
-    assert "{major}.{minor}.{patch}".format_map(manifest["version"]) == __version__
 
 
 async def test_it_runs_in_an_opaque_frame_and_registers_its_settings(page, root, bridge, front):

@@ -49,9 +49,10 @@ async def desk(nursery):
 
 async def test_every_file_of_the_plugin_is_served_to_any_origin(autojump_clock, desk):
     await desk.window()
+    files = plugin_files.read_plugin_files(3002)
     for path in (ROOT / "trio_bridge/plugin").iterdir():
         status, headers, body = await desk.ask(f"/{path.name}?widgetName=index")
-        assert (status, body) == (200, path.read_bytes())
+        assert (status, body) == (200, files[path.name])
         assert headers["access-control-allow-origin"] == "*"
     assert (await desk.ask("/"))[2] == (await desk.ask("/index.html"))[2]
     assert (await desk.ask("/index-sandbox.js"))[1]["content-type"].startswith("text/javascript")

@@ -135,6 +135,8 @@ SETTINGS = (
     Option("home", None, "TRIO_BRIDGE_HOME", "DIRECTORY", _path,
            "Where the journal, the lock and the pairing secret are kept."),
 )  # fmt: skip
+BUNDLED_PLUGIN = Option("bundled_plugin", None, "TRIO_BRIDGE_BUNDLED_PLUGIN", None, _switch,
+                        "Turn the bundled plugin on as a server starts.")  # fmt: skip
 LOGGING = (
     Option("log_level", "--log-level", "TRIO_BRIDGE_LOG_LEVEL", "LEVEL", _level,
            "debug, info, warning, error, critical or silent."),

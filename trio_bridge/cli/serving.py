@@ -1,6 +1,7 @@
 """Runs a server as a whole process: a quick start, steady latency and a prompt exit."""
 
 import gc
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,11 +12,16 @@ from attrs import evolve
 
 from trio_bridge.cli.exiting import exit_now, exit_on_signals, exit_soon
 from trio_bridge.cli.logs import logging_in_background
+from trio_bridge.cli.options import BUNDLED_PLUGIN, read_options
 from trio_bridge.cli.terminal import say
+from trio_bridge.link.plugin_setup import follow_switch
+from trio_bridge.link.state_directories import directories_in_force
 from trio_bridge.settings import Settings
 
 if TYPE_CHECKING:
     from trio_bridge.server.mcp_server import Transport
+
+logger = logging.getLogger(__name__)
 
 
 def serve_stdio(settings: Settings) -> None:
@@ -48,9 +54,22 @@ def run_server(settings: Settings, load_transport: Callable[[], "Transport"]) ->
         transport = load_transport()
     gc.freeze()
     gc.enable()
+    _follow_plugin_switch(settings)
     with logging_in_background(), app.real_world(settings) as world:
         trio.run(app.serve, settings, world, transport, exit_soon)
     exit_now()
+
+
+def _follow_plugin_switch(settings: Settings) -> None:
+    """`plugin on` and `off` for those who have only their client's settings, and no terminal."""
+    on = read_options((BUNDLED_PLUGIN,)).get(BUNDLED_PLUGIN.name)
+    if on is None or settings.tools == "kagi":
+        return
+    try:
+        for state_dir in directories_in_force(settings.state_dir):
+            follow_switch(state_dir, on, settings.plugin_files_port)
+    except OSError as error:
+        logger.warning("Cannot turn the bundled plugin %s: %s.", "on" if on else "off", error)
 
 
 @contextmanager

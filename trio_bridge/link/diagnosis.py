@@ -80,8 +80,20 @@ def load_bundled(url: str, has_login_item: bool) -> str:
         )
     return (
         "RemNote cannot load the bundled plugin while no trio-bridge is running, so open RemNote "
-        f"and reload the plugin under Settings > Plugins, or install it there from {url}. "
-        "`trio-bridge plugin on --autostart` keeps one running."
+        "and reload the plugin under Settings > Plugins. `trio-bridge plugin on --autostart` keeps "
+        f"one running. {_install_bundled(url)}"
+    )
+
+
+def classic_in_place_of_bundled(url: str) -> str:
+    return f"The bundled plugin is on, but the classic one is attached. {_install_bundled(url)}"
+
+
+def _install_bundled(url: str) -> str:
+    return (
+        "To install the bundled plugin, open Settings > Plugins > Build in RemNote, choose "
+        f'"Develop from localhost", enter {url} and press Develop. Then switch off Automation '
+        "Bridge, if you have it."
     )
 
 

@@ -107,6 +107,7 @@ class Owner:
         absence = self._acceptor.problem(self._hosting.wake()) if bound else None
         causes = [absence, *self._problems.values()]
         warnings = [text for subject, text in self._problems.items() if subject != IPV4]
+        steps = self._hosting.steps_from_classic() if plugin and not plugin.info.bundled else None
         return View(
             role="owner" if bound else "waiting",
             owner_pid=self._window.host.pid if bound else None,
@@ -114,7 +115,7 @@ class Owner:
             windows=1 + len(self._relay.guests),
             plugin=plugin.info if plugin else None,
             refusals=self._acceptor.refusals.all(),
-            warnings=tuple(filter(None, [*warnings, self._acceptor.rivalry])),
+            warnings=tuple(filter(None, [*warnings, self._acceptor.rivalry, steps])),
         )
 
     async def view(self, patience: float) -> View:

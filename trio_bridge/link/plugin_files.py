@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from trio_bridge import __version__
 from trio_bridge.link.pairing import plugin_url
 
 # Not `mimetypes`, which on Windows may call a script plain text. A browser then refuses it.
@@ -14,6 +15,10 @@ MEDIA_TYPES = {
 
 _FOLDER = Path(__file__).parents[1] / "plugin"
 _URL_IN_THE_SOURCE = b"ws://127.0.0.1:3002"
+_RELEASE_SPELLINGS = {
+    "config.js": 'RELEASE = "{}.{}.{}"',
+    "manifest.json": '"major": {}, "minor": {}, "patch": {}',
+}
 
 
 def read_plugin_files(ws_port: int) -> dict[str, bytes]:
@@ -22,4 +27,7 @@ def read_plugin_files(ws_port: int) -> dict[str, bytes]:
     files = {path.name: path.read_bytes() for path in paths}
     url = plugin_url(ws_port, secret=None).encode()
     files["config.js"] = files["config.js"].replace(_URL_IN_THE_SOURCE, url)
+    for name, spelling in _RELEASE_SPELLINGS.items():
+        blank = spelling.format(0, 0, 0).encode()
+        files[name] = files[name].replace(blank, spelling.format(*__version__.split(".")).encode())
     return files

@@ -29,6 +29,13 @@ class PluginHosting:
         setup = self._read_setup()
         return diagnosis.load_bundled(setup.url, setup.login_item is not None) if setup else None
 
+    def steps_from_classic(self) -> str | None:
+        """How to change to the bundled plugin, for a user whom no command has told."""
+        setup = self._read_setup()
+        if setup is None or not setup.by_switch:
+            return None
+        return diagnosis.classic_in_place_of_bundled(setup.url)
+
     async def follow_setup(self, nursery: trio.Nursery) -> None:
         """Start, move or stop the server. Cancelling leaves nothing outside `nursery`."""
         setup = self._read_setup()

@@ -1,4 +1,4 @@
-"""What `trio-bridge plugin on` records, for whichever window is the owner."""
+"""What `trio-bridge plugin on` or a client's switch records, for whichever window is the owner."""
 
 import json
 import os
@@ -18,6 +18,7 @@ _FILE = "plugin.json"
 class PluginSetup:
     files_port: int
     login_item: Path | None = None
+    by_switch: bool = False  # A client's setting turned it on, and so may turn it off.
 
     @property
     def url(self) -> str:
@@ -32,15 +33,30 @@ def read_setup(state_dir: Path, files_port: int | None = None) -> PluginSetup | 
         return None
     with suppress(ValueError, RecursionError):
         match json.loads(read_small(path)):
-            case {"port": int(port), "login_item": str() | None as item} if 0 < port < 65536:
+            case {"port": int(port), "login_item": str() | None as item, **rest} if (
+                0 < port < 65536
+            ):
                 present = Path(item) if item and os.path.exists(item) else None
-                return PluginSetup(files_port or port, present)
+                return PluginSetup(files_port or port, present, rest.get("by_switch") is True)
     raise OSError(f"{path} is damaged")
 
 
 def turn_on(state_dir: Path, setup: PluginSetup) -> None:
-    members = {"port": setup.files_port, "login_item": setup.login_item}
+    members = {
+        "port": setup.files_port,
+        "login_item": setup.login_item,
+        "by_switch": setup.by_switch,
+    }
     write_private(state_dir / _FILE, json.dumps(members, default=str) + "\n")
+
+
+def follow_switch(state_dir: Path, on: bool, files_port: int | None) -> None:
+    """Obey a client's setting, but leave alone whatever `trio-bridge plugin on` recorded."""
+    setup = read_setup(state_dir)
+    if on and setup is None:
+        turn_on(state_dir, PluginSetup(files_port or DEFAULT_FILES_PORT, by_switch=True))
+    elif not on and setup is not None and setup.by_switch:
+        turn_off(state_dir)
 
 
 def turn_off(state_dir: Path) -> bool:

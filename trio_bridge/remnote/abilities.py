@@ -84,5 +84,8 @@ class Abilities(Protocol):
 def require_bundled(abilities: Abilities, feature: Feature, lack: str, instead: str = "") -> None:
     """Raise `UnsupportedError` without this feature. `lack` is worded as an `Ability` is."""
     if not abilities.offers(feature):
-        fix = "Run `trio-bridge plugin on` for the bundled one" + (instead and f", or {instead}")
+        fix = (
+            "Run `trio-bridge plugin on` for the bundled one (in Claude Desktop, switch it on in "
+            "the extension's settings)" + (instead and f", or {instead}")
+        )
         raise UnsupportedError(Failure.REFUSED, f"The classic plugin cannot {lack}. {fix}.")
