@@ -11,6 +11,7 @@ import click
 
 from tests.python_surface import pytest_names, python
 from tests.result_shapes import RESULTS, shape
+from trio_bridge import __version__
 from trio_bridge.app import build_toolbox
 from trio_bridge.cli.root import root
 from trio_bridge.server.http.routes import ROUTES
@@ -169,7 +170,17 @@ def _row(*cells):
     return "| " + " | ".join(c.replace("|", "\\|").replace("\n", " ") for c in cells) + " |"
 
 
-GENERATED = {"docs/tools.md": reference, "tests/surface.json": snapshot}
+def claude_plugin():
+    """Claude Code reads this file straight from git, so no build can put the version in."""
+    manifest = json.loads((REPOSITORY / ".claude-plugin/plugin.json").read_bytes())
+    return json.dumps(manifest | {"version": __version__}, indent=2) + "\n"
+
+
+GENERATED = {
+    "docs/tools.md": reference,
+    "tests/surface.json": snapshot,
+    ".claude-plugin/plugin.json": claude_plugin,
+}
 
 if __name__ == "__main__":
     for name, generate in GENERATED.items():
