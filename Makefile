@@ -77,7 +77,17 @@ conformance: setup
 .PHONY: installs
 installs:
 	@$(PREPARE) dev installers
-	$(BIN)/pytest tests/installs.py
+	$(BIN)/pytest tests/installs.py tests/client_installs.py
+
+.PHONY: mcpb
+mcpb:
+	@"$(PYTHON)" scripts/build_mcpb.py
+
+# For some of the tests: make test-windows TESTS=tests/link
+.PHONY: test-windows
+test-windows:
+	@$(PREPARE) dev installers
+	scripts/test-windows.sh $(TESTS)
 
 .PHONY: test-lowest
 test-lowest:
