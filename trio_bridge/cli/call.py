@@ -44,7 +44,8 @@ def call(settings: Settings, tool: str, words: tuple[str, ...], wait: float) -> 
     try:
         declared = build_toolbox(settings).find(tool)
         if not is_json:
-            arguments = _shaped(arguments, object_schema(declared.arguments))
+            cls: type = declared.arguments
+            arguments = _shaped(arguments, object_schema(cls))
         # A mistake should not have to wait for a plugin.
         parse_arguments(declared, arguments)
     except CallError as error:
