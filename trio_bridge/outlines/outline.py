@@ -2,6 +2,10 @@
 
 A Markdown parser would not do: it joins neighbouring lines into paragraphs and takes a deep indent
 for code, whereas in an outline every line is a note, and it never finds anything ambiguous.
+
+Tabs or spaces nest. A bullet is optional, and a year such as `1785.` is none. A heading holds what
+follows it. A code fence gives a note for each line, in backticks. Front matter, rules, comments, a
+table's `|---|` line and a lone `<aside>`, `<details>` or `<br>` are left out.
 """
 
 import re

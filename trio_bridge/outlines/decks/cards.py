@@ -1,4 +1,9 @@
-"""Makes an outline of a deck's notes: a card for each, under a heading for its deck."""
+"""Makes an outline of a deck's notes: a card for each, under a heading for its deck.
+
+A back with a list or a table gives a card that its children answer. A row with one side is a plain
+note, a reversed note is one two-way card, and the tag `a::b` becomes `a/b`. A lone default deck
+gives no heading.
+"""
 
 # ruff: noqa: SIM905  # As lists, the words below would take a line each.
 

@@ -1,4 +1,9 @@
-"""Reads a deck with a row for each card: CSV, TSV, or Anki's text export."""
+"""Reads a deck with a row for each card: CSV, TSV, or Anki's text export.
+
+The separator is found from the rows, whatever the extension. Empty rows, spaces around fields, a
+title above the rows and a repeated header are left out. The first row is the header if it has usual
+names of columns, or names that the user chose.
+"""
 
 import re
 from collections.abc import Iterator

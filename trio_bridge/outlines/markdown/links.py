@@ -1,4 +1,8 @@
-"""Links, embeds and images. Only a link to a note as a whole may become a reference."""
+"""Links, embeds and images. Only a link to a note as a whole may become a reference.
+
+An alias, an anchor or an embed gives its words, and a reference only if the folder has that file,
+so that none makes a stub.
+"""
 
 import re
 from urllib.parse import unquote

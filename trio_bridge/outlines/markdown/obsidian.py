@@ -1,4 +1,8 @@
-"""The `obsidian` format, with the cards of the Spaced Repetition plugin."""
+"""The `obsidian` format, with the cards of the Spaced Repetition plugin.
+
+Outside the plugin's files `==text==` is a highlight. Comments and block ids are left out. Several
+tags such as `#flashcards/deck` give a note for each deck, with its cards under it.
+"""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,8 @@
-"""The `remnote` format: RemNote's own Markdown export, of any version."""
+"""The `remnote` format: RemNote's own Markdown export, of any version.
+
+Each bullet is one note, with all its lines. Portals and RemNote's own rows, such as Status, are
+left out.
+"""
 
 import re
 from itertools import pairwise
