@@ -82,6 +82,14 @@ def test_a_marker_that_gets_its_text_in_the_trash_is_no_second_copy():
     assert [note.parent for note in history.notes.named("j1a")].count(None) == 1
 
 
+def test_so_is_one_that_got_its_text_before_its_sweep_was_finished():
+    jobs = [creation("j1", 1, Retry(25, 0)), creation("j2", 5)]
+    late = t.CallLate(20, action="rem.setText", nth=1)
+    history = struck(jobs, late, t.ReloadAtCall(action="rem.setParent", nth=1))
+    [discarded] = history.late_in_trash
+    assert (discarded.title, discarded.practice, messages(history)) == ("j1a", False, "")
+
+
 def test_a_later_sweep_takes_a_marker_out_of_practice_if_the_first_was_cut():
     jobs = [creation("j1", 1), creation("j2", 5)]
     late = t.CallLate(20, action="rem.setText", nth=1)

@@ -227,7 +227,8 @@ class Creation:
             await self._save(sending)
             calls = []
             for line in new:
-                calls.append(markers.unchanged(self.ids[line], self._marks[line], self._home(line)))
+                mark = [self._marks[line]]
+                calls.append(markers.unchanged(self.ids[line], mark, self._home(line)))
                 calls += contents[line].calls(self.ids[line])
             await sending.run(calls)
         found = await faults(sending.client, {self.ids[line]: contents[line] for line in batch})

@@ -3,6 +3,9 @@
 One is left by a call that is cut and never repeated, and by a creation that lands late. It goes
 only if its text is unchanged, nothing has been put under it, and no call of its entry is running.
 
+A marker's text may be on its way, and so may its move to the trash. So a repeat never counts on a
+note that a sweep has set out to trash: it finishes that sweep, and makes the line again.
+
 Cancelling keeps those trashed so far, and a later write takes the rest.
 """
 
@@ -11,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from trio_bridge.calls import CallError, Failure
-from trio_bridge.remnote.bundled import content, markers, named_notes, placing
+from trio_bridge.remnote.bundled import content, lineage, markers, named_notes, placing, untouched
 from trio_bridge.remnote.bundled.calls import on
 from trio_bridge.remnote.bundled.client import Client
 from trio_bridge.remnote.bundled.records import Record, records
@@ -33,27 +36,68 @@ async def sweep(writing: Writing, give_up: bool = False, undoing: int | None = N
     """
     steps = writing.steps
     by_lock: dict[str | None, list[Attempt]] = defaultdict(list)
-    for attempt in await steps.journal.unswept(writing.client.plugin.info.knowledge_base):
+    unswept = await steps.journal.unswept(writing.client.plugin.info.knowledge_base)
+    for attempt in unswept:
+        is_open = attempt.entry == steps.entry_id and (
+            steps.attempts.get(attempt.name, attempt).in_doubt
+        )
         # Any entry may take up the marker of a named note, under the lock of that name.
         lock = named_notes.lock_of(attempt.new_tags[0]) if attempt.new_tags else None
+        if is_open and not lock:
+            await _finish_sweep(writing, attempt)
         if attempt.entry == undoing:
             by_lock[lock].append(attempt)
         elif attempt.entry != steps.entry_id:
             by_lock[lock or entry_name(attempt.entry)].append(attempt)
-        elif not steps.attempts.get(attempt.name, attempt).in_doubt or (give_up and not lock):
+        elif not is_open or (give_up and not lock):
             by_lock[lock].append(attempt)
+    spared = await _named_notes_being_filled(writing, unswept, undoing)
     for lock, attempts in by_lock.items():
         for _ in range(_TRIES):
-            if await _sweep(writing, attempts, lock):
+            if await _sweep(writing, attempts, lock, spared):
                 break
 
 
-async def _sweep(writing: Writing, attempts: Sequence[Attempt], lock: str | None) -> bool:
+async def _named_notes_being_filled(
+    writing: Writing, unswept: Sequence[Attempt], undoing: int | None
+) -> set[str]:
+    """These wait for their text, since any call may use one as soon as it has its name."""
+    others = [a for a in unswept if a.entry not in (writing.steps.entry_id, undoing)]
+    named = {a.id for a in others if a.new_tags and a.new_tags != (markers.TRASH_TITLE,)}
+    recent = await writing.steps.journal.just_sent(MAX_LATE_SECONDS) if named else []
+    return {rem_id for a in recent if a.id in named for rem_id in untouched.made_by(a)}
+
+
+async def _finish_sweep(writing: Writing, attempt: Attempt) -> None:
+    for _ in range(_TRIES - 1):
+        with contextlib.suppress(OutdatedError):  # A text has just landed, so look again.
+            return await _trash_discarded(writing, attempt)
+    return await _trash_discarded(writing, attempt)
+
+
+async def _trash_discarded(writing: Writing, attempt: Attempt) -> None:
+    """With those that have got their text since, unless somebody has changed or used them."""
+    client, made = writing.client, untouched.made_by(attempt)
+    discarded = await writing.steps.journal.discarded() if made else set()
+    if not (cut := [rem_id for rem_id in made if rem_id in discarded]):
+        return
+    going = [note for note in await _find(client, [attempt]) if note.id in cut]
+    there = await lineage.in_use(client, [*(await client.records(cut)).values()])
+    if filled := [note for note in there if not markers.is_marker(note)]:
+        staying = await untouched.staying(writing, attempt, filled)
+        going += [note for note in filled if note.id not in staying]
+    if going:
+        await _trash(writing, going, await named_notes.trash(writing), attempt)
+
+
+async def _sweep(
+    writing: Writing, attempts: Sequence[Attempt], lock: str | None, spared: set[str]
+) -> bool:
     """Says whether it is over. A marker that cannot be trashed does not hold up the write."""
     busy = CallError(Failure.NOT_SENT, "Its call is still running.")
     try:
         async with writing.steps.locks.hold(lock, 0, busy) if lock else contextlib.nullcontext():
-            found = await _find(writing.client, attempts)
+            found = [n for n in await _find(writing.client, attempts) if n.id not in spared]
             if found and (trash := await trash_id(writing.client)):
                 await _trash(writing, found, trash, attempts[0])
                 found = []
@@ -97,7 +141,7 @@ async def _find(client: Client, attempts: Sequence[Attempt]) -> list[Record]:
 async def _trash(writing: Writing, found: Sequence[Record], trash: str, of: Attempt) -> None:
     calls = []
     for note in found:
-        calls.append(markers.unchanged(note.id, note.text[0], note.parent))
+        calls.append(markers.unchanged(note.id, note.text, note.parent))
         # The move is first, since a marker that stays may yet get its text from a late call.
         calls.append(on(note.id, "setParent", parentId=trash, positionAmongstSiblings=0))
         calls.append(on(note.id, "setBackText"))

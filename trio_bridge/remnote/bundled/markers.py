@@ -6,6 +6,7 @@ a repeat can find it, and is given its real text last.
 
 import hashlib
 import re
+from typing import Any
 
 from trio_bridge.calls import refuse
 from trio_bridge.remnote.bundled.calls import Call, call, on
@@ -53,9 +54,9 @@ def at_top_level(text: str) -> Call:
     return call("rem.findByName", name=[text], parentId=None).picking(*KEYS)
 
 
-def unchanged(rem_id: str, text: str, parent: str | None) -> Call:
-    """Stops a list unless a marker is as it was read."""
+def unchanged(rem_id: str, text: list[Any], parent: str | None) -> Call:
+    """Stops a list unless a note is as it was read."""
     read = on(rem_id, "findOne")
     if parent is None:
-        return read.picking("text").expecting({"text": [text]})
-    return read.picking("text", "parent").expecting({"text": [text], "parent": parent})
+        return read.picking("text").expecting({"text": text})
+    return read.picking("text", "parent").expecting({"text": text, "parent": parent})

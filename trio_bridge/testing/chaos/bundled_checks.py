@@ -49,7 +49,7 @@ class CallWatch:
         note = notes.find(args.get("remId"))
         if note and is_marker(note) and method == "rem.setText" and not is_trashed(notes, note):
             self._filling[request["id"]] = note
-        elif note and is_marker(note) and method == "rem.setParent":
+        elif note and method == "rem.setParent" and _sweeps(request, note):
             home = notes.find(args["parentId"])
             if home and is_trash(home) and note in self._filling.values():
                 self._history.swept_too_soon.add(note)
@@ -57,6 +57,11 @@ class CallWatch:
     def applied(self, request: Frame, method: str) -> None:
         if method in WRITES:
             self._history.last_writes[request["id"]] = trio.current_time()
+
+
+def _sweeps(request: Frame, note: Note) -> bool:
+    """Only a sweep takes a note's back away in the list that moves it."""
+    return {"method": "rem.setBackText", "args": {"remId": note.id}} in request["payload"]["calls"]
 
 
 def check(history: History, traffic: Traffic) -> None:

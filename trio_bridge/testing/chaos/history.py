@@ -202,7 +202,7 @@ class History:
     # When each list of the bundled plugin last called RemNote, and last changed something there.
     last_calls: dict[str, float] = Factory(dict)
     last_writes: dict[str, float] = Factory(dict)
-    # Markers that were sent to the trash while RemNote had yet to answer the call for their text.
+    # Notes that a sweep sent to the trash after RemNote had left their text's call unanswered.
     swept_too_soon: set[Note] = Factory(set)
     other_notes: KnowledgeBase = Factory(KnowledgeBase)  # Those that a switch opens.
 
