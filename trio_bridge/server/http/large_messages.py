@@ -2,6 +2,8 @@
 
 The SDK keeps a session's `initialize` for as long as it lasts, and its latest message until the
 next one comes. With many sessions, that would be far more than the limits on bodies allow.
+
+The first request on an SSE stream is still kept whole, unless it is `initialize`.
 """
 
 import json
