@@ -1,7 +1,7 @@
 """Finds the notes that really match, in a subtree, in all the notes, or among a list of them.
 
 The classic plugin lists only the first 1,000 notes with a tag, cannot see that a cloze is a card,
-and before 0.13 gives no way to search cells.
+and in older versions gives no way to search cells.
 """
 
 import re
