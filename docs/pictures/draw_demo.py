@@ -1,10 +1,10 @@
-"""Runs `trio-bridge demo` and draws what it printed as docs/demo.svg."""
+"""Runs `trio-bridge demo` and draws its first scene as docs/demo.svg."""
 
 import os
 import subprocess
 import sys
 from html import escape
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from rich.console import Console
@@ -12,8 +12,8 @@ from rich.style import Style
 from rich.text import Text
 
 COLUMNS, CELL, ROW, MARGIN = 100, 7.8, 17, 16
-# By ANSI number: green, yellow, magenta and cyan.
-COLOURS = {2: "#7ee787", 3: "#f2cc60", 5: "#d2a8ff", 6: "#79c0ff"}
+# By ANSI number: red, green, yellow, magenta and cyan.
+COLOURS = {1: "#ff7b72", 2: "#7ee787", 3: "#f2cc60", 5: "#d2a8ff", 6: "#79c0ff"}
 FONTS = "ui-monospace, SFMono-Regular, Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
@@ -22,6 +22,10 @@ def run_demo() -> str:
     environment = os.environ | terminal | {"PYTHONIOENCODING": "utf-8"}
     command = [sys.executable, "-m", "trio_bridge", "demo"]
     return subprocess.check_output(command, env=environment, encoding="utf-8")
+
+
+def first_scene(printed: str) -> str:
+    return "\n".join(takewhile(lambda line: "2. Everyday" not in line, printed.splitlines()))
 
 
 def draw(printed: str) -> str:
@@ -36,7 +40,7 @@ def draw(printed: str) -> str:
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
             f'width="{width}" font-family="{FONTS}" font-size="13" fill="#e6edf3">',
-            "<title>A run of trio-bridge demo: six tools, a timeout and a disconnect</title>",
+            "<title>A run of trio-bridge demo: a lecture is imported, synced and undone</title>",
             f'<rect width="{width}" height="{height}" rx="8" fill="#0d1117"/>',
             *rows,
             "</svg>\n",
@@ -58,4 +62,5 @@ def attributes(style: Style) -> str:
 
 
 if __name__ == "__main__":
-    Path(__file__).parents[1].joinpath("demo.svg").write_text(draw(run_demo()), encoding="utf-8")
+    picture = draw(first_scene(run_demo()))
+    Path(__file__).parents[1].joinpath("demo.svg").write_text(picture, encoding="utf-8")

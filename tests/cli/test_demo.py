@@ -7,13 +7,14 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.processes import run_command
-from trio_bridge.cli import tour
-from trio_bridge.cli.narrator import Narrator
 from trio_bridge.cli.root import run
-from trio_bridge.testing import SimulatedPlugin
+from trio_bridge.cli.tour.everyday import make_cards
+from trio_bridge.cli.tour.narrator import Narrator
+from trio_bridge.testing import KnowledgeBase
 
 DOCS = Path(__file__).parents[2] / "docs"
 TOOLS = {"status", "create_note", "update_note", "search", "read_note", "append_journal"}
+TOOLS |= {"import", "cards", "undo"}
 
 
 def wording(text):
@@ -45,16 +46,17 @@ async def test_it_runs_in_an_ascii_pipe_whatever_the_settings_and_matches_its_pi
     assert list(tmp_path.iterdir()) == []
     rows = ElementTree.parse(DOCS / "demo.svg").findall("{*}text")
     drawn = "\n".join("".join(row.itertext()) for row in rows)
-    assert wording(drawn) == wording(done.stdout), "Redraw it with `make pictures`."
+    first_scene = done.stdout.partition("2. Everyday")[0]
+    assert wording(drawn) == wording(first_scene), "Redraw it with `make pictures`."
 
 
 def test_it_fails_when_the_notes_are_not_as_it_would_say(monkeypatch, capsys):
     """The plugin writes to other notes than those which the demo looks at."""
 
-    def misled(client, plugin, narrator):
-        return tour.Tour(client, SimulatedPlugin(), narrator)
+    def misled(agent, notes):
+        return make_cards(agent, KnowledgeBase.sample())
 
-    monkeypatch.setattr("trio_bridge.cli.demo.Tour", misled)
+    monkeypatch.setattr("trio_bridge.cli.demo.make_cards", misled)
     assert run(["demo"]) == 1
     printed = capsys.readouterr()
     assert "The demo failed: expected RemNote to hold '- Largest >> Ganymede" in printed.err
@@ -76,8 +78,8 @@ def test_a_note_stays_text_on_the_terminal_and_in_the_picture(narrated):
     assert "".join(row.itertext()) == "  ✓ [red]<b>&\\u001b[2J  4 ms"
 
 
-def test_it_runs_on_the_bundled_plugin(capsys):
-    assert run(["demo", "--plugin", "bundled"]) == 0
+def test_it_runs_on_the_classic_plugin(capsys):
+    assert run(["demo", "--plugin", "classic"]) == 0
     printed = capsys.readouterr().out
     assert "replayed: true" in printed
     assert printed.count("- Icy ocean >> Europa") == 1

@@ -1,6 +1,6 @@
 """`trio-bridge demo`: an MCP client, the real server and a simulated plugin, in one command.
 
-This module sets the three up, tour.py has the scenes, and narrator.py prints them.
+This module sets the three up, and `tour` has the scenes.
 """
 
 import os
@@ -15,8 +15,11 @@ import trio
 
 import trio_bridge
 from trio_bridge.bugs import leaves
-from trio_bridge.cli.narrator import Narrator
-from trio_bridge.cli.tour import DEADLINE, Tour, TourError
+from trio_bridge.cli.tour.agent import Agent, TourError
+from trio_bridge.cli.tour.everyday import make_cards
+from trio_bridge.cli.tour.faults import DEADLINE, break_the_socket, lose_a_reply
+from trio_bridge.cli.tour.lecture import revise_a_lecture
+from trio_bridge.cli.tour.narrator import Narrator
 from trio_bridge.testing import SimulatedPlugin
 
 MAX_DEMO_SECONDS = 120
@@ -29,9 +32,9 @@ _OUR_VARIABLES = ("REMNOTE_", "TRIO_BRIDGE_", "KAGI_")
     "--plugin",
     "kind",
     type=click.Choice(["classic", "bundled"]),
-    default="classic",
+    default="bundled",
     show_default=True,
-    help="The plugin to simulate.",
+    help="The plugin to simulate. The classic one cannot do the first scene, a sync.",
 )
 def demo(kind: str) -> None:
     """Watch the bridge work against a simulated plugin. Exits 1 if anything is off.
@@ -59,11 +62,14 @@ async def _run(plugin: SimulatedPlugin, home: str, stderr: TextIO) -> None:
 
     port = _free_port()
     inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith(_OUR_VARIABLES)}
+    this_copy = str(Path(trio_bridge.__file__).parents[1])
+    desk = Path(home, "desk")
+    await trio.Path(desk).mkdir()
     server = StdioServerParameters(
         command=sys.executable,
         args=["-m", "trio_bridge", f"--ws-port={port}", f"--timeout={DEADLINE}", "--tools=remnote"],
-        env=inherited | {"TRIO_BRIDGE_HOME": home},
-        cwd=Path(trio_bridge.__file__).parents[1],  # So that -m finds this very copy.
+        env=inherited | {"TRIO_BRIDGE_HOME": home, "PYTHONPATH": this_copy},
+        cwd=desk,
     )
     narrator = Narrator()
     narrator.opening(port)
@@ -72,10 +78,20 @@ async def _run(plugin: SimulatedPlugin, home: str, stderr: TextIO) -> None:
             async with Client(stdio_client(server, stderr)) as client:
                 await nursery.start(plugin.run, f"ws://127.0.0.1:{port}")
                 await plugin.wait_connected()
-                await Tour(client, plugin, narrator).run()
+                await client.list_tools()  # As any agent does, and so that no timing includes it.
+                await _tour(Agent(client, narrator), plugin, desk)
             plugin.stop()
         return
     raise TourError(f"it had not ended after {MAX_DEMO_SECONDS} s")
+
+
+async def _tour(agent: Agent, plugin: SimulatedPlugin, desk: Path) -> None:
+    if plugin.version == "bundled":
+        await revise_a_lecture(agent, plugin.notes, trio.Path(desk, "lecture.md"))
+    rem_id = await make_cards(agent, plugin.notes)
+    await lose_a_reply(agent, plugin, rem_id)
+    await break_the_socket(agent, plugin)
+    agent.show.heading("Next", "The README shows how to give an agent your own notes.")
 
 
 def _free_port() -> int:

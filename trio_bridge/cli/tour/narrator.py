@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from trio_bridge.cli.terminal import printable
+from trio_bridge.cli.import_result import colour_of
 
 _WIDEST = 100
 _ASCII = str.maketrans({"→": ">", "✓": "+", "✗": "x", "⇄": "<->", "│": "|"})
@@ -15,6 +16,7 @@ _ASCII = str.maketrans({"→": ">", "✓": "+", "✗": "x", "⇄": "<->", "│":
 class Narrator:
     def __init__(self) -> None:
         self._console = Console(highlight=False)
+        self._scenes = 0
 
     def opening(self, port: int) -> None:
         self._print("", self._text("trio-bridge demo", "bold"))
@@ -24,6 +26,14 @@ class Narrator:
     def heading(self, title: str, story: str) -> None:
         self._console.print()
         self._print("", self._text(title, "bold magenta") + self._text(f"  {story}"))
+
+    def scene(self, title: str, story: str) -> None:
+        self._scenes += 1
+        self.heading(f"{self._scenes}. {title}", story)
+
+    def remark(self, story: str) -> None:
+        self._console.print()
+        self._print("", self._text(story))
 
     def call(self, tool: str, arguments: Mapping[str, object], aside: str = "") -> None:
         given = "".join(f" {name}={json.dumps(value)}" for name, value in arguments.items())
@@ -39,6 +49,10 @@ class Narrator:
     def quote(self, outline: str) -> None:
         for line in outline.splitlines():
             self._print("    │ ", self._text(line), "dim")
+
+    def diff(self, rows: str) -> None:
+        for row in rows.splitlines():
+            self._print("    │ ", self._text(row, colour_of(row) or ""), "dim")
 
     def _time(self, seconds: float | None) -> Text:
         if seconds is None:
