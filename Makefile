@@ -68,7 +68,8 @@ bench: setup
 
 .PHONY: soak
 soak: setup
-	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.soak --plugin classic
+	$(BIN)/python -m benchmarks.soak --plugin bundled
 
 .PHONY: conformance
 conformance: setup

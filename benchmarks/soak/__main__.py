@@ -6,17 +6,16 @@ import trio
 from benchmarks.soak.gauges import FEWEST_READINGS
 from benchmarks.soak.ledger import tally
 from benchmarks.soak.rounds import open_soak
-from tests.support.processes import COMMAND
 
 CALLS_A_MINUTE = 10_000
 ROUND_SECONDS = 20
 SHOWN_PROBLEMS = 20
 
 
-async def run(minutes, seed, command=COMMAND):
+async def run(minutes, seed, plugin):
     """Gives the problems found."""
     rounds = max(2 * FEWEST_READINGS, round(minutes * 60 / ROUND_SECONDS))
-    async with open_soak(seed, command) as soak:
+    async with open_soak(seed, plugin) as soak:
         started = trio.current_time()
         for number in range(1, rounds + 1):
             await soak.run_round(minutes * 60 / rounds, kill_owner=number > rounds // 2)
@@ -38,9 +37,10 @@ async def run(minutes, seed, command=COMMAND):
 @click.command()
 @click.option("--minutes", type=click.FloatRange(0.5, 600), default=10, help="Time under load.")
 @click.option("--seed", default=0, help="Decides the calls and faults, but not their timing.")
-def main(minutes, seed):
+@click.option("--plugin", type=click.Choice(["classic", "bundled"]), default="classic")
+def main(minutes, seed, plugin):
     """Run five servers under faults and kills, and check that nothing hangs, doubles or leaks."""
-    problems = trio.run(run, minutes, seed)
+    problems = trio.run(run, minutes, seed, plugin)
     for problem in problems[:SHOWN_PROBLEMS]:
         click.echo(problem)
     click.echo(f"Failed. Problems: {len(problems):,}." if problems else "Passed.")

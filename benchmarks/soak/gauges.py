@@ -53,6 +53,9 @@ class Gauges:
             ends = zip(astuple(readings[0]), astuple(readings[-1]), strict=True)
             cells = "".join(f"{f'{first:.3g} to {last:.3g}':>14}" for first, last in ends)
             lines.append(f"{f'{role}, {len(readings)} rounds':<22}{cells}")
+        for role, readings in longest.items():
+            megabytes = " ".join(f"{reading.megabytes:.1f}" for reading in readings)
+            lines.append(f"Megabytes of that {role}, round by round: {megabytes}")
         return "\n".join(lines)
 
     def _long_series(self):

@@ -11,9 +11,9 @@ import trio
 from benchmarks.soak import gauges
 from benchmarks.soak.agents import FAULT_MESSAGE, Agents, starting_notes
 from benchmarks.soak.ledger import Ledger
-from tests.support.processes import COMMAND
 from tests.support.seats import Seat
 from trio_bridge import testing as t
+from trio_bridge.testing.installation import NEWEST_VERSION
 from trio_bridge.testing.verdict.client import free_port
 
 WINDOWS = 5
@@ -35,25 +35,31 @@ REQUEST_FAULTS = (
     t.WrongId(**RARELY),
     t.ErrorReply(FAULT_MESSAGE, **RARELY),
 )
-CONNECTION_FAULTS = (
-    t.Reset(action="create_note", nth=1),
-    t.Rival(),
-    t.ReplyOnNextConnection(action="append_journal", nth=1),
-    t.StopReading(),
-    t.CleanClose(),
-    t.Sliced(200, 0.001),
-    t.HalfOpen(redial=True),
-    t.Malformed("bad-utf8", nth=1),
-    t.Flapping(0.2),
-)
+
+
+def connection_faults(plugin):
+    bundled = plugin == "bundled"
+    return (
+        t.Reset(action="write" if bundled else "create_note", nth=1),
+        t.Rival(),
+        t.Reload(action="write", nth=1)
+        if bundled
+        else t.ReplyOnNextConnection(action="append_journal", nth=1),
+        t.StopReading(),
+        t.CleanClose(),
+        t.Sliced(200, 0.001),
+        t.HalfOpen(redial=True),
+        t.Malformed("bad-utf8", nth=1),
+        t.Flapping(0.2),
+    )
 
 
 @contextlib.asynccontextmanager
-async def open_soak(seed, command=COMMAND):
+async def open_soak(seed, plugin):
     with tempfile.TemporaryDirectory() as home:
-        options = {"env": {"TRIO_BRIDGE_HOME": home}, "command": command}
-        seats = [Seat("--timeout", str(DEADLINE), **options) for _ in range(WINDOWS)]
-        soak, port = Soak(seats, seed), free_port()
+        env = {"TRIO_BRIDGE_HOME": home}
+        seats = [Seat("--timeout", str(DEADLINE), env=env) for _ in range(WINDOWS)]
+        soak, port = Soak(seats, seed, plugin), free_port()
         async with trio.open_nursery() as nursery:
             for seat in seats:  # One by one, so that the first is the owner.
                 nursery.start_soon(seat.run, port)
@@ -65,13 +71,14 @@ async def open_soak(seed, command=COMMAND):
 
 
 class Soak:
-    def __init__(self, seats, seed):
+    def __init__(self, seats, seed, plugin):
         self._seats = seats
         self._chance = random.Random(seed)
-        self._connection_faults = itertools.cycle(CONNECTION_FAULTS)
+        self._connection_faults = itertools.cycle(connection_faults(plugin))
         self._last_entry = 0
         self._owner = seats[0]
-        self.plugin = t.SimulatedPlugin(notes=starting_notes(), seed=seed)
+        version = "bundled" if plugin == "bundled" else NEWEST_VERSION
+        self.plugin = t.SimulatedPlugin(version, starting_notes(), seed=seed)
         self.ledger = Ledger()
         self.gauges = gauges.Gauges()
         self.agents = Agents(seats, self.ledger, self._chance)
