@@ -90,6 +90,11 @@ test-windows:
 	@$(PREPARE) dev installers
 	scripts/test-windows.sh $(TESTS)
 
+.PHONY: upgrade
+upgrade: setup
+	$(BIN)/pytest tests/upgrade.py
+	$(BIN)/python -m benchmarks.against_release
+
 .PHONY: test-lowest
 test-lowest:
 	@$(PREPARE) dev installers
