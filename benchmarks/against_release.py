@@ -1,5 +1,6 @@
 """Times start-up and a search in the latest release and in this tree, in alternating rounds."""
 
+import compileall
 import statistics
 import tempfile
 import time
@@ -41,8 +42,9 @@ def main(rounds, calls):
     """Print each figure's medians, and the median of its ratio round by round."""
     with tempfile.TemporaryDirectory() as folder:
         trees = (unpack(folder), REPOSITORY)
-        # The first round compiles the code, and is left out.
-        _, *runs = [[trio.run(one_round, tree, calls) for tree in trees] for _ in range(rounds + 1)]
+        for tree in trees:  # As an installer does.
+            compileall.compile_dir(tree / "trio_bridge", quiet=1)
+        runs = [[trio.run(one_round, tree, calls) for tree in trees] for _ in range(rounds)]
     click.echo(f"{'':<30}{RELEASE:>10}{'Now':>10}{'Ratio':>10}")
     for name in runs[0][0]:
         rows = [(old[name], new[name], new[name] / old[name]) for old, new in runs]

@@ -28,8 +28,9 @@ from trio_bridge.outlines import loading
 from trio_bridge.remnote.jobs.importing import merge
 from trio_bridge.remnote.jobs.syncing.plan import Options
 from trio_bridge.remnote.jobs.syncing.sync import Sync
-from trio_bridge.server.tools.backups import ImportFormat, Restore, is_backup
+from trio_bridge.server.tools.backups import Restore, is_backup
 from trio_bridge.server.tools.common import clean_text
+from trio_bridge.server.tools.importing import ImportFormat
 from trio_bridge.settings import Settings
 
 _TOOL = "remnote_import"

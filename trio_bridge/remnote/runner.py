@@ -17,7 +17,6 @@ from trio_bridge.link.outcomes import Cause, NotSent
 from trio_bridge.link.protocol import Link, Plugin, PluginInfo
 from trio_bridge.remnote.abilities import Abilities
 from trio_bridge.remnote.bundled.abilities import BundledAbilities
-from trio_bridge.remnote.bundled.notebook import BundledNotebook
 from trio_bridge.remnote.bundled.sending import late_ending
 from trio_bridge.remnote.classic import refusals
 from trio_bridge.remnote.classic.client import read_permissions
@@ -68,12 +67,17 @@ def open_session(
 ) -> Session:
     """Pin a call to one connection. Raises `CallError` for a plugin that we cannot speak to."""
     warnings = Warnings()
-    notebook: Notebook
     if plugin.info.bundled:
-        notebook = BundledNotebook(plugin, warnings.add, deadline)
+        notebook = _bundled_notebook(plugin, warnings.add, deadline)
     else:
         notebook = ClassicNotebook(plugin, warnings.add)
     return Session(notebook, plugin.info.connection_id, progress, started, warnings)
+
+
+def _bundled_notebook(plugin: Plugin, warn: Callable[[str], None], deadline: float) -> Notebook:
+    from trio_bridge.remnote.bundled.notebook import BundledNotebook  # Only its users wait for it.
+
+    return BundledNotebook(plugin, warn, deadline)
 
 
 def abilities_of(plugin: PluginInfo) -> Abilities:
@@ -84,7 +88,7 @@ def abilities_of(plugin: PluginInfo) -> Abilities:
 async def permissions_of(plugin: Plugin, timeout: float | None = None) -> Permissions:
     """Ask even a plugin that we cannot otherwise speak to."""
     if plugin.info.bundled:
-        return await BundledNotebook(plugin, logger.debug, timeout or _DEADLINE).permissions()
+        return await _bundled_notebook(plugin, logger.debug, timeout or _DEADLINE).permissions()
     return await read_permissions(plugin, timeout)
 
 

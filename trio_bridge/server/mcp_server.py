@@ -54,8 +54,8 @@ async def open_mcp_server(
             await nursery.start(changes.follow_link)
         catalogue = Catalogue(toolbox, notes, resources, prompts)
         server = _build(toolbox, catalogue, Notifier(catalogue.resources, changes, nursery))
-        if notes is not None:
-            server.middleware.append(partial(_with_limits, notes))
+        # This replaces the default, whose tracing spans cost time and are exported nowhere.
+        server.middleware = [] if notes is None else [partial(_with_limits, notes)]
         yield server
         nursery.cancel_scope.cancel()
 

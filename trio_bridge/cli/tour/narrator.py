@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from rich.console import Console
 from rich.text import Text
 
-from trio_bridge.cli.terminal import printable
 from trio_bridge.cli.import_result import colour_of
+from trio_bridge.cli.terminal import printable
 
 _WIDEST = 100
 _ASCII = str.maketrans({"→": ">", "✓": "+", "✗": "x", "⇄": "<->", "│": "|"})

@@ -1,14 +1,13 @@
 """What `remnote_import` does with a backup."""
 
 from pathlib import Path, PurePath
-from typing import Any, Literal
+from typing import Any
 
 import trio
 from attrs import frozen
 
 from trio_bridge.calls import Progress, refuse
 from trio_bridge.outlines import disk
-from trio_bridge.outlines.formats import Format
 from trio_bridge.remnote.jobs.backups import file_format, restore
 from trio_bridge.remnote.runner import Notes
 from trio_bridge.remnote.saved_notes import Saved
@@ -16,7 +15,6 @@ from trio_bridge.server.tool import Call
 from trio_bridge.server.tools.common import clean_text
 
 TOOL = "remnote_import"
-ImportFormat = Literal[Format, "json"]
 
 # So short a text is read too soon to be worth a thread, which a virtual clock would not wait for.
 _SHORT_CHARACTERS = 20_000

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from trio_bridge.calls import refuse
-from trio_bridge.remnote.jobs.organizing import organize, undo
-from trio_bridge.remnote.jobs.organizing.undo_report import UndoReport
+from trio_bridge.remnote.jobs.organizing import organize
 from trio_bridge.remnote.notes import tag_names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.titles import as_id
@@ -82,12 +81,14 @@ class UndoArguments(WriteArguments):
 
 
 async def _undo(call: Call, args: UndoArguments) -> Any:
+    from trio_bridge.remnote.jobs.organizing import undo  # Large, and seldom needed.
+
     only = [*dict.fromkeys(as_id(given.strip()) for given in args.rem_ids or ())]
 
-    async def apply(write: Write, _: UndoArguments) -> UndoReport:
+    async def apply(write: Write, _: UndoArguments) -> Any:
         return await undo.undo(write, args.entry, only)
 
-    async def preview(session: Session, _: UndoArguments) -> UndoReport:
+    async def preview(session: Session, _: UndoArguments) -> Any:
         return await undo.preview(session, call.notes.journal, args.entry, only)
 
     return await writes(apply, preview)(call, args)
