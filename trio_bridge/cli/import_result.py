@@ -10,9 +10,13 @@ from trio_bridge.remnote.jobs.syncing import diff
 _COLOURS = {"+": "green", "-": "red", ">": "cyan", "!": "yellow", "?": "yellow"}
 
 
+def colour_of(diff_row: str) -> str | None:
+    return _COLOURS.get(diff.sign_of(diff_row))
+
+
 def show_result(result: dict[str, Any]) -> None:
     for line in result["diff"].split("\n") if "diff" in result else ():
-        say(line, colour=_COLOURS.get(diff.sign_of(line)))
+        say(line, colour=colour_of(line))
     for line in _summary(result):
         say(line)
 
