@@ -130,6 +130,22 @@ async def test_deleted_notes_come_back_among_those_that_are_left(autojump_clock)
     assert notes.notes["gfr"].reviews == {"f": REVIEWS}
 
 
+@pytest.mark.parametrize("deleted", ["parallax", "astronomy"])
+async def test_one_branch_comes_back_from_a_backup_of_everything(autojump_clock, deleted):
+    async with system_with(notes := t.KnowledgeBase.sample(), "bundled") as system:
+        backup, wanted = await backup_of(system.owner, None), notes.outline("astronomy")
+        notes.remove("revise")
+        notes.remove(deleted)
+        parent = notes.add("Astronomy").id if deleted == "astronomy" else "astronomy"
+        preview = await restore(system, backup, parent, dryRun=True)
+        result = await restore(system, backup, parent)
+        assert notes.outline(parent) == wanted
+        assert notes.children(parent)[-1].tags == ["tag-todo"]
+        assert (await restore(system, backup, parent))["added"] == 0
+    assert preview["wouldAdd"] == result["added"] == {"parallax": 3, "astronomy": 6}[deleted]
+    assert "not the other 18 notes" in said(preview) and "other 18 notes" in said(result)
+
+
 async def test_links_out_of_the_backup_are_kept_where_they_can_be(autojump_clock):
     notes = t.KnowledgeBase.sample()
     add(notes, "home", None, "Restored")

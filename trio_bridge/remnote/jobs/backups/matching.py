@@ -8,6 +8,7 @@ from operator import attrgetter
 from attrs import frozen
 
 from trio_bridge.remnote.concurrency import paced
+from trio_bridge.remnote.jobs.backups.branches import Branch
 from trio_bridge.remnote.saved_notes import Saved, SavedNote, words
 
 _Key = Callable[[SavedNote], Hashable]
@@ -26,20 +27,21 @@ def families(notes: Sequence[SavedNote]) -> dict[str | None, list[SavedNote]]:
     return found
 
 
-async def match(backup: Saved, there: Saved, made: Mapping[str, str]) -> Match:
+async def match(branch: Branch, there: Saved, made: Mapping[str, str]) -> Match:
     """`there` is the parent and all under it. `made` is what this restore has made so far.
 
     Among a note's children, a match has the same id, or else the same sides, or else the same
     front. An original that was moved elsewhere under the parent counts too.
     """
+    backup = branch.backup
     namings = await _namings(backup, there)
     sides = [partial(_sides, titles) for titles in namings]
     keys: list[_Key] = [attrgetter("id"), *sides, *(partial(_front, each) for each in namings)]
     root, present = there.notes[0].id, {note.id: note for note in there.notes}
     wanted, children = families(backup.notes), families(there.notes[1:])
     ids = {old: new for old, new in made.items() if new in present}
-    if [note.id for note in wanted[None]] == [root]:
-        ids[root] = root
+    if branch.top:
+        ids[branch.top] = root
     taken = {*ids.values()}
 
     async def pair(parent: str | None, home: str, key: _Key) -> None:

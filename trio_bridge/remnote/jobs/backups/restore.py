@@ -11,7 +11,8 @@ from attrs import astuple, evolve, frozen
 from trio_bridge.remnote.abilities import Feature, require_bundled
 from trio_bridge.remnote.changes import MakeTag, Recreate, Spot
 from trio_bridge.remnote.errors import PausedError
-from trio_bridge.remnote.jobs.backups import matching, outside_links, reading
+from trio_bridge.remnote.jobs.backups import branches, matching, outside_links, reading
+from trio_bridge.remnote.jobs.backups.branches import Branch
 from trio_bridge.remnote.jobs.backups.matching import Match
 from trio_bridge.remnote.jobs.backups.outside_links import Outside
 from trio_bridge.remnote.jobs.backups.parts import Parts
@@ -49,11 +50,11 @@ class _Plan:
 
     @classmethod
     async def make(
-        cls, session: Session, root: Item, backup: Saved, made: Mapping[str, str]
+        cls, session: Session, root: Item, branch: Branch, made: Mapping[str, str]
     ) -> Self:
         """Refuses what could not be written, and warns of what will not come back."""
         there = await reading.read(session, root, whole=False)
-        match = await matching.match(backup, there, made)
+        backup, match = branch.backup, await matching.match(branch, there, made)
         missing = [note for note in backup.notes if note.id not in match.ids]
         whole = Recreate(parent_id=root.rem_id, notes=tuple(missing), titles=backup.titles)
         await session.check(whole)
@@ -78,7 +79,7 @@ def _require(session: Session) -> None:
 async def preview(session: Session, parent: str, backup: Saved) -> Restored:
     _require(session)
     root = await names.note(session, parent)
-    plan = await _Plan.make(session, root, backup, {})
+    plan = await _Plan.make(session, root, await branches.under(session, root, backup), {})
     if tags := sorted({*plan.outside.new_tags.values()}):
         session.warn(f"These tags would be made: {clip(', '.join(tags), 500)}.")
     missing = {note.id for note in plan.missing}
@@ -96,7 +97,8 @@ async def restore(write: Write, parent: str, backup: Saved, may_pause: bool = Tr
     """Cancelling keeps the notes that were made, and a repeat makes the rest."""
     _require(write.session)
     await write.take_turn(parent)
-    job = _Job(write, await names.note(write.session, parent), backup, may_pause)
+    root = await names.note(write.session, parent)
+    job = _Job(write, root, await branches.under(write.session, root, backup), may_pause)
     try:
         await job.run()
     except PausedError:
@@ -107,19 +109,20 @@ async def restore(write: Write, parent: str, backup: Saved, may_pause: bool = Tr
 class _Job:
     """Its facts in the journal are `made`, `tags`, and the `part` that it began last."""
 
-    def __init__(self, write: Write, root: Item, backup: Saved, may_pause: bool) -> None:
+    def __init__(self, write: Write, root: Item, branch: Branch, may_pause: bool) -> None:
         self._write = write
         self._facts = write.steps.facts
         self._root = root
-        self._backup = backup
+        self._branch = branch
+        self._backup = branch.backup
         self._may_pause = may_pause
-        self._notes = {note.id: note for note in backup.notes}
+        self._notes = {note.id: note for note in self._backup.notes}
         self._made: dict[str, str] = dict(self._facts.get("made", {}))
 
     async def run(self) -> None:
         write, root = self._write, self._root.rem_id
         worked = await self._finish_last_part()
-        plan = await _Plan.make(write.session, self._root, self._backup, self._made)
+        plan = await _Plan.make(write.session, self._root, self._branch, self._made)
         self._made = {old: new for old, new in self._made.items() if new in plan.parents}
         self._facts["there"] = len(plan.match.ids) - len(self._made)
         ids = plan.outside.ids | plan.match.ids
@@ -212,7 +215,8 @@ def _losses(
 ) -> Iterator[str]:
     if notes:
         reviewed = sum(bool(card.get("history")) for note in notes for card in note.cards)
-        yield f"{_NO_HISTORY}. Restored cards start as new. Those that had reviews: {reviewed:,}."
+        count = f" Those that had reviews: {reviewed:,}." if reviewed else ""
+        yield f"{_NO_HISTORY}. Restored cards start as new.{count}"
     known = {note.id for note in backup.notes} | outside.ids.keys() | outside.new_tags.keys()
     counts = {
         "References to notes that are not found here become text": sum(
