@@ -10,7 +10,7 @@ COMMANDS = {
     "chaos": "Run this bridge, or any other, under seeded random faults.",
     "demo": "Watch the bridge work against a simulated plugin.",
     "doctor": "Check the set-up, and say how to fix what is wrong.",
-    "export": "Write the notes under one note as Markdown.",
+    "export": "Save notes as Markdown or a backup, or a table as CSV.",
     "import": "Merge notes, a deck or a folder into your notes.",
     "pair": "Admit only the plugin that knows a secret URL.",
     "plugin": "Set up the RemNote plugin that comes with trio-bridge.",

@@ -1,13 +1,12 @@
 """`trio-bridge import` of a backup."""
 
-import json
 from typing import Any
 
 import click
 
 from trio_bridge.app import Bridge, build_toolbox
 from trio_bridge.calls import CallError, refuse
-from trio_bridge.cli.shell import fail, run_in_bridge, show_progress, wait_for_plugin
+from trio_bridge.cli.shell import fail, run_in_bridge, show_progress, undo_hint, wait_for_plugin
 from trio_bridge.cli.terminal import say
 from trio_bridge.remnote.jobs.backups import file_format
 from trio_bridge.server.tools.backups import TOOL, Restore, check_unused
@@ -56,5 +55,4 @@ def _show(result: dict[str, Any]) -> None:
     for warning in result.get("warnings", ()):
         say(warning)
     if result.get("added"):
-        entry = json.dumps({"entry": result["entry"]})
-        say(f"To take it back: trio-bridge call remnote_undo '{entry}'")
+        say(undo_hint(result["entry"]))

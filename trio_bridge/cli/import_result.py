@@ -1,9 +1,9 @@
 """What `trio-bridge import` prints."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
+from trio_bridge.cli.shell import undo_hint
 from trio_bridge.cli.terminal import say
 from trio_bridge.remnote.jobs.syncing import diff
 
@@ -48,8 +48,7 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
     yield from _plan(result)
     yield from result.get("warnings", ())
     if any(result.get(name) for name in ("edited", "moved", "trashed")) and "entry" in result:
-        entry = json.dumps({"entry": result["entry"]})
-        yield f"To take it back: trio-bridge call remnote_undo '{entry}'"
+        yield undo_hint(result["entry"])
     yield f"Read as {result['format']}."
 
 

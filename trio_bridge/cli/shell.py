@@ -1,5 +1,6 @@
 """What the commands that use the plugin from a shell share: joining, waiting and exit codes."""
 
+import json
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Any, NoReturn, TypeVar
@@ -107,6 +108,10 @@ async def wait_for_plugin(link: Link, patience: float) -> Plugin:
     if isinstance(plugin, NotSent):
         raise CallError(Failure.NOT_SENT, plugin.reason)
     return plugin
+
+
+def undo_hint(entry: int) -> str:
+    return f"To take it back: trio-bridge call remnote_undo '{json.dumps({'entry': entry})}'"
 
 
 async def show_progress(done: float, total: float | None, message: str) -> None:

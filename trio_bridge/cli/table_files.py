@@ -10,7 +10,7 @@ from attrs import asdict, frozen
 
 from trio_bridge.app import Bridge, build_toolbox
 from trio_bridge.calls import CallError, no_progress, refuse
-from trio_bridge.cli.shell import fail, require_note_name, run_in_bridge, wait_for_plugin
+from trio_bridge.cli.shell import fail, require_note_name, run_in_bridge, undo_hint, wait_for_plugin
 from trio_bridge.cli.terminal import say
 from trio_bridge.outlines import text_file
 from trio_bridge.remnote.jobs.tables import files
@@ -109,7 +109,7 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
         yield f"Remarks like these that are not shown: {more:,}."
     yield from result.get("warnings", ())
     if "entry" in result and (result["added"] or result["cells"]):
-        yield f"To take this back, give remnote_undo the entry {result['entry']}."
+        yield undo_hint(result["entry"])
 
 
 def export_table(settings: Settings, name: str, wait: float) -> Any:
