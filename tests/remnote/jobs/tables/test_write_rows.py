@@ -52,6 +52,15 @@ async def test_rows_are_added_and_updated_by_name_and_a_repeat_changes_nothing(
 
 
 @both_plugins
+async def test_an_undo_counts_cells_as_the_write_did(version, autojump_clock):
+    async with opened(version) as system:
+        result = await write(system, row("Old 0", Year="1", Author="Braudel", Cited="Yes"))
+        for dry_run in (True, False):
+            undone = await system.call("remnote_undo", entry=result["entry"], dryRun=dry_run)
+            assert undone["cells"] == result["cells"] == 3
+
+
+@both_plugins
 async def test_new_rows_go_where_they_are_told_or_under_an_empty_table(version, autojump_clock):
     async with opened(version, rows=0) as system:
         await write(system, row("A"))

@@ -15,7 +15,7 @@ _REBUILT = "Its old children would come back as new notes, without their ids or 
 
 @frozen(kw_only=True)
 class UndoReport:
-    """The counts are of notes, and cover every call of this undo."""
+    """The counts are of notes, but for `cells`, and cover every call of this undo."""
 
     undo_of: int
     dry_run: bool | None = None
@@ -43,7 +43,8 @@ class Tally:
     _trashed: int = 0
 
     def count(self, attempt: Attempt) -> None:
-        self.undone[attempt.kind].add(attempt.target)
+        is_cell = attempt.kind is Kind.PROPERTY  # A row has a step for each.
+        self.undone[attempt.kind].add(attempt.name if is_cell else attempt.target)
         if lasting := (attempt.undo or {}).get("lasting"):
             self.leave(attempt, lasting)
 
