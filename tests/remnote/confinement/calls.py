@@ -3,6 +3,8 @@
 A new tool needs a line here. Each is also tried with every id in it swapped for a note outside.
 """
 
+import json
+
 FULL = {"ancestorDepth": 20, "contentMode": "markdown", "view": "full"}
 
 READS = [
@@ -41,6 +43,11 @@ _CHANGES = [{"remIds": ["scrap"], "moveTo": "spare", "addTags": ["later"]}]
 _CELL = {"remId": "aspirin", "tagRemId": "doses"}
 _ROWS = [{"title": title, "cells": {"Route": "Oral"}} for title in ("Aspirin", "Insulin")]
 _EDITS = [{"remId": "see", "front": "Compare [[id:lithium]]"}]
+_SYNC = {"parent": "drugs", "content": "See [[id:lithium]]\nLithium >> A salt", "sync": True}
+_SAVED = {"id": "x", "text": [{"i": "q", "_id": "secret"}], "tags": ["private", "moods", "exam"]}
+_SAVED["cells"] = {"column": ["High"]}
+_BACKUP = {"format": "trio-bridge backup", "version": 1, "notes": [_SAVED]}
+_RESTORE = {"parent": "spare", "content": json.dumps(_BACKUP), "format": "json"}
 WRITES = [
     ("remnote_create_note", {"title": "New", "parentId": "spare", "tagRemIds": ["exam"]}),
     ("remnote_create_note", {"title": "Like [[id:lithium]]", "parentId": "spare"}),
@@ -65,6 +72,10 @@ WRITES = [
     ("remnote_write_rows", {"table": "doses", "parent": "spare", "rows": _ROWS}),
     ("remnote_import", {"parent": "drugs", "content": "Like [[id:lithium]]", "dryRun": True}),
     ("remnote_import", {"parent": "drugs", "content": "Lithium\n  Half-life >> A day"}),
+    ("remnote_import", _SYNC | {"overwrite": True, "prune": True, "dryRun": True}),
+    ("remnote_import", _SYNC | {"overwrite": True}),
+    ("remnote_import", _RESTORE | {"dryRun": True}),
+    ("remnote_import", _RESTORE),
     ("remnote_edit", {"edits": _EDITS, "dryRun": True}),
     ("remnote_edit", {"edits": _EDITS}),
     ("remnote_organize", {"changes": [{"remIds": ["scrap"], "trash": True}], "dryRun": False}),

@@ -10,6 +10,7 @@ from mcp.shared.exceptions import MCPError
 
 from tests.remnote.confinement.calls import OWN_STATE, READS, REFUSED, WRITES
 from tests.remnote.confinement.folder import MARK, SHOWN, confined, outside, said
+from tests.remnote.jobs.backups.course import backup_of
 from tests.server.clients import connect
 from trio_bridge.app import build_toolbox
 from trio_bridge.server.mcp_server import open_mcp_server
@@ -84,6 +85,39 @@ async def test_reads_are_the_same_as_if_the_private_notes_were_not_there(autojum
             return [await said(window, tool, **arguments) for tool, arguments in asked]
 
     assert await answers() == await answers(private=[])
+
+
+async def test_a_sync_neither_shows_nor_fetches_a_note_that_was_moved_out(autojump_clock):
+    async with confined() as (system, window):
+        await system.call("remnote_import", parent="spare", content=f"My dose >> High {MARK}")
+        (note,) = system.notes.titled("My dose")
+        await system.call(
+            "remnote_move_note", remId=note.id, newParentRemId="private", dryRun=False
+        )
+        before = outside(system), repr(note)
+        sync = {"parent": "spare", "content": "My dose >> High", "sync": True, "prune": True}
+        for more in ({"dryRun": True}, {}, {"overwrite": True}):
+            answer = await said(window, "remnote_import", **sync, **more)
+            assert answer[0] == "{" and MARK not in answer and note.id not in answer
+        assert (outside(system), repr(note)) == before
+
+
+async def test_a_backup_of_everything_holds_nothing_from_outside(autojump_clock):
+    async with confined() as (system, window):
+        backup = await backup_of(window, None)
+        assert "A mood stabiliser" in backup and "75 mg" in backup
+        assert MARK not in backup and MARK in await backup_of(system.owner, None)
+
+
+async def test_every_write_is_undone_without_showing_a_note_outside(autojump_clock):
+    async with confined() as (system, window):
+        await write_outside(system)
+        before = outside(system), system.notes.outline("folder")
+        results = [await window.call(tool, **arguments) for tool, arguments in WRITES]
+        for entry in [result["entry"] for result in reversed(results) if "entry" in result]:
+            for more in ({"dryRun": True}, {"remIds": ["secret"]}, {}):
+                assert MARK not in await said(window, "remnote_undo", entry=entry, **more)
+        assert (outside(system), system.notes.outline("folder")) == before
 
 
 async def everything_but_tools(window):

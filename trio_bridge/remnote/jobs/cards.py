@@ -69,7 +69,7 @@ async def cards(
     session: Session, paused: PausedCards, within: str | None, show: Show, limit: int
 ) -> Cards:
     """Cancelling leaves nothing behind. If time runs out, a repeat goes on from `paused`."""
-    if show != "all" or not within:
+    if show != "all" or not (within or session.reads_within):
         instead = 'give within and show "all" for the cards alone'
         require_bundled(session.abilities, Feature.REVIEWS, "read reviews or due dates", instead)
     reviewed = session.abilities.offers(Feature.REVIEWS)

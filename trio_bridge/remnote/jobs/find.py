@@ -140,7 +140,7 @@ async def _wanted(session: Session, query: Query) -> Wanted:
     if query.tag:
         abilities.require(Ability.VISIBLE_TAGS)
     if query.links_to:
-        if not (query.within or query.tag):
+        if not (query.within or query.tag or session.reads_within):
             require_bundled(abilities, Feature.BACKLINKS, "list the links to a note", "give within")
         abilities.require(Ability.LINKS)
     if query.changed_since:
@@ -158,9 +158,14 @@ async def _wanted(session: Session, query: Query) -> Wanted:
 
 
 def _needs_all_notes(session: Session, query: Query) -> bool:
-    """Words alone go to RemNote's search, which is quick however many notes there are."""
-    if query.tag or query.links_to:
+    """Words alone go to RemNote's search, which is quick however many notes there are.
+
+    A confined window looks at all of its own, as if they had been given as `within`.
+    """
+    if query.tag or (query.links_to and session.abilities.offers(Feature.BACKLINKS)):
         return False
+    if session.reads_within:
+        return True
     thorough = bool(query.changed_since or query.duplicates)
     return not query.text or (thorough and session.abilities.offers(Feature.TOP_LEVEL))
 
@@ -182,6 +187,9 @@ class _Finder:
         """Look at every note under one, or at all notes. Cancelling keeps the hits so far."""
         if root:
             self._check_backs(root)
+        elif self._session.reads_within:
+            for top in (await self._session.notebook.top_level()).notes:
+                self._check_backs(top)
         if not self.progress.scanned:
             await self.progress.scan.run(self._session, root, self._visit)
 

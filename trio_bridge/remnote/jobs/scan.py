@@ -50,9 +50,14 @@ class Scan:
         if root:
             return await self._under(session, root, visit)
         if self._tops is None:
-            require_bundled(session.abilities, Feature.TOP_LEVEL, "list all notes", "give within")
+            if not session.reads_within:  # Its roots are its top level.
+                abilities = session.abilities
+                require_bundled(abilities, Feature.TOP_LEVEL, "list all notes", "give within")
             top = await session.notebook.top_level()
-            notes = await session.notebook.with_extras(top.notes, self._extras & ~Extra.CELLS)
+            # No walk says of these which are rows, so their tags must.
+            tags = Extra.TAGS if Extra.CELLS in self._extras else Extra.NONE
+            extras = self._extras & ~Extra.CELLS | tags
+            notes = await session.notebook.with_extras(top.notes, extras)
             self._tops = deque((note, note.rem_id not in top.childless) for note in notes)
             self.unseen = top.unseen
         async for note, has_children in paced([*self._tops]):

@@ -151,6 +151,9 @@ async def _today(session: Session) -> list[Item]:
         notes = await session.notebook.with_extras(titled, Extra.DOCUMENT)
         if dailies := [note for note in notes if note.is_daily]:
             return dailies
+    if session.reads_within:
+        where = session.reads_within
+        raise UnknownNameError(f"Note not found: today's document is not in {where}.", "")
     if session.make_today and session.abilities.offers(Feature.TODAY):
         day = await session.notebook.note(await session.make_today())
         session.warn(f"RemNote made the daily document {day.title!r}, unless it was there.")
