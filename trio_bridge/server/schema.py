@@ -54,10 +54,11 @@ def describe(tool: Tool[Any]) -> dict[str, Any]:
 def in_brief(entry: dict[str, Any]) -> dict[str, Any]:
     """An entry of `tools/list`, less what a model can do without.
 
-    That is its title, the hints that MCP assumes, and the bounds, which a refusal states.
+    That is its title, the hints that MCP assumes, the hint that a repeat is harmless, and the
+    bounds, which a refusal states.
     """
     hints = entry["annotations"]
-    moot = ("destructiveHint", "idempotentHint") if hints["readOnlyHint"] else ()
+    moot = ("idempotentHint", "destructiveHint") if hints["readOnlyHint"] else ("idempotentHint",)
     return {
         "name": entry["name"],
         "description": entry["description"],
@@ -72,8 +73,8 @@ def in_brief(entry: dict[str, Any]) -> dict[str, Any]:
 
 def _unbounded(schema: Schema) -> Schema:
     bounds = BOUND_KEYWORDS.get(schema["type"], ())
-    # `False` is a switch's default, or the refusal of other arguments. Both go without saying.
-    brief = {key: it for key, it in schema.items() if key not in bounds and it is not False}
+    # A default of `False` or 0 goes without saying, as does the refusal of other arguments.
+    brief = {key: it for key, it in schema.items() if key not in bounds and it not in (False, 0)}
     if "items" in schema:
         brief["items"] = _unbounded(schema["items"])
     if "properties" in schema:

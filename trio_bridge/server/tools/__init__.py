@@ -37,6 +37,7 @@ LEAN = frozenset(
         "remnote_overview",
         "remnote_find",
         "remnote_read_outline",
+        "remnote_read_note",
         "remnote_read_table",
         "remnote_cards",
         "remnote_import",
