@@ -215,6 +215,11 @@ def test_the_check_of_write_settings(answer, read_only, status):
     assert check_writes(answer, read_only).status == status
 
 
+def test_a_plugin_whose_setting_allows_writes_is_not_said_to_have_none():
+    check = check_writes(Permissions(accept_write_operations=True), read_only=False, bundled=True)
+    assert check.detail == "The plugin accepts writes."
+
+
 @pytest.mark.parametrize(
     "command",
     [

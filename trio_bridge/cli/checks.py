@@ -112,6 +112,8 @@ def check_writes(
         case Permissions(accept_replace_operation=bool(replace)):
             state = "on" if replace else f"off; it can be turned on {_PLUGIN_SETTINGS}"
             return Check("writes", "ok", f"The plugin accepts writes. Replacing is {state}.")
+        case Permissions(accept_write_operations=True):
+            return Check("writes", "ok", "The plugin accepts writes.")
         case _:
             return Check("writes", "ok", "The plugin has no setting that turns writes off.")
 
