@@ -83,6 +83,23 @@ async def test_a_cloze_keeps_its_card_and_the_rest_stays(autojump_clock, version
         assert system.notes.notes["hottest"].reviews == {"c1": REVIEW, "f": REVIEW}
 
 
+@pytest.mark.parametrize(
+    ("was", "becomes"),
+    [
+        ("It lowers {{GFR}} and {{pressure}}", "{{Pressure}} falls, and so does {{GFR}}"),
+        ("{{A}} masks {{a}}", "{{a}} yields to {{A}}"),
+    ],
+)
+async def test_a_cloze_that_moves_keeps_its_id_whatever_its_case(autojump_clock, was, becomes):
+    async with system_on("bundled") as system:
+        ids = []
+        for line in (was, becomes):
+            await edit(system, "telescope", front=line)
+            clozes = [part for part in system.notes.rich_text("telescope") if type(part) is dict]
+            ids.append([cloze["cId"] for cloze in clozes])
+        assert ids[1] == ids[0][::-1]
+
+
 async def test_a_card_that_keeps_its_back_in_its_text_goes_on_doing_so(autojump_clock):
     async with system_with() as system:
         set_text(system, "batter", ["Q", {"i": "s"}, "A"])

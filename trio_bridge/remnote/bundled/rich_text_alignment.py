@@ -116,6 +116,9 @@ def ids_of_clozes(
     def words(cloze: Sequence[Word]) -> list[Hashable]:
         return ["".join(word.span.text for word in cloze)]
 
+    def words_in_any_case(cloze: Sequence[Word]) -> list[Hashable]:
+        return ["".join(word.span.text for word in cloze).casefold()]
+
     def places(cloze: Sequence[Word]) -> list[Hashable]:
         return [word.place for word in cloze]
 
@@ -123,7 +126,7 @@ def ids_of_clozes(
         return list(itertools.product(words(cloze), places(cloze)))
 
     ids: dict[int, str] = {}
-    for clues in (both, words, places):
+    for clues in (both, words, words_in_any_case, places):
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
         for number, cloze in old.items():
             for clue in dict.fromkeys(clues(cloze)):
