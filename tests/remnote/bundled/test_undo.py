@@ -201,6 +201,17 @@ async def test_notes_that_go_back_one_by_one_find_their_order(autojump_clock, ch
         assert in_use(system) == before
 
 
+async def test_an_undo_says_that_a_branch_comes_back_only_whole(autojump_clock):
+    async with system_on("bundled") as system:
+        changes = [{"remIds": ["planets", "largest"], "trash": True}]
+        result = await system.call("remnote_organize", changes=changes, dryRun=False)
+        foreseen = await undo(system, result, dryRun=True)
+        assert foreseen["restored"] == 1 and "those under it" in foreseen["warnings"][-1]
+        part = await undo(system, result, remIds=["largest"])
+        assert named(part["left"], "a note above it") == ["largest"]
+        assert (await undo(system, result, remIds=["planets"]))["restored"] == 3
+
+
 async def test_old_children_that_are_gone_for_good_leave_the_new_ones(autojump_clock):
     async with system_on("bundled") as system:
         result = await system.call("remnote_replace_children", parentRemId="planets", content="New")

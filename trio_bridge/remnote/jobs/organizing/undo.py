@@ -34,7 +34,10 @@ from trio_bridge.remnote.time_budget import GO_ON, Meter, check_time
 _GONE = "The note no longer exists, or this is another knowledge base."
 _IN_TRASH = "It is in the trash. Undo the write that put it there first."
 _UNDONE = "An earlier undo has taken it back."
-_NOT_OURS = "This entry did not add, trash or change it."
+_NOT_OURS = (
+    "This entry did not add, trash or change it, unless it went along with a note above it. "
+    "If so, give that note."
+)
 _STATUS_CHANGED = "Its document status has been changed since."
 _CHANGED = "It has been changed since."
 _UNANSWERED = (
@@ -70,6 +73,8 @@ async def preview(
         else:
             tally.foresee(attempt, _part_of(attempt, chosen))
     session.warn("These counts come from the history. The undo leaves what has changed since.")
+    if any(map(_moves_branches, past.attempts)):
+        session.warn("Each note that goes to or from the trash brings those under it, uncounted.")
     return tally.report(entry, dry_run=True)
 
 
@@ -131,6 +136,11 @@ async def _begin(
                 copy = await saved_copy.read_bare(session, await session.notebook.note(rem_id))
                 below.update(note.rem_id for _, note in copy.notes)
     return frozenset(only) | (below & added)
+
+
+def _moves_branches(attempt: Attempt) -> bool:
+    record = attempt.undo or {}
+    return bool(record.get("trashed") or record.get("restored"))
 
 
 def _part_of(attempt: Attempt, chosen: frozenset[str]) -> frozenset[str] | None:
