@@ -163,25 +163,19 @@ def marketplace(tmp_path):
 async def test_the_claude_code_plugin(tools, marketplace, tmp_path, monkeypatch, nursery):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-    monkeypatch.setenv("MCP_TIMEOUT", "300000")  # Its first start fetches the dependencies.
     monkeypatch.setenv("REMNOTE_WS_PORT", str(free_port()))
     claude = tools("claude")
     run(claude, "plugin", "validate", marketplace, "--strict")
     run(claude, "plugin", "marketplace", "add", marketplace)
     run(claude, "plugin", "install", "remnote@trio-bridge")
+    # Claude Code starts no server until a person has trusted the folder, so the test starts it.
+    assert "plugin:remnote:remnote: uv run" in run(claude, "mcp", "list")
 
-    # docs/clients.md says that options go here.
-    settings, log = trio.Path(tmp_path, "claude/settings.json"), trio.Path(tmp_path, "log")
-    options = {"env": {"TRIO_BRIDGE_LOG_FILE": str(log)}}
-    await settings.write_text(json.dumps(json.loads(await settings.read_bytes()) | options))
-    assert "Connected" in run(claude, "mcp", "list")
-    assert await log.exists()
-
-    [installed] = json.loads(run(claude, "plugin", "list", "--json"))
+    listed = json.loads(run(claude, "plugin", "list", "--json"))
+    [installed] = [each for each in listed if each["id"] == "remnote@trio-bridge"]
     assert installed["version"] == __version__
-    [data] = await trio.Path(tmp_path, "claude/plugins/data").iterdir()
     manifest = await trio.Path(installed["installPath"], ".claude-plugin/plugin.json").read_text()
-    for name, folder in {"ROOT": installed["installPath"], "DATA": data}.items():
+    for name, folder in {"ROOT": installed["installPath"], "DATA": tmp_path / "data"}.items():
         manifest = manifest.replace(f"${{CLAUDE_PLUGIN_{name}}}", Path(folder).as_posix())
     config = json.loads(manifest)["mcpServers"]["remnote"]
     command = [config["command"], *config["args"]]
