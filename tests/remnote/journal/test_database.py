@@ -8,6 +8,7 @@ import sqlite3
 import stat
 import time
 
+import psutil
 import pytest
 import trio
 
@@ -218,9 +219,22 @@ async def test_a_damaged_value_sets_the_journal_aside(path, script):
     async with bridge_on(path) as bridge:
         with pytest.raises(JournalError, match="damaged"):
             bridge.disk.health()
-        with pytest.raises(CallError, match="set aside"):
+        with pytest.raises(CallError, match="was set aside"):
             await bridge.toolbox.call("remnote_history", {})
         assert (await bridge.toolbox.call("remnote_history", {}))["entries"] == []
+
+
+async def test_a_damaged_row_leaves_the_file_closed_so_that_windows_can_rename_it(path):
+    async with bridge_on(path) as bridge:
+        two_steps = {"remId": "inbox", "title": "Marked", "appendContent": "line"}
+        await bridge.toolbox.call("remnote_update_note", two_steps)
+    run_sql(path, "UPDATE attempts SET state = 'dome'")
+    with contextlib.closing(DiskDatabase(path)) as disk:
+        with pytest.raises(JournalError) as caught:
+            await Journal(disk, time.time).recent(10, None)
+        assert "was set aside" in caught.value.message
+        if os.name == "posix":  # Where the rename succeeds either way.
+            assert not [f for f in psutil.Process().open_files() if str(path) in f.path]
 
 
 async def test_an_index_that_would_hide_a_repeat_is_damage(path):
@@ -243,7 +257,7 @@ async def test_no_flipped_byte_is_blamed_on_the_disk_or_stops_writes_for_good(pa
                 await journal.recent(10, None)
                 await write_entry(journal, 0)
             except JournalError as error:
-                assert "set aside" in error.message
+                assert "was set aside" in error.message
                 set_aside += 1
                 await write_entry(journal, 0)
     assert set_aside > 5
@@ -280,7 +294,7 @@ async def test_an_entry_number_is_never_used_again(path, fate):
 
 async def test_a_kind_of_step_from_a_later_release_is_listed_and_left_alone(path):
     await make_journal(path)
-    run_sql(path, """UPDATE attempts SET kind = 'trash', expected = '{"a":1}', undo = '{"b":2}'""")
+    run_sql(path, """UPDATE attempts SET kind = 'fold', expected = '{"a":1}', undo = '{"b":2}'""")
     async with bridge_on(path) as bridge:
         (entry,) = (await bridge.toolbox.call("remnote_history", {}))["entries"]
         undone = await bridge.toolbox.call("remnote_undo", {"entry": entry["entry"]})

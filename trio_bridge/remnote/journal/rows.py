@@ -1,4 +1,8 @@
-"""Reads and writes the journal's rows, within a transaction that the caller holds."""
+"""Reads and writes the journal's rows, within a transaction that the caller holds.
+
+Rows are fetched before they are parsed. An error would keep a half-read cursor alive, and with it
+the file open, and Windows cannot set an open file aside.
+"""
 
 import json
 import sqlite3
@@ -85,7 +89,7 @@ def read_attempts(db: sqlite3.Connection, where: str, *values: object) -> list[A
         "later.id > this.id AND later.entry != this.entry AND later.state NOT IN (?, ?)) "
         f"AS written_since FROM attempts AS this WHERE {where} ORDER BY id",
         [*HARMLESS, *values],
-    )
+    ).fetchall()
     return [
         Attempt(
             id=row["id"],
@@ -157,7 +161,7 @@ def read_others(db: sqlite3.Connection, attempt: Attempt, now: float) -> Others:
         "WHERE NOT (entry = ? AND (name = ? OR state = ?)) AND state NOT IN (?, ?) "
         "AND coalesce(settled_after >= ?, sent > ?)",
         [attempt.entry, attempt.name, State.FAILED, *HARMLESS, attempt.entry, now - REPEAT_SECONDS],
-    )
+    ).fetchall()
     claimed: set[str] = set()
     unplaced = []
     for row in found:
