@@ -25,15 +25,34 @@ def test_any_text_with_a_byte_order_mark(text, encoding):
 
 @pytest.mark.parametrize("encoding", UNICODE)
 @pytest.mark.parametrize(
-    "text", [WESTERN, "一腎臓\n一肝臓\n", "Почка\n", "x1", "હૃદય\n", "“上” “不”\n", "😀→∑ ≤ ≥"]
+    "text",
+    [
+        WESTERN,
+        "一腎臓\n一肝臓\n",
+        "Почка\n",
+        "Витамин К",
+        "x >> 1",
+        "હૃદય\n",
+        "“上” “不”\n",
+        "😀→∑ ≤ ≥",
+    ],
 )
 def test_unicode_without_a_mark(text, encoding):
     assert read(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("text", [WESTERN, "café", "- 5 €\n", "¿Qué?;¡Sí!\n", "Fuß“ é", "5 m³/s"])
+@pytest.mark.parametrize(
+    "text", [WESTERN, "\x1b[1mé\x1b[m", "café", "- 5 €\n", "¿Qué?;¡Sí!\n", "Fuß“ é\n", "5 m³/s"]
+)
 def test_windows_1252(text):
     assert read(text.encode("cp1252")) == read(text.encode("cp1252") + b"\x1a") == text
+
+
+@pytest.mark.parametrize(
+    "text", ["a→b", "ID3 is a tree’s", "MZ twins é", '<meta charset="cp1252">é', "\x1b[1ma", ""]
+)
+def test_utf_8_that_looks_like_something_else(text):
+    assert read(text.encode()) == text
 
 
 @given(st.text(st.characters(min_codepoint=32, exclude_categories=["Cs"])))
@@ -69,15 +88,18 @@ def test_any_bytes_are_text_or_refused(data):
         ("a\r\nпочка".encode("cp1251"), "Line 2 is neither"),
         ("a\nsłowo".encode("cp1250"), "Line 2 is neither"),
         ("a\rb\r肾脏疾病".encode("gbk"), "Line 3 is n"),
-        ("a\nb".encode("utf-16")[:-1], "cut short"),
+        ("a\nb".encode("utf-16")[:-1], "Line 2 is not valid UTF-16"),
         (random.Random(0).randbytes(5000), "not plain text"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not plain text"),
         (b"{\\rtf1 a}", "not plain text"),
         (b"- one two\n- three\0\n- four five\n", "Line 2 holds the control character U.0000"),
-        ("- é à\n- b\n- c\0\n- d e\n".encode("cp1252"), "Line 3 holds the control character"),
+        ("- é à\n- b\n- c\0\n- d e\n".encode("cp1252"), "not plain text"),
+        (b"a,b\nc,d\a\n", "Line 2 holds the control character U.0007.* Remove it"),
+        (b"\xef\xbb\xbfa\ncaf\xe9 noir", "Line 2 is not valid UTF-8"),
+        ("x1".encode("utf-16-le"), "--encoding"),
         (b"a" * (MAX_FILE_BYTES + 1), "in parts"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_what_cannot_be_read(data, message):
     with pytest.raises(CallError, match=message):

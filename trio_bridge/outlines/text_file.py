@@ -1,6 +1,5 @@
 """Reads a text file as editors save it. What would come out garbled is refused."""
 
-import math
 import re
 
 from trio_bridge.calls import CallError, refuse
@@ -8,12 +7,10 @@ from trio_bridge.calls import CallError, refuse
 MAX_FILE_BYTES = 8_000_000
 LEGACY_ENCODING = "Windows-1252"
 
-# Any bytes pass for Chinese in UTF-16, so it is offered without a byte order mark only to a file
-# that is rich in NULs.
-_NARROW = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-_SWAPPED = re.compile("[\u0a00\u2000]")  # A line feed and a space, in the wrong byte order.
-
+# No detector tells Windows-1250 from 1252 reliably, so the user must name any other.
+_DETECTED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# The detector would take DOS's end of file, or a terminal's colours, for binary data.
+_HARMLESS = bytes.maketrans(b"\x1a\x1b", b"  ")
 _DOCUMENTS = (b"%PDF-", b"{\\rtf", b"PK\x03\x04")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 # A lone rare letter means nothing, since Windows-1252's ß“ is valid UTF-8 by chance.
@@ -34,7 +31,8 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     try:
         text = data.decode(name).removeprefix("\ufeff").removesuffix("\x1a")  # As DOS ends a file.
     except UnicodeDecodeError as error:
-        raise _misread(data[: error.start].decode("latin-1"), f"is not valid {name}") from None
+        problem = "is not plain text" if name == "UTF-8" and 0 in data else f"is not valid {name}"
+        raise _misread(data[: error.start].decode("latin-1"), problem) from None
     except (LookupError, ValueError):
         raise refuse(
             f"No text encoding is called {name!r:.40}. Give --encoding a name such as utf-8, "
@@ -42,33 +40,28 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
         ) from None
     if found := _CONTROL.search(text):
         problem = f"holds the control character U+{ord(found[0]):04X}, so it is not plain text"
-        raise _misread(text[: found.start()], problem)
+        fix = "Remove it, save as UTF-8 text, or name the file's encoding with --encoding."
+        raise _misread(text[: found.start()], problem, fix)
     if not encoding and name == LEGACY_ENCODING and (found := _ANOTHER_ALPHABET.search(text)):
         raise _misread(text[: found.start()], f"is neither UTF-8 nor {LEGACY_ENCODING}")
     return text, name
 
 
 def _encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    wide = 4 * data.count(0) > data.count(b" ") + len(data) // 100
-    # Notes are full of symbols, so no reading is too messy to be the right one.
-    readings = from_bytes(
-        data,
-        cp_isolation=_WIDE if wide else _NARROW,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    )
-    # Its own favourite would not do: it takes some valid UTF-8, such as a→b, for Windows-1252.
-    for reading in sorted(readings, key=lambda reading: bool(_SWAPPED.search(str(reading)))):
-        if reading.encoding != "cp1252":
-            return reading.encoding.upper().replace("_", "-")
-    if wide:
-        raise refuse(f"The file is not plain text, or was cut short. {_FIX}")
-    # A file that mixes the two is taken for UTF-8, so that its first stray byte is refused.
-    return "UTF-8" if _SURELY_UTF8.search(data.decode(errors="replace")) else LEGACY_ENCODING
+    name = chardet.detect(
+        data.translate(_HARMLESS),
+        max_bytes=MAX_FILE_BYTES,
+        include_encodings=_DETECTED,
+        prefer_superset=False,
+    )["encoding"]
+    # Read as UTF-8, a file that is mixed, or is no text, is refused at its first stray byte.
+    if name == LEGACY_ENCODING:
+        return "UTF-8" if _SURELY_UTF8.search(data.decode(errors="replace")) else name
+    return (name or "UTF-8").upper()
 
 
-def _misread(before: str, problem: str) -> CallError:
+def _misread(before: str, problem: str, fix: str = _FIX) -> CallError:
     number = len(re.findall(r"\r\0*\n|\r|\n", before)) + 1
-    return refuse(f"Line {number} {problem}. {_FIX}")
+    return refuse(f"Line {number} {problem}. {fix}")
