@@ -190,3 +190,13 @@ def test_the_server_starts_without_the_parser():
         "import trio_bridge.outlines.markdown.marks; print('markdown_it' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_an_html_list_or_table_is_no_part_of_the_card_above_it():
+    text = "a >> b\n\n<ul><li>c<ul><li>d</li></ul></li></ul>\n\n<table><tr><td>e</td></tr></table>"
+    assert shape(text) == "a >> b ¦ c ¦ ·d ¦ e"
+
+
+def test_no_break_spaces_make_headings_and_lists_too():
+    text = "# a\n- b\n  1. c\n> ## d\n## e\nf"
+    assert shape(text.replace(" ", "\xa0")) == shape(text) == "a ¦ ·b ¦ ··c ¦ ·d ¦ ·e ¦ ··f"

@@ -43,6 +43,8 @@ def test_a_wrapped_paragraph_is_one_note(width, first, rest):
         "Expand it >> It is $a^2\n- 2ab + b^2$ in full",
         "- So $a\n  - b\n  + c$ and $x^2\n  * y$",
         "The number of chromosomes in most cells of a healthy person is\n46. Gametes have half.",
+        "The Estates-General met for the first time since 1614 in May\n"
+        "1789 at Versailles, where the Third Estate soon defied King\nLouis.",
         "Which enzyme joins the fragments on the lagging strand? >>\nLigase",
     ],
 )
@@ -70,6 +72,12 @@ def test_a_script_without_spaces_is_joined_without_one():
         "The {{liver}} makes the bile that is stored in the gall bladder\nthe {{heart}} pumps.",
         "- Clouds\n    - Cumulus\nWinds\n    - Trade winds",
         "A ticket for one adult on a weekday costs $5\nA ticket for a child costs $2",
+        "Mitochondria make most of the energy that a cell needs to live\n"
+        "Ribosomes make the proteins that a cell needs to grow and mend\nLysosomes digest",
+        "Mitochondria make most of the energy that any cell needs to live and grow\n"
+        "Ribosomes make the proteins that a cell needs to mend\nLysosomes digest.",
+        "- Price: $$\n- Tip: $$",
+        "- echo $$ in sh\n- kill $$",
         "Shall I compare thee\nto a day?",
         "- Adults pay $5\n- Children 2$",
         "- Print $HOME\n- The last line is vi's G$",
@@ -110,3 +118,12 @@ def test_an_answer_that_hangs_from_the_margin_is_whole():
     texts = [textwrap.fill(each, 62) for each in PARAGRAPHS]
     texts.append(textwrap.fill(card, 62, initial_indent="- ", subsequent_indent="  "))
     assert shape("\n\n".join(texts)) == " ¦ ".join([*PARAGRAPHS, card])
+
+
+def test_a_displayed_formula_of_letters_alone_keeps_its_sign():
+    assert shape("1. $$x\n   - y$$\n2. $$ a\n+ b $$") == "$$x - y$$ ¦ $$a + b$$"
+
+
+def test_a_footnote_goes_on_in_its_indented_lines():
+    text = "[^1]: The figure is from the census of 1801\n    Paris had no other."
+    assert shape(text) == "[1] The figure is from the census of 1801 Paris had no other."

@@ -35,6 +35,8 @@ MAX_MARKDOWN_LINES = 120_000
 MULTILINE = {">>": ">>>", "<<": "<<<", "<>": "<><", "::": "<><"}
 # One word between the underscores is as likely a name, as in __init__ and __FILE__.
 _BOLD = re.compile(r"(?<![^\s(])__(?![\s_]|[a-z]+__|[A-Z]+__)([^_*]++)(?<!\s)__(?!\w)")
+# Text from a web page has no-break spaces, after which markdown-it sees no heading or bullet.
+_WEB_MARGIN = re.compile(r"^[\xa0 \t>]*+(?:(?:#{1,6}|[-*+]|[0-9]{1,9}[.)])\xa0++)?")
 _FOOTNOTE = re.compile(r"\[\^([^\s\[\]]+)\](:?)")
 
 
@@ -57,7 +59,7 @@ class Document:
     has_folders = False
 
     def __init__(self, source: Source) -> None:
-        self.lines = lines_of(source.text)
+        self.lines = [*map(_with_plain_margin, lines_of(source.text))]
         if len(self.lines) > MAX_MARKDOWN_LINES:
             raise too_long(f"{MAX_MARKDOWN_LINES:,} lines")
         self.settings = self.find_settings()
@@ -128,8 +130,10 @@ class Document:
                 self.links.media += len(field.media)
                 if heading := re.match(r"\s*<h([1-6])", row.text):
                     row.heading, row.holds_what_follows = int(heading[1]), not row.bullet
-                for depth, text in field.items or ((0, t) for t in field.text.split(LINE_BREAK)):
-                    yield evolve(row, indent=row.indent + depth, text=hold(text), below=[])
+                items = field.items or [(0, text) for text in field.text.split(LINE_BREAK)]
+                top = row.indent - min(depth for depth, _ in items)
+                for depth, text in items:
+                    yield evolve(row, indent=top + depth, text=hold(text), below=[])
             case Kind.CODE:
                 for line in code_lines(row.text, row.number):
                     at = line.number
@@ -148,6 +152,12 @@ class Document:
             front = front[: found.start()] + MULTILINE.get(found[0], ">>>")
         row.below[:0] = code
         row.text = spelling.finished(self.held.released(f"{front} {rest}".strip()))
+
+
+def _with_plain_margin(line: str) -> str:
+    if "\xa0" not in line:
+        return line
+    return _WEB_MARGIN.sub(lambda found: found[0].replace("\xa0", " "), line)
 
 
 def _number_footnotes(rows: list[Row]) -> None:

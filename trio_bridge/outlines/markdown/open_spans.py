@@ -26,7 +26,9 @@ class Span:
     certain: re.Pattern[str] = field(converter=_pattern, default="(?!)")
 
 
-_TEX = r"(?!.*\n\s*\n).*(?:[\\^_=].|\n *\$)"
+# It has a sign of TeX, a closer that begins a line, or letters that make no word.
+_ALGEBRA = r"(?=[^\n]*[a-zA-Z])(?:(?![^\W\d]{3})[^$])++\$\$(?!\$)"
+_TEX = rf"(?!.*\n\s*\n)(?:.*(?:[\\^_=].|\n *\$)|{_ALGEBRA})"
 FENCE = Span("a code block", "```", "```", r"(?:[\w+#.-]++ *+\n| *+\n(?! *- )).*\n\s*```(?![\w`])")
 SPANS = (
     Span("a formula", "$$", "$$", _TEX, r"\$\$\s*"),

@@ -7,7 +7,7 @@ other line that reaches it counts as wrapped too.
 import re
 import statistics
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from trio_bridge.outlines.markdown.false_bullets import restore_numbers, with_whole_formulas
@@ -28,6 +28,7 @@ _SELDOM_LAST = re.compile(
     r" (?:a|of|to|in|into|on|at|by|for|from|with|as|is|are|was|were|be|has|have|can|that|which"
     r"|when|if|so|between|through|until|during)$"
 )
+_FOOTNOTE = re.compile(r"\[\^[^\s\[\]]+\]:")
 _AWAITS_BACK = (" >>", " <<", " <>", " ;;")
 # A label, as in "mitosis: ...", a row with tabs, or the sign that begins a tag or the like.
 _OWN_LINE = re.compile(r"[^\s:]+(?: [^\s:]+){0,2}(?::| [-–—=]) |[^\t]*\t|[#!|?<%^]|\[\^|\$\$")
@@ -77,12 +78,29 @@ class _Breaks:
             if goes_on or _SENTENCE_END.search(rows[i].text) or _leads_in(rows[i].text):
                 self._stopping.add(i)
         self.evident: set[int] = set()
+        filled = set(self._filled())
         first = None
         for i in self.possible:
             first = first if first and i - 1 in self.evident else rows[i - 1]
-            if self._breaks_off(i, first):
+            if i in filled or self._breaks_off(i, first):
                 self.evident.add(i)
         self._margin = statistics.median_high([self.possible[i] for i in self.evident] or [0])
+
+    def _filled(self) -> Iterator[int]:
+        """The breaks in prose that fills several lines to one margin, whatever words they part."""
+        runs: list[list[int]] = [[]]
+        for i, width in self.possible.items():
+            above, row = self._rows[i - 1], self._rows[i]
+            if width >= _LONG and not (_is_finished(above.text) or _stands_apart(row, above)):
+                if i - 1 not in runs[-1][-1:]:
+                    runs.append([])
+                runs[-1].append(i)
+        for run in runs:
+            if len(run) > 1 and self._rows[run[-1]].text.rstrip(_CLOSERS).endswith((".", "。")):
+                margin = max(self.possible[i] for i in run)
+                words = {i: self._rows[i].text.partition(" ")[0] for i in run}
+                if all(self.possible[i] + len(words[i]) >= margin for i in run):
+                    yield from run
 
     def _breaks_off(self, i: int, first: Row) -> bool:
         """Whether row `i` carries on a sentence of the note that began with `first`."""
@@ -90,7 +108,7 @@ class _Breaks:
         is_small, is_long = _starts_small(row.text), self.possible[i] >= _LONG
         stops = i in self._stopping
         hangs = _hangs(row, first)
-        if i in self._lazy and stops:
+        if (i in self._lazy and stops) or (_FOOTNOTE.match(first.text) and _is_deeper(row, first)):
             return True
         if _is_finished(before):
             return False
@@ -129,7 +147,7 @@ class _Breaks:
         slack = 10 if is_near and not in_card else 1
         if not -len(word) - slack <= self.possible[i] - self._margin <= 12 + slack:
             return False
-        if is_card_like(row.text) or _OWN_LINE.match(row.text) or _is_deeper(row, above):
+        if _stands_apart(row, above):
             return False
         goes_on = _starts_small(row.text) or _hangs(row, above)
         return not in_card or is_near or (goes_on and not _is_finished(above.text))
@@ -169,6 +187,10 @@ def _hangs(row: Row, first: Row) -> bool:
 
 def _is_deeper(row: Row, than: Row) -> bool:
     return row.indent > than.indent + than.bullet
+
+
+def _stands_apart(row: Row, above: Row) -> bool:
+    return bool(is_card_like(row.text) or _OWN_LINE.match(row.text) or _is_deeper(row, above))
 
 
 def _is_finished(text: str) -> bool:
