@@ -6,7 +6,10 @@ import pytest
 import trio
 
 from tests.remnote.jobs.importing.test_merge import home
-from tests.support.processes import open_server, run_command
+from tests.support.processes import open_server, run_command, text_of
+from tests.transports.clients import StreamableClient
+from tests.transports.servers import Servers
+from tests.transports.wires import SocketWire
 from trio_bridge.app import build_toolbox
 from trio_bridge.settings import Settings
 from trio_bridge.testing import SimulatedPlugin
@@ -97,6 +100,26 @@ async def test_a_server_and_a_shell_read_files_where_they_may(port, nursery, tmp
         assert done.stdout.endswith("\nRead as outline.\n")
         assert "To add under Deck:\n  - new\nIn the notes but not in the file" in done.stdout
         assert "Deck > a,b >> back" in done.stdout
+
+
+@pytest.mark.parametrize("allow", [False, True])
+async def test_over_http_only_the_allowed_folder_is_read(nursery, tmp_path, monkeypatch, allow):
+    for name in ("here", "allowed"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.tsv").write_text(f"{name}?\tback\n")
+    monkeypatch.chdir(tmp_path / "here")
+    plugin = SimulatedPlugin()
+    parent = plugin.notes.add("Deck", "inbox").id
+    with Servers(tmp_path, *("--allow-files", str(tmp_path / "allowed")) * allow) as servers:
+        nursery.start_soon(plugin.run, servers.plugin_url)
+        client = StreamableClient("legacy", nursery, SocketWire(servers.http_port), listen=False)
+        await client.start()
+        for name, is_read in (("here", False), ("allowed", allow)):
+            for path in (f"{name}.tsv", f"../{name}/{name}.tsv", tmp_path / name):
+                result = await client.call("remnote_import", parent=parent, path=str(path))
+                assert ("--allow-files" in text_of(result)) != is_read
+    expected = "- allowed? >> back\n- allowed\n  - allowed? >> back\n"
+    assert plugin.notes.outline(parent) == expected * allow
 
 
 def test_the_allowed_folder_must_exist(cli, tmp_path):
