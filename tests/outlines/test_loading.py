@@ -116,3 +116,34 @@ def test_a_vaults_drawings_and_templates_make_no_cards(tmp_path):
     outline = loading.from_path(tmp_path, loading.Choices()).outline
     assert notes_of(outline) == [[0, "Template", None], [1, "{{title}} of {{date:YYYY}}", None]]
     assert "Map.excalidraw.md" in outline.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("a.csv", "{},rojo"), ("a.tsv", "{}\trojo"), ("a.md", "{} >> rojo")],
+)
+@pytest.mark.parametrize(
+    "red", ["\x1b[1;31mred\x1b[0m", "r\x1b[Ked\x1b(B\x1b[m", "\x1b]8;;x\x1b\\red\x1b]8;;\x1b\\"]
+)
+def test_colour_codes_are_left_out(name, line, red):
+    outline = load(name, line.format(red))
+    assert notes_of(outline) == [[0, "red", "rojo"]]
+    assert "colour codes" in outline.remarks[-1]
+
+
+def test_the_semicolon_of_a_colour_code_parts_no_fields():
+    assert load("log.txt", "\x1b[1;32mpassed\x1b[0m\n" * 9).format == "outline"
+
+
+@pytest.mark.parametrize(
+    ("line", "is_in_doubt"),
+    [("a,b", True), ('a,"b, c"', True), ("- a, b", False), ("a, b >> c", False), ('a "b', False)],
+)
+def test_even_commas_without_a_header_are_remarked_on(line, is_in_doubt):
+    outline = load("a.txt", f"{line}\n" * 6)
+    assert (outline.format, "--format csv" in "".join(outline.remarks)) == ("outline", is_in_doubt)
+
+
+def test_rows_that_lack_the_separator_that_was_named():
+    with pytest.raises(CallError, match="what #separator names"):
+        load("a.txt", "#separator:tab\n#deck column:1\nBiology;The {{c1::liver}}")

@@ -6,6 +6,7 @@ from itertools import accumulate
 from attrs import frozen
 
 from trio_bridge.outlines import anki_clozes, spans, spelling
+from trio_bridge.outlines.colour_codes import without_colour_codes
 from trio_bridge.outlines.escapes import LINE_BREAK
 from trio_bridge.outlines.html_text import Line, Look, read_html
 
@@ -40,7 +41,7 @@ class Field:
 def read_field(text: str, html: bool = True, clozes: bool = True) -> Field:
     if not (_NOT_PLAIN.search(text) or (html and ("<" in text or "&" in text))):
         return Field(spelling.literal(" ".join(text.split()) if html else text.strip()))
-    text = _CONTROL.sub(" ", text)
+    text = _CONTROL.sub(" ", without_colour_codes(text))
     lines = read_html(text) if html else [Line(0, [(text, _PLAIN)])]
     speller = _Speller()
     flat = [

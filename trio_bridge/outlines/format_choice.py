@@ -4,7 +4,8 @@ import re
 from pathlib import PurePath
 
 from trio_bridge.outlines import anki_clozes, card_syntax
-from trio_bridge.outlines.decks.marks import is_anki_text, is_separated
+from trio_bridge.outlines.colour_codes import without_colour_codes
+from trio_bridge.outlines.decks.marks import has_even_commas, is_anki_text, is_separated
 from trio_bridge.outlines.markdown.marks import dialect_of, has_arrow_cards
 from trio_bridge.outlines.reading import Source
 
@@ -17,7 +18,7 @@ _SAMPLE_CHARACTERS = 20_000
 
 def choose(source: Source) -> str:
     """For a file of text. One with no sign of another format is an `outline`."""
-    text, suffix = source.text, PurePath(source.name).suffix.lower()
+    text, suffix = without_colour_codes(source.text), PurePath(source.name).suffix.lower()
     if suffix in MARKDOWN:
         return dialect_of(text) or "markdown"
     if is_anki_text(text):
@@ -41,7 +42,8 @@ def doubts(source: Source) -> tuple[str, ...]:
     likely = choose(source)
     if likely == "outline":
         arrows = "remnote" if has_arrow_cards(source.text) else None
-        likely = dialect_of(source.text) or arrows or likely
+        commas = "csv" if has_even_commas(source.text) else None
+        likely = dialect_of(source.text) or arrows or commas or likely
     if likely == "outline":
         return ()
     return (

@@ -100,3 +100,7 @@ def test_limits(monkeypatch, module, limit, data, message):
     monkeypatch.setattr(module, limit, 100)
     with pytest.raises(CallError, match=message):
         read(data)
+
+
+def test_colour_codes_are_left_out():
+    assert lines(read(package([note("\x1b[1;31ma\x1b[0m", "b")]))) == ["a >> b"]

@@ -63,6 +63,11 @@ def is_separated(text: str) -> bool:
     return cards >= (0.5 if headed else 0.9) * len(table.rows)
 
 
+def has_even_commas(text: str) -> bool:
+    """Whether it may be a deck with no header, though it may as well be sentences."""
+    return _are_even(read_rows(re.sub(r'"[^"]*+"|"', "x", text), ",")[1])
+
+
 def _are_even(rows: list[Row]) -> bool:
     """A note here and there holds a semicolon, but not the same number in every line."""
     width = usual_width(rows)

@@ -97,7 +97,10 @@ def _comments(text: str, rows: list[Row], separator: str) -> Iterator[str]:
 
 
 def _check_sides(rows: list[Row], settings: Settings) -> None:
-    if rows and not any(len(row.cells) > 1 or OPENING.search(row.cells[0]) for row in rows):
+    may_be_clozes = 0 not in settings.places.values()  # Or else the first column is no field.
+    if rows and not any(
+        len(row.cells) > 1 or (may_be_clozes and OPENING.search(row.cells[0])) for row in rows
+    ):
         how = "what #separator names" if settings.separator else "a tab, comma, semicolon or pipe"
         raise refuse(
             f"No row has both a front and a back. Part them with {how}. For one note a line, give "
