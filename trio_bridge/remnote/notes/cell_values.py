@@ -64,8 +64,8 @@ def as_typed(read: str) -> str:
 
 
 def same_text(typed: str, read: str) -> bool:
-    """Whether writing this would leave the text as it is."""
-    if typed == read.strip():
+    """Whether writing this would leave the text as it is, but for how its accents are encoded."""
+    if unicodedata.normalize("NFC", typed) == unicodedata.normalize("NFC", read.strip()):
         return True
     is_marked = spans.read(typed) != [spans.Span(typed)]
     return is_marked and "`" in read and without_ticks(typed) == without_ticks(read)

@@ -52,6 +52,13 @@ async def test_rows_are_added_and_updated_by_name_and_a_repeat_changes_nothing(
 
 
 @both_plugins
+async def test_another_encoding_of_an_accent_is_no_change(version, autojump_clock):
+    async with opened(version) as system:
+        await write(system, row("Caf\u00e9", Author="\u00d6strom"))
+        assert counts(await write(system, row("Cafe\u0301", Author="O\u0308strom"))) == (0, 0, 1, 0)
+
+
+@both_plugins
 async def test_an_undo_counts_cells_as_the_write_did(version, autojump_clock):
     async with opened(version) as system:
         result = await write(system, row("Old 0", Year="1", Author="Braudel", Cited="Yes"))
