@@ -154,8 +154,9 @@ async def everything_but_tools(window):
         return "\n".join([*heard, client.instructions, repr(listener.logs)])
 
 
-async def test_no_resource_prompt_or_completion_shows_a_note_outside(autojump_clock):
-    async with confined("0.17.0") as (system, window):
+@pytest.mark.parametrize("version", ["0.17.0", "bundled"])
+async def test_no_resource_prompt_or_completion_shows_a_note_outside(autojump_clock, version):
+    async with confined(version) as (system, window):
         await write_outside(system)
         heard = await everything_but_tools(window)
         assert "A mood stabiliser" in heard
