@@ -47,7 +47,9 @@ class Restore:
         elif len(content) <= _SHORT_CHARACTERS:
             loaded = file_format.read(content)
         else:
-            loaded = await trio.to_thread.run_sync(file_format.read, content)
+            loaded = await trio.to_thread.run_sync(
+                file_format.read, content, abandon_on_cancel=True
+            )
         return await self.run(call.notes, *loaded, call.progress, may_pause=True)
 
     async def run(
