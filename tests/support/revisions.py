@@ -102,11 +102,11 @@ async def score(system, before, after):
     result = await system.call(
         "remnote_import", parent="home", content=text_of(after), sync=True, prune=True
     )
-    records = await system.windows[0].bridge.notes.journal.imports.under("home")
-    there = {note.id for _, note in system.notes.descendants("home")}
+    read = await system.call("remnote_read_outline", remId="home")
+    there = {rem_id: text for text, rem_id in re.findall(r"(?m)^ *- (.*) \[(\w+)\]$", read)}
     old = {line.number: line for _, line in walk(before)}
     counts, wrong = Counter(unsure=result.get("unsure", 0)), []
-    became = {n: records[i][0].line.lstrip("# ") for i, n in numbers.items() if i in there}
+    became = {n: there[i] for i, n in numbers.items() if i in there}
     new = {line.number: line.text for _, line in walk(after)}
     for number, line in old.items():
         now = became.get(number)

@@ -74,6 +74,7 @@ def _sync_counts(result: dict[str, Any], parent: str) -> str:
     else:
         changes = [f"{name} {result[name]:,}" for name in verbs]
         start = f"Added {result['added']:,}"
-    labels = {"alreadyThere": "Unchanged", "conflicts": "Conflicts", "unsure": "Unsure"}
+    labels = {"alreadyThere": "Unchanged"}
+    labels |= {name: name.title() for name in ("conflicts", "unsure", "failed")}
     rest = [f"{label}: {result[name]:,}." for name, label in labels.items() if name in result]
     return " ".join([f"{', '.join([start, *changes])} under {parent}.", *rest])

@@ -18,7 +18,7 @@ from trio_bridge.outlines.html_text import looks_like_html
 from trio_bridge.outlines.spelling import finished, literal, tag
 from trio_bridge.outlines.tree import Outline, OutlineLine
 
-FROM_ANKI = "Anki's review history and media are not carried over, so every card starts as new."
+FROM_ANKI = "Anki's review history and media are not carried over, so added cards start as new."
 
 _DEFAULT_DECKS = frozenset(
     "default,standard,standaard,par défaut,predeterminado,por defecto,padrão,predefinito,domyślna,"

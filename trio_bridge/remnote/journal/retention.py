@@ -14,6 +14,16 @@ _BYTES_USED = (
     "SELECT (page_count - freelist_count) * page_size "
     "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 )
+# With room for their indexes and for half-filled pages. Not every SQLite can count a table's pages.
+_BYTES_OF_RECORDS = (
+    "SELECT total(2 * length(CAST(parent || rem_id || record AS BLOB)) + 64) FROM imported"
+)
+# Only an undo of this entry could have brought them back into force.
+_DROP_SUPERSEDED = (
+    "DELETE FROM imported WHERE id IN (SELECT older.id FROM imported AS own "
+    "JOIN imported AS older USING (parent, rem_id) "
+    "WHERE own.entry = ? AND own.settled AND older.id < own.id)"
+)
 
 
 def _gap(earlier: float, later: float) -> float:
@@ -38,6 +48,12 @@ def date_entries(db: sqlite3.Connection) -> None:
         db.execute("UPDATE entries SET journal_age = ? WHERE id = ?", [age, entry])
 
 
+def _is_too_large(db: sqlite3.Connection) -> bool:
+    """The imports' records are kept for good. If they counted, they would crowd out every undo."""
+    excess = db.execute(_BYTES_USED).fetchone()[0] - MAX_JOURNAL_BYTES
+    return bool(excess > 0 and excess > db.execute(_BYTES_OF_RECORDS).fetchone()[0])
+
+
 def prune(db: sqlite3.Connection, age: float, open_since: float) -> None:
     """An open entry that was called after `open_since` may yet be repeated, so size spares it."""
     oldest = (
@@ -46,8 +62,9 @@ def prune(db: sqlite3.Connection, age: float, open_since: float) -> None:
     )
     limits = {"expired": age - KEEP_SECONDS, "open_since": open_since}
     while row := db.execute(oldest, limits).fetchone():
-        if row["expired"] == 0 and db.execute(_BYTES_USED).fetchone()[0] <= MAX_JOURNAL_BYTES:
+        if row["expired"] == 0 and not _is_too_large(db):
             return
+        db.execute(_DROP_SUPERSEDED, [row["id"]])
         db.execute("DELETE FROM copies WHERE entry = ?", [row["id"]])
         db.execute("DELETE FROM attempts WHERE entry = ?", [row["id"]])
         db.execute("DELETE FROM entries WHERE id = ?", [row["id"]])

@@ -4,6 +4,7 @@ A `Kind` that is added here leaves the classic plugin's seeds as they are.
 """
 
 import json
+from itertools import pairwise
 
 from attrs import evolve
 
@@ -88,6 +89,26 @@ def _restore(job: Draft) -> Arguments:
     return {"parent": parent, "content": json.dumps(backup), "format": "json"}
 
 
+def _sync(job: Draft) -> Arguments:
+    """One note moves under a new heading, two change places, and the last is reworded.
+
+    No import made these notes, so it takes `overwrite`.
+    """
+    parent = job.note()
+    first, second, third, last = (job.note(parent) for _ in range(4))
+    titles = {given.id: given.title for given in job.given}
+    heading, text = job.line(parent)
+    job.expect("merged", first, heading)
+    job.expect("after", second, third)
+    job.expect("title", last, front := f"{titles[last]} again")
+    if job.sometimes():
+        # After a swap of plugins the heading has to stay, and may stand in between.
+        order = [Fact("later", b, a) for a, b in pairwise((first, second, third, last))]
+        job.undo_once_or_twice(Fact("title", last, titles[last]), Fact("trashed", heading), *order)
+    lines = [text, f"  {titles[first]}", titles[third], titles[second], front]
+    return {"parent": parent, "content": "\n".join(lines), "sync": True, "overwrite": True}
+
+
 WRITES = (
     # Their weights make up for old plugins, of which there are none here.
     *(evolve(kind, weight=1) for kind in workload.WRITES),
@@ -97,6 +118,7 @@ WRITES = (
     Kind("edit", _edit, "update_note"),
     Kind("insert_children", _undone_lines, "insert_children"),
     Kind("import", _restore, "insert_children"),
+    Kind("import", _sync, "move_note"),
 )
 READS = (
     *workload.READS,

@@ -93,7 +93,7 @@ def _excepted(history: History, chain: list[Call], promised: list[Fact]) -> set[
     groups = [g for c in chain for key in ("failures", "left") for g in _member(c, key) or ()]
     names = [name for group in groups for name in group.get("remIds", ())]
     rows = (row for call in chain for row in _member(call, "exceptions") or ())
-    names += [str(row.get("title") or row.get("remId")) for row in rows]
+    names += [_named_in(row) for row in rows]
     excepted = {name.split()[0] for name in names}
     # A result names a new note by its id, or by that of a note above it, and a fact by its mark.
     for mark in (fact.note for fact in promised if fact.kind == "trashed"):
@@ -101,6 +101,12 @@ def _excepted(history: History, chain: list[Call], promised: list[Fact]) -> set[
             if any(each.id in excepted for each in (note, *history.notes.ancestors(note.id))):
                 excepted.add(mark)
     return excepted
+
+
+def _named_in(exception: dict[str, Any]) -> str:
+    if exception.get("kind") == "failed" and "text" in exception:  # A sync quotes the line.
+        return str(exception["text"])
+    return str(exception.get("title") or exception.get("remId"))
 
 
 def _went_wrong(request: CallRequest) -> bool:

@@ -4,16 +4,19 @@ import json
 import re
 
 import pytest
+import trio
 
 from tests.remnote.jobs.importing.test_folders import save
 from tests.remnote.jobs.importing.test_merge import SYNTAXES, merge
 from tests.support.notes import error_of, writes_sent
 from tests.support.revisions import LECTURE, home
+from trio_bridge import testing as t
 from trio_bridge.calls import MAX_RESULT_BYTES, no_progress
 from trio_bridge.outlines import loading
 from trio_bridge.remnote.jobs.syncing.plan import Options
 from trio_bridge.remnote.jobs.syncing.sync import Sync
 from trio_bridge.remnote.journal import retention
+from trio_bridge.remnote.journal.import_records import ImportRecord
 
 CORRECTIONS = {
     "120 mL/min": "125 mL/min",
@@ -124,6 +127,62 @@ async def test_a_preview_gives_the_diff_and_writes_nothing(autojump_clock):
         "Home > Cells",
         "  trash    - sap",
     ]
+
+
+async def test_a_diff_shows_what_stays_and_what_would_be_overwritten(autojump_clock):
+    async with home() as system:
+        await merge(system, "wall >> rigid\ncore >> DNA #[[kept]] #[[old]]\nHund >> dog")
+        named = ids(system)
+        await system.call("remnote_edit", edits=[{"remId": named["wall"], "back": "mine"}])
+        text = "wall >> stiff\ncore >> RNA #[[kept]]\nKöter >> dog"
+        careful = await sync(system, text, dryRun=True)
+        forced = await sync(system, text, dryRun=True, overwrite=True)
+    assert careful["diff"].split("\n")[1:] == [
+        "  conflict ! wall >> stiff",
+        f"           = wall >> mine (stays: note {named['wall']})",
+        "  edit     - core >> DNA #[[kept]] #[[old]]",
+        "           + core >> RNA #[[kept]]",
+        "  unsure   ? Köter >> dog",
+        f"           = Hund >> dog (stays: note {named['Hund']})",
+    ]
+    assert "- wall >> mine (overwritten: no import wrote this)" in forced["diff"]
+    assert forced["diff"].count("overwritten") == 1
+
+
+async def test_a_plain_import_of_a_revision_names_the_sync(autojump_clock):
+    async with home() as system:
+        assert "warnings" not in await merge(system, LECTURE)
+        assert "warnings" not in await merge(system, LECTURE)
+        assert "--sync" in (await merge(system, revised(), dryRun=True))["warnings"][-1]
+
+
+async def test_a_part_is_undone_and_then_synced_again(autojump_clock):
+    old = "A\n  one >> the first\n  two >> 2\n  old >> 0\nB\n  six >> 6"
+    new = "A\n  two >> dos\nB\n  six >> 6\n  one >> the first of all"
+    async with home() as system:
+        await merge(system, old)
+        named, entry = ids(system), (await sync(system, new, prune=True))["entry"]
+        await system.call("remnote_undo", entry=entry, remIds=[named["one"], named["old"]])
+        assert await outline(system) == await as_imported(old.replace("2", "dos"))
+        again = await sync(system, new, prune=True)
+        assert changes(again) == {"edited": 1, "moved": 1, "trashed": 1}
+
+
+async def test_a_note_that_is_edited_meanwhile_is_left_and_counted(autojump_clock):
+    async with home() as system, trio.open_nursery() as nursery:
+        await merge(system, "one >> 1\ntwo >> 2")
+        one, two = (system.notes.notes[rem_id] for rem_id in ids(system).values())
+
+        async def type_in_remnote():
+            while one.back == "1":  # noqa: ASYNC110 - the notes have no event
+                await trio.sleep(0.01)
+            system.notes.retitle(two.id, "mine")
+
+        nursery.start_soon(type_in_remnote)
+        with system.fault(t.Latency(0.1)):
+            result = await sync(system, "one >> uno\ntwo >> dos")
+        assert (result["edited"], result["failed"]) == (1, 1)
+        assert await outline(system) == ["- one >> uno", "- mine >> 2"]
 
 
 async def test_a_long_diff_is_cut_to_fit(autojump_clock):
@@ -332,6 +391,27 @@ async def test_the_record_outlives_the_history(autojump_clock, monkeypatch):
         first = await merge(system, "a >> 1\nb >> 2")
         assert changes(await sync(system, "a >> 3", prune=True)) == {"edited": 1, "trashed": 1}
         assert "no entry" in (await error_of(system, "remnote_undo", entry=first["entry"])).message
+
+
+async def test_the_records_do_not_crowd_out_the_history(autojump_clock, monkeypatch):
+    monkeypatch.setattr(retention, "MAX_JOURNAL_BYTES", 300_000)
+    async with home() as system:
+        records = {f"note{n}": ImportRecord(line=f"Question {n} >> Answer") for n in range(5000)}
+        await system.windows[0].bridge.notes.journal.imports.save("deck", 0, records)
+        first = await merge(system, "a >> 1")
+        await merge(system, "b >> 2")
+        assert (await system.call("remnote_undo", entry=first["entry"]))["trashed"] == 1
+
+
+async def test_a_record_goes_once_no_undo_can_need_it(autojump_clock, monkeypatch):
+    monkeypatch.setattr(retention, "KEEP_SECONDS", -1)
+    async with home() as system:
+        for back in range(5):
+            assert "conflicts" not in await sync(system, f"a >> {back}")
+        count = await system.windows[0].bridge.notes.journal._database.read(
+            lambda db: db.execute("SELECT count(*) FROM imported").fetchone()[0]
+        )
+    assert count == 2
 
 
 async def test_a_confined_window_learns_nothing_of_a_note_that_left(autojump_clock):

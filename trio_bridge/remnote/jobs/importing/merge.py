@@ -10,7 +10,7 @@ from attrs import evolve
 
 from trio_bridge.calls import CallError, refuse
 from trio_bridge.outlines.tree import Outline, OutlineLine, walk
-from trio_bridge.remnote.abilities import Ability
+from trio_bridge.remnote.abilities import Ability, Feature
 from trio_bridge.remnote.changes import AddLines
 from trio_bridge.remnote.errors import RequestError
 from trio_bridge.remnote.jobs.importing import (
@@ -32,6 +32,12 @@ from trio_bridge.remnote.models import Parent
 from trio_bridge.remnote.notes import names
 from trio_bridge.remnote.session import Session, Write
 from trio_bridge.remnote.time_budget import OutOfTimeError
+
+_SIGNS_OF_A_REVISION = ("otherBack", "unchanged", "nearDuplicate", "otherOrder")
+_TRY_SYNC = (
+    "An import only adds. If this is a revision of those notes, use sync: true (in a shell, "
+    "--sync), which edits them and keeps their history. First undo any import that doubled them."
+)
 
 
 async def preview(
@@ -177,6 +183,9 @@ def _report(
     listed, more = report.shortlist(
         [*remarks, *report.on_existing(comparison, plan), *report.accidental_cards(source, new)]
     )
+    kinds = {remark.kind for remark in listed}
+    if session.abilities.offers(Feature.EDIT) and not kinds.isdisjoint(_SIGNS_OF_A_REVISION):
+        session.warn(_TRY_SYNC)
     return ImportReport(
         parent_rem_id=comparison.root.rem_id,
         format=source.format,

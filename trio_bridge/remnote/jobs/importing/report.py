@@ -91,6 +91,7 @@ class ImportReport:
     already_there: int
     conflicts: int | None = None
     unsure: int | None = None
+    failed: int | None = None
     remaining: int | None = None
     next: str | None = None
     exceptions: tuple[Remark, ...] = ()

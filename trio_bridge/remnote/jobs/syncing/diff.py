@@ -10,7 +10,9 @@ from trio_bridge.remnote.models import Item
 from trio_bridge.remnote.note_lines import line_of, one_line
 from trio_bridge.results import clip
 
-_MAX_LINE_BYTES = 1000
+MAX_NAMED_RIVALS = 2
+MAX_DIFF_LINE_BYTES = 1000
+_OVERWRITTEN = " (overwritten: no import wrote this)"
 _MARGIN = "  "
 _WORD_WIDTH = 9
 
@@ -55,17 +57,29 @@ def _of_line(plan: SyncPlan, line: OutlineLine, is_new: bool) -> Iterator[str]:
         origin = where if is_reordered else f"from {_path(plan, note)}"
         yield _row("move", ">", source, f" ({origin})")
     if note and line in plan.rewrites:
-        lost = "".join(f" #[[{tag.name}]]" for tag in plan.rewrites[line].lost_tags)
-        yield _row("edit", "-", line_of(note) + lost)
+        rewrite = plan.rewrites[line]
+        # The tags that stay are on both lines, and those that the user added on neither.
+        tags = [
+            tag for tag in note.tags if tag in rewrite.lost_tags or f"#[[{tag.name}]]" in source
+        ]
+        old = " ".join([line_of(note), *(f"#[[{tag.name}]]" for tag in tags)])
+        yield _row("edit", "-", old, "" if rewrite.was else _OVERWRITTEN)
         yield _row("", "+", source)
     if line in plan.conflicts:
         yield _row("conflict", "!", source)
+        yield from [_stays(note)] if note else ()
     if line in plan.matches.unsure:
         yield _row("unsure", "?", source)
+        yield from map(_stays, plan.matches.unsure[line][:MAX_NAMED_RIVALS])
+
+
+def _stays(note: Item) -> str:
+    return _row("", "=", line_of(note), f" (stays: note {note.rem_id})")
 
 
 def _row(word: str, sign: str, text: str, remark: str = "") -> str:
-    return f"{_MARGIN}{word:{_WORD_WIDTH}}{sign} {clip(one_line(text), _MAX_LINE_BYTES)}{remark}"
+    shown = clip(one_line(text), MAX_DIFF_LINE_BYTES)
+    return f"{_MARGIN}{word:{_WORD_WIDTH}}{sign} {shown}{remark}"
 
 
 def _title(text: str) -> str:

@@ -24,7 +24,7 @@ Words = tuple[str, ...]
 _IDEOGRAPHS = "\u2e80-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W{_IDEOGRAPHS}]+|[^\w\s.,;:?!'\"()\u2018-\u201f]")
 _BLANK = "___"
-_COMPARED_WORDS = 200
+MAX_COMPARED_WORDS = 200
 _SPELLINGS_TRIED = 8
 _SAYS_NOTHING = {("yes",), ("no",), ("true",), ("false",)}
 _SHORTEST_TELLING_BACK = 3  # In characters.
@@ -47,7 +47,7 @@ class Wording:
             front += [_BLANK] if span.cloze else words
             back += words if span.cloze else []
         is_card = bool(card.mark or _BLANK in front)
-        back = back or _words(" ".join(children[:_COMPARED_WORDS]))
+        back = back or _words(" ".join(children[:MAX_COMPARED_WORDS]))
         return cls(tuple(front), tuple(back), is_card)
 
 
@@ -123,7 +123,7 @@ class Judge:
         return 1 / (1 + math.log(max(1, self.lines.words[word], self.notes.words[word])))
 
     def _overlap(self, one: Words, other: Words) -> _Overlap:
-        ours, theirs = {*one[:_COMPARED_WORDS]}, {*other[:_COMPARED_WORDS]}
+        ours, theirs = {*one[:MAX_COMPARED_WORDS]}, {*other[:MAX_COMPARED_WORDS]}
         total = math.fsum(map(self._weight, [*ours, *theirs]))
         shared = 2 * math.fsum(map(self._weight, ours & theirs))
         new, old = sorted(ours - theirs), sorted(theirs - ours)

@@ -18,7 +18,7 @@ from trio_bridge.remnote.jobs.importing.line_matching import Key, Side, Text
 from trio_bridge.remnote.jobs.syncing.likeness import Judge, Place, Verdict, Wording
 
 # Each round can only follow a level of rewording further down.
-_ROUNDS = 50
+MAX_ROUNDS = 50
 # A word that more notes have than this singles none of them out.
 _RARE = 20
 _CANDIDATES = 4
@@ -75,7 +75,7 @@ class Matcher:
         """The surest rule goes first, and again after each match, which may settle others."""
         await self._join_unique(lambda node: [node.guid] if node.guid else [])
         rules = (self._renamed, self._moved, self._doubted, self._reworded)
-        for _ in range(_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             await self._descend()
             for rule in rules if self._free(self._lines) and self._free(self._notes) else ():
                 await rule()

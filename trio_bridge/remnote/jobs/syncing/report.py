@@ -68,7 +68,8 @@ def _remarks(plan: SyncPlan) -> Iterator[Remark]:
         note = plan.matches.notes.get(line)
         yield Remark.on("conflict", line, f"{reason}: {_name(note)}." if note else f"{reason}.")
     for line, notes in plan.matches.unsure.items():
-        yield Remark.on("unsure", line, f"It may be {' or '.join(map(_name, notes[:2]))}.")
+        names = " or ".join(map(_name, notes[: diff.MAX_NAMED_RIVALS]))
+        yield Remark.on("unsure", line, f"It may be {names}.")
 
 
 def _name(note: Item) -> str:

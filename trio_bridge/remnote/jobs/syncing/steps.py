@@ -87,12 +87,12 @@ class Steps:
         self.edited: list[OutlineLine] = []
         self.moved: list[OutlineLine] = []
         self.trashed: list[Lacking] = []
+        self.failed: set[OutlineLine] = set()
         self.remarks: list[Remark] = []
         self._write = write
         self._sender = sender
         self._plan = plan
         self._root = plan.comparison.root.rem_id
-        self._failed: set[OutlineLine] = set()
         self._respelled: dict[str, str] = {}
         self._has_begun = False
         lines = plan.comparison.source.count
@@ -170,7 +170,7 @@ class Steps:
         is_overtaken = isinstance(error, OutdatedError | NoteNotFoundError)
         if not concerns_one_note(error) or (self._write.steps.attempted(name) and not is_overtaken):
             raise error
-        self._failed.add(line)
+        self.failed.add(line)
         self.remarks.append(Remark.on("failed", line, error.message))
 
     async def _move(self) -> None:
@@ -178,7 +178,7 @@ class Steps:
         for line in (line for line in plan.lines() if line in plan.moves):
             rem_id, at = plan.moves[line].rem_id, plan.positions[line]
             name, after = self._name(f"move {rem_id}"), at.after
-            while after in self._failed:
+            while after in self.failed:
                 after = plan.positions[after].after
             parent = ids[at.parent] if at.parent else self._root
             spot = Spot.after(parent, ids[after] if after else None)

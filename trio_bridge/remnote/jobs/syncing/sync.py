@@ -86,6 +86,7 @@ class Sync:
             added=len(sender.added),
             edited=len(job.edited),
             moved=len(job.moved),
+            failed=len(job.failed) or None,
             remaining=remaining or None,
             next=GO_ON if write.unfinished else None,
         )
