@@ -34,10 +34,11 @@ def check_time(session: Session) -> None:
 
 
 class Meter:
-    """Counts a job's work, and reports now and then."""
+    """Counts a job's work, and reports now and then. Its reports go on from `after`."""
 
-    def __init__(self, session: Session, total: int) -> None:
+    def __init__(self, session: Session, total: int, after: int = 0) -> None:
         self._session = session
+        self._after = after
         self.total = total
         self.done = 0
 
@@ -46,4 +47,4 @@ class Meter:
         stride = max(1, self.total // _REPORTS)
         before, self.done = self.done, self.done + count
         if self.done // stride > before // stride or before < self.done == self.total:
-            await self._session.progress(self.done, self.total, message)
+            await self._session.progress(self._after + self.done, self._after + self.total, message)

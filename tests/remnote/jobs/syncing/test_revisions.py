@@ -5,6 +5,7 @@ import itertools
 import random
 
 import pytest
+import trio
 
 from tests.remnote.jobs.syncing.test_sync import as_imported, changes, merge, outline, state, sync
 from tests.support import revisions
@@ -127,3 +128,27 @@ async def test_a_slow_sync_goes_on_past_the_time_limit(autojump_clock):
         assert sum(result["edited"] for result in results) == 12
         assert len({result["entry"] for result in results}) == 1
         assert system.notes.outline("home").count("new") == 12
+
+
+async def test_notes_that_are_yet_to_be_pruned_are_not_listed_as_left(autojump_clock):
+    cards = "\n".join(f"Question {number} >> old" for number in range(12))
+    async with home() as system:
+        await merge(system, f"{cards}\ndropped")
+        with system.fault(t.Latency(0.5)):
+            result = await sync(system, cards.replace("old", "new"), prune=True)
+    assert (result["trashed"], result["remaining"]) == (0, 13 - result["edited"])
+    assert "notInFile" not in result
+
+
+async def test_progress_tells_of_each_edit_in_a_long_file(autojump_clock):
+    cards, reports = "\n".join(f"Question {number} >> old" for number in range(200)), []
+
+    async def progress(*report):
+        await trio.lowlevel.checkpoint()
+        reports.append(report)
+
+    async with home() as system:
+        await merge(system, cards)
+        arguments = {"parent": "home", "content": cards.replace("old", "new", 3), "sync": True}
+        await system.windows[0].bridge.toolbox.call("remnote_import", arguments, progress)
+    assert reports[1:] == [(done, 203, "Editing notes") for done in (201, 202, 203)]

@@ -22,7 +22,7 @@ _UNSURE = (
 
 
 def of(
-    plan: SyncPlan, new: Sequence[OutlineLine], trashed: Sequence[Lacking], more: Iterable[Remark]
+    plan: SyncPlan, new: Sequence[OutlineLine], going: Sequence[Lacking], more: Iterable[Remark]
 ) -> ImportReport:
     """What a preview and a run both say."""
     comparison, matches = plan.comparison, plan.matches
@@ -33,7 +33,7 @@ def of(
     listed, unlisted = report.shortlist(
         [*more, *_remarks(plan), *report.accidental_cards(comparison.source, new)]
     )
-    gone = {each.note.rem_id for each in trashed}
+    gone = {each.note.rem_id for each in going}
     lacking = [each for each in plan.lacking if each.note.rem_id not in gone]
     unchanged = {*matches.notes, *matches.in_pieces}.difference(
         plan.rewrites, plan.moves, plan.conflicts, new
@@ -41,7 +41,6 @@ def of(
     return ImportReport(
         parent_rem_id=comparison.root.rem_id,
         format=comparison.source.format,
-        trashed=sum(each.size for each in trashed),
         already_there=len(unchanged),
         conflicts=len(plan.conflicts) or None,
         unsure=len(matches.unsure) or None,

@@ -95,10 +95,8 @@ class Steps:
         self._root = plan.comparison.root.rem_id
         self._respelled: dict[str, str] = {}
         self._has_begun = False
-        lines = plan.comparison.source.count
         changes = len(plan.moves) + len(plan.rewrites) + len(plan.doomed)
-        self.meter = Meter(write.session, lines + changes)
-        self.meter.done = lines
+        self.meter = Meter(write.session, changes, after=plan.comparison.source.count)
 
     async def announce(self) -> None:
         """Record what each note is about to become, so that a cut leaves no false conflict."""

@@ -53,6 +53,7 @@ class Sync:
             would_add=len(new),
             edited=len(plan.rewrites),
             moved=len(plan.moves),
+            trashed=sum(each.size for each in plan.doomed),
         )
         return report.with_diff(counts, plan, fit=self.paused is not None)
 
@@ -81,9 +82,12 @@ class Sync:
             write.unfinished = write.unfinished or not await job.run()
             await job.record()
         remaining = len(new) - len(sender.added) + job.meter.total - job.meter.done
+        # What a repeat is yet to trash is not listed as left.
+        going = plan.doomed if write.unfinished else job.trashed
         return evolve(
-            report.of(plan, sender.added, job.trashed, remarks + job.remarks),
+            report.of(plan, sender.added, going, remarks + job.remarks),
             added=len(sender.added),
+            trashed=sum(each.size for each in job.trashed),
             edited=len(job.edited),
             moved=len(job.moved),
             failed=len(job.failed) or None,
