@@ -71,6 +71,7 @@ def test_on_prints_the_steps_and_doctor_follows_on_and_off(cli, files_port, monk
     assert cli("plugin", "off") == (0, "The bundled plugin was already off.\n", "")
 
 
+@pytest.mark.posix  # Wine does not say which process has a socket.
 async def test_a_real_owner_serves_on_loopback_alone(cli, port, files_port, monkeypatch):
     cli("plugin", "on")
     monkeypatch.delenv("TRIO_BRIDGE_PLUGIN_FILES_PORT")  # An agent's window does not have it.
@@ -78,6 +79,7 @@ async def test_a_real_owner_serves_on_loopback_alone(cli, port, files_port, monk
         config = await client.get(f"http://localhost:{files_port}/config.js")
         bound = listening(server)
     assert f'"ws://127.0.0.1:{port}"' in config.text
+    assert ("127.0.0.1", files_port) in bound
     assert {address for address, _ in bound} <= {"127.0.0.1", "::1"}
     assert {a for a, p in bound if p == files_port} == {a for a, p in bound if p == port}
 
@@ -109,6 +111,7 @@ def test_the_switch_turns_off_only_what_it_turned_on(cli, port, files_port):
         assert read_setup(state_dir) == PluginSetup(files_port)
 
 
+@pytest.mark.posix  # Wine does not say which process has a socket.
 async def test_nothing_is_bound_for_a_user_who_has_not_turned_it_on(port, files_port):
     async with open_server(port=port) as server:
         await server.call("remnote_status")
