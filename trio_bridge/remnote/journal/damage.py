@@ -71,5 +71,5 @@ def _columns(db: sqlite3.Connection) -> set[tuple[str, ...]]:
         'SELECT t.name, c.name, c.type, c."notnull", c.pk '
         "FROM sqlite_master AS t, pragma_table_info(t.name) AS c "
         "WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite_stat%'"
-    )
+    ).fetchall()
     return set(map(tuple, found))

@@ -294,7 +294,9 @@ class Journal:
             "WHERE kind = ? AND state NOT IN (?, ?)"
         )
         return await self._database.transact(
-            lambda db: {rem_id for (rem_id,) in db.execute(query, [Kind.TIDYING, *HARMLESS])}
+            lambda db: {
+                rem_id for (rem_id,) in db.execute(query, [Kind.TIDYING, *HARMLESS]).fetchall()
+            }
         )
 
     async def trash_moves_since(self, attempt: Attempt) -> list[Attempt]:
@@ -371,7 +373,9 @@ class Journal:
     async def made_tags(self, name: str) -> list[str]:
         """The ids of the tags that we made with this name."""
         query = "SELECT rem_id FROM tags WHERE name = ? ORDER BY rowid"
-        return await self._database.transact(lambda db: [i for (i,) in db.execute(query, [name])])
+        return await self._database.transact(
+            lambda db: [i for (i,) in db.execute(query, [name]).fetchall()]
+        )
 
     async def unanswered_tagging(self, name: str) -> Attempt | None:
         """Any window's latest request that may yet make this tag on its way."""
