@@ -18,9 +18,11 @@ demo:
 setup:
 	@$(PREPARE) dev
 
+# Hundreds of tests start a process, which need not each compile the package.
 test: setup
+	$(BIN)/python -m compileall -q trio_bridge
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest -n auto
+	$(BIN)/coverage run -m pytest -n auto --dist worksteal
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 

@@ -46,7 +46,7 @@ def test_the_summary_counts_what_the_trace_holds(capsys, tmp_path, monkeypatch):
     assert (code, err) == (0, "1 of 2 runs, 0 failed\n2 of 2 runs, 0 failed\n")
     assert "2 passed, 0 failed" in out
     done = sum(line["event"] == "answer" and line["outcome"] == "done" for line in lines)
-    assert int(re.search(r"all +(\d+)", out)[1]) == done
+    assert int(re.search(r"\n  all +(\d+)", out)[1]) == done
     fired = map(int, re.findall(r"\d+", out.partition("Outcomes")[0]))
     assert sum(fired) == sum(line["event"] == "fault" for line in lines)
 

@@ -25,9 +25,10 @@ async def test_every_listed_resource_and_template_can_be_read(remnote_bridge, er
         names = {"note": "Trips > Tromsø in February", "tag": "favourite", "table": "Films"}
         uris = [UriTemplate.parse(template.uri_template).expand(names) for template in templates]
         note, tag, table = [await client.read(uri) for uri in uris]
+        [playbook] = (await client.client.call_tool("remnote_get_playbook", {})).content
     assert status["connected"] is True
     assert [entry["tool"] for entry in history["entries"]] == ["remnote_create_note"]
-    assert guide.startswith(await remnote_bridge.call("remnote_get_playbook"))
+    assert guide == playbook.text
     assert "Book an aurora tour" in note and "aurora" in note
     assert [hit["remId"] for hit in tag["results"]] == ["pancakes"]
     assert [row["name"] for row in table["rows"]] == ["Metropolis", "A Trip to the Moon"]
