@@ -97,3 +97,19 @@ async def test_a_call_that_lands_late_doubles_nothing(autojump_clock, name, seco
             assert picture(system, trash=False) == wanted, (nth, calls[nth - 1])
             assert all(marker in trashed(system) for marker in markers(system))
             assert len(system.notes.titled("trio-bridge trash")) <= 1
+
+
+async def test_a_second_copy_of_a_reply_that_time_ran_out_settles_nothing(autojump_clock):
+    write = WRITES["insert"]
+    wanted, _ = await clean_run(write, VERSION)
+    async with system_on(VERSION) as system:
+        with (
+            system.fault(t.ReplyDuplicated()),
+            # The first list runs out of time before its first call, and the second is cut.
+            system.fault(t.CallLate(2, action="settings.getSetting", nth=1)),
+            system.fault(t.CallUnanswered(action="rem.setText", nth=2)),
+            pytest.raises(t.CallError, match=r"^unknown"),
+        ):
+            await system.call(write.tool, **write.arguments)
+        await system.call(write.tool, **write.arguments)
+        assert picture(system) == wanted

@@ -152,7 +152,8 @@ def late_ending(outcome: Done | Refused | NotSent) -> Ending | None:
         return Ending(State.NOT_SENT)
     with contextlib.suppress(CallError):
         reply = Reply.of(outcome.result)
-        if reply.stop in _NOT_MADE and not reply.answers:
+        # A list that ran out of time is sent again, so this may be a second copy of an old reply.
+        if reply.stop in _NOT_MADE and reply.stop is not Stop.BUDGET and not reply.answers:
             error = reply.error()
             refused = error.failure is Failure.REFUSED
             return Ending(State.REFUSED, error.message) if refused else Ending(State.NOT_SENT)
