@@ -5,10 +5,10 @@ from trio_bridge import testing as t
 from trio_bridge.remnote.bundled.creation import Creation
 from trio_bridge.remnote.runner import Notes
 from trio_bridge.server.tools import REMNOTE_TOOLS
-from trio_bridge.testing.chaos import trace
+from trio_bridge.testing.chaos import checking, trace
 from trio_bridge.testing.chaos.bundled_planning import plan_bundled
 from trio_bridge.testing.chaos.running import run
-from trio_bridge.testing.chaos.schedule import Fact, Job, Retry, Schedule, Strike
+from trio_bridge.testing.chaos.schedule import Fact, Given, Job, Retry, Schedule, Strike
 from trio_bridge.testing.faults import FAULTS
 
 FIXED_SEEDS = 12
@@ -43,9 +43,9 @@ def creation(name, at, *retries):
     return Job(name=name, at=at, window=0, facts=facts, retries=retries, **asked)
 
 
-def struck(jobs, *faults):
+def struck(jobs, *faults, version="bundled"):
     strikes = tuple(Strike(name=f"f{n}", at=0.5, lasts=30, fault=f) for n, f in enumerate(faults))
-    setting = {"seed": 0, "version": "bundled", "search": "any-word", "windows": 1}
+    setting = {"seed": 0, "version": version, "search": "any-word", "windows": 1}
     return run(Schedule(**setting, jobs=tuple(jobs), strikes=strikes))
 
 
@@ -105,3 +105,46 @@ def test_a_repeat_leaves_a_marker_that_a_late_move_took_out_of_the_trash():
     history = struck(jobs, t.CallLate(10, action="rem.setParent", nth=1))
     assert history.fired(t.CallLate)
     assert messages(history) == ""
+
+
+def without_late_moves(history):
+    history.late_moves.clear()
+    checking.check(history)
+    return messages(history)
+
+
+def test_a_very_late_move_may_change_the_order_that_a_repeat_made():
+    job = evolve(
+        creation("j1", 1, Retry(0, 0)),
+        tool="remnote_insert_children",
+        arguments={"parentRemId": "tromso", "content": "j1a\nj1b", "position": "last"},
+        facts=(Fact("added", "j1a"), Fact("added", "j1b"), Fact("follows", "j1b", "j1a")),
+    )
+    late = t.CallLate(20, action="rem.setParent", nth=1)
+    history = struck([job], late, version="bundled-awkward")
+    assert messages(history) == ""
+    assert "j1b is not after j1a" in without_late_moves(history)
+
+
+def test_a_move_that_lands_after_an_undo_may_leave_practice_on_in_the_trash():
+    undo = Job(
+        name="j1-undo", at=0, window=0, tool="remnote_undo", arguments={"entry": None}, writes=True
+    )
+    job = evolve(
+        creation("j1", 1, Retry(0, 0)),
+        tool="remnote_organize",
+        arguments={"changes": [{"remIds": ["j1a"], "trash": True}], "dryRun": False},
+        given=(Given("j1a", "inbox"), Given("j1b", "j1a")),
+        facts=(Fact("trashed", "j1a"),),
+        then=evolve(undo, facts=(Fact("parent", "j1a", "inbox"),)),
+    )
+    history = struck([job], t.CallLate(20, action="rem.setParent", nth=1))
+    assert messages(history) == ""
+    assert "'j1b given' is in the trash, yet is practised" in without_late_moves(history)
+
+
+def test_the_classic_plugin_may_miss_a_short_tag_that_it_made_for_a_line():
+    line = evolve(creation("j1", 1), arguments={"title": "j1a #[[AI]]"})
+    tagged = evolve(creation("j2", 5), arguments={"title": "j2a", "tags": ["AI"]})
+    history = struck([line, tagged], version="0.17.0")
+    assert (len(history.notes.named("AI")), messages(history)) == (2, "")

@@ -7,14 +7,18 @@
   base.
 - `cancellation`: A list makes no further call to RemNote once its caller has gone.
 
-Nothing can stop a call that RemNote has in hand. One that timed out may land on top of an undo, or
-give its text to a marker that has been sent to the trash. Both are allowed.
+Nothing can stop a call that RemNote has in hand, so these are allowed of one that timed out:
+
+- It lands on top of an undo. If it is a move, the practice of that note and those under it stays as
+  the undo set it.
+- It is a move, and changes the order in which a repeat has put that note and its siblings.
+- It gives its text to a marker that has been sent to the trash.
 """
 
 import trio
 
 from trio_bridge.testing.chaos.drafting import starting_notes
-from trio_bridge.testing.chaos.history import CallRequest, History
+from trio_bridge.testing.chaos.history import Call, CallRequest, History
 from trio_bridge.testing.chaos.own_notes import is_marker, is_trash, is_trashed
 from trio_bridge.testing.chaos.replies import Traffic
 from trio_bridge.testing.events import Event
@@ -33,6 +37,7 @@ class CallWatch:
         self._history = history
         self._cancelled: set[object] = set()
         self._filling: dict[str, Note] = {}  # The marker that a list's last call is about.
+        self._moving: dict[str, tuple[float, Note]] = {}  # A list's last move, and when.
 
     def observe(self, event: Event) -> None:
         if event.kind == "received" and event.frame and event.frame.get("type") == "cancel":
@@ -47,6 +52,8 @@ class CallWatch:
         self._filling.pop(request["id"], None)
         notes = self._history.notes
         note = notes.find(args.get("remId"))
+        if note and method == "rem.setParent":
+            self._moving[request["id"]] = trio.current_time(), note
         if note and is_marker(note) and method == "rem.setText" and not is_trashed(notes, note):
             self._filling[request["id"]] = note
         elif note and method == "rem.setParent" and _sweeps(request, note):
@@ -57,6 +64,15 @@ class CallWatch:
     def applied(self, request: Frame, method: str) -> None:
         if method in WRITES:
             self._history.last_writes[request["id"]] = trio.current_time()
+        if method == "rem.setParent" and request["id"] in self._moving:
+            self._moved(request["id"], *self._moving.pop(request["id"]))
+
+    def _moved(self, request_id: str, asked: float, note: Note) -> None:
+        history = self._history
+        if trio.current_time() > asked and all(r.id != request_id for r in history.in_flight):
+            others = (request for request in history.requests if request.id != request_id)
+            newer = {r.call for r in others if history.last_writes.get(r.id, -1) >= asked}
+            history.late_moves.setdefault(note, set()).update(newer)
 
 
 def _sweeps(request: Frame, note: Note) -> bool:
@@ -117,4 +133,23 @@ def _check_leftovers(history: History) -> None:
             history.violate("notes", f"a marker was left under {note.parent or 'the top level'}")
         elif not (is_marker(note) or is_trash(note)) and note.practice == trashed:
             place = "in the trash, yet is practised" if trashed else "not practised any more"
-            history.violate("notes", f"{note.title!r} is {place}")
+            if not _moved_after_an_undo(history, note):
+                history.violate("notes", f"{note.title!r} is {place}")
+
+
+def _moved_after_an_undo(history: History, note: Note) -> bool:
+    """Whether a late move took this note from where an undo had put it."""
+    return any(
+        call.job.tool == "remnote_undo" and _moves(call, each)
+        for each in (note, *history.notes.ancestors(note.id))
+        for call in history.late_moves.get(each, ())
+    )
+
+
+def _moves(call: Call, note: Note) -> bool:
+    return any(
+        (each["method"], each["args"].get("remId")) == ("rem.setParent", note.id)
+        for request in call.requests
+        if request.is_list
+        for each in request.payload["calls"]
+    )

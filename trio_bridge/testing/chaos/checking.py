@@ -42,6 +42,7 @@ The limits of the guarantee allow these exceptions:
   earlier kill.
 - No agent retries in the instant between a call being recorded as done and its answer.
 - An undo may be overwritten by a request that the plugin was still running when the undo began.
+- A tag of one or two letters may be made again after the classic plugin made it for a line's text.
 - A result may say what it did not do: `failures` or `left`, if a request of that job went wrong, or
   a new note's `unverified` tags. A read may be partial, with a warning, if one of its requests
   failed.
@@ -65,7 +66,10 @@ from trio_bridge.testing.model.versions import Version
 GRACE_SECONDS = 0.25
 _ROUNDING = 1e-6
 _NEEDS_PLUGIN = re.compile(r"\(needs plugin 0\.(\d+)")
-_GUARD_FAILED = re.compile("does not match expectedOldParentRemId|Expected old remType")
+_GUARD_FAILED = re.compile(
+    "does not match expectedOldParentRemId|Expected old remType"  # As the classic plugin says it.
+    r"|and not under \S+ as expected|The note's remType is"
+)
 _NEEDS_FORCE = re.compile("It was not sent again|may still be adding these lines|temporary note")
 
 

@@ -18,6 +18,7 @@ from trio_bridge.testing.faults import CallLate, VersionChange
 from trio_bridge.testing.model import KnowledgeBase, Note
 
 TEMPORARY = "dummy"  # The title of the note that the plugin imports under.
+_SHORT_NAME = 2  # RemNote's search misses a name of so few letters.
 
 Finding = tuple[str, list[Call]]  # What is wrong, and the calls at fault.
 
@@ -82,10 +83,21 @@ def _promised(history: History, call: Call) -> list[Fact]:
     else:
         # The lines of such a request, or of its repeat, may land among any others.
         promised = [fact for fact in promised if fact.kind != "follows"]
+    promised = [fact for fact in promised if not _reordered_late(history, call, fact)]
     if _member(call, "unverified") and call.job.tool == "remnote_create_note":
         # It was settled by a look, on a plugin that shows no tags, and says so.
         return [fact for fact in promised if fact.kind != "tag"]
     return promised
+
+
+def _reordered_late(history: History, call: Call, fact: Fact) -> bool:
+    """Whether it is of the order of two notes, and a move reached one after a repeat's write."""
+    return fact.kind in ("later", "after") and any(
+        newer.job is call.job
+        for mark in filter(None, (fact.note, fact.value))
+        for note in _marked(history.notes, mark)
+        for newer in history.late_moves.get(note, ())
+    )
 
 
 def _excepted(history: History, chain: list[Call], promised: list[Fact]) -> set[str]:
@@ -214,8 +226,20 @@ def _doubled_tags(history: History) -> Iterator[Finding]:
         users = [call for call in history.calls if any(f.value == name for f in call.job.facts)]
         # An undo trashes the tag that its entry made, and the next call then makes another.
         made = sum(not is_trashed(history.notes, tag) for tag in history.notes.named(name))
-        if made > 1 + sum("force" in call.arguments for call in users):
+        forced = sum("force" in call.arguments for call in users)
+        if made > 1 + forced + _missed_by_search(history, name):
             yield f"the tag {name!r} was made {made} times", _last_to_write(users)
+
+
+def _missed_by_search(history: History, name: str) -> bool:
+    """Whether the classic plugin was asked for a short tag that it had made for a line's text."""
+    writes = [request for request in history.requests if request.writes and not request.is_list]
+    return len(name) <= _SHORT_NAME and any(
+        f"#[[{name}]]" in str(first.payload) and first.began <= second.began
+        for second in writes
+        if (second.action, second.payload.get("title")) == ("create_note", name)
+        for first in writes
+    )
 
 
 def _shared_ids(history: History, jobs: list[list[Call]]) -> Iterator[Finding]:

@@ -204,6 +204,8 @@ class History:
     last_writes: dict[str, float] = Factory(dict)
     # Notes that a sweep sent to the trash after RemNote had left their text's call unanswered.
     swept_too_soon: set[Note] = Factory(set)
+    # Notes that a move reached after its list had ended, and the calls that had written meanwhile.
+    late_moves: dict[Note, set[Call]] = Factory(dict)
     other_notes: KnowledgeBase = Factory(KnowledgeBase)  # Those that a switch opens.
 
     def add(self, happening: Call | CallRequest | Event | Remark) -> None:
