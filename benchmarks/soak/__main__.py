@@ -7,7 +7,8 @@ from benchmarks.soak.gauges import FEWEST_READINGS
 from benchmarks.soak.ledger import tally
 from benchmarks.soak.rounds import open_soak
 
-CALLS_A_MINUTE = 10_000
+# A call to the bundled plugin is several requests, each of which the simulator must answer.
+CALLS_A_MINUTE = {"classic": 10_000, "bundled": 2_500}
 ROUND_SECONDS = 20
 SHOWN_PROBLEMS = 20
 
@@ -29,15 +30,16 @@ async def run(minutes, seed, plugin):
         f"{soak.ledger.summary()}\n\n{soak.gauges.summary()}\n"
     )
     problems = soak.problems()
-    if (done := soak.agents.outcomes["done"]) < CALLS_A_MINUTE * minutes:
-        problems.append(f"too slow: {done:,} calls were done, under {CALLS_A_MINUTE:,} a minute")
+    done, fewest = soak.agents.outcomes["done"], CALLS_A_MINUTE[plugin]
+    if done < fewest * minutes:
+        problems.append(f"too slow: {done:,} calls were done, under {fewest:,} a minute")
     return problems
 
 
 @click.command()
 @click.option("--minutes", type=click.FloatRange(0.5, 600), default=10, help="Time under load.")
 @click.option("--seed", default=0, help="Decides the calls and faults, but not their timing.")
-@click.option("--plugin", type=click.Choice(["classic", "bundled"]), default="classic")
+@click.option("--plugin", type=click.Choice([*CALLS_A_MINUTE]), default="classic")
 def main(minutes, seed, plugin):
     """Run five servers under faults and kills, and check that nothing hangs, doubles or leaks."""
     problems = trio.run(run, minutes, seed, plugin)

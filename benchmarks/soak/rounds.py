@@ -22,19 +22,25 @@ DEADLINE = 1.5
 SETTLE_SECONDS = 60
 
 RARELY = {"probability": 0.0004}
-REQUEST_FAULTS = (
-    t.Latency(0.02, 0.05, probability=0.02),
-    t.ReplyDuplicated(probability=0.005),
-    t.ReplyReordered(0.1, probability=0.005),
-    t.ReplyLate(DEADLINE + 0.5, **RARELY),
-    t.AppliedLate(DEADLINE + 0.5, **RARELY),
-    t.StillRunning(DEADLINE + 0.5, steps=1, **RARELY),
-    t.NeverApplied(**RARELY),
-    t.ReplyLost(**RARELY),
-    t.Malformed(**RARELY),
-    t.WrongId(**RARELY),
-    t.ErrorReply(FAULT_MESSAGE, **RARELY),
-)
+
+
+def request_faults(plugin):
+    # On the bundled plugin a search that gets no answer waits for a call's whole time limit, by
+    # design. That would stall every round, so there only writes go unanswered.
+    silent = {"action": "write", "probability": 0.004} if plugin == "bundled" else RARELY
+    return (
+        t.Latency(0.02, 0.05, probability=0.02),
+        t.ReplyDuplicated(probability=0.005),
+        t.ReplyReordered(0.1, probability=0.005),
+        t.ReplyLate(DEADLINE + 0.5, **RARELY),
+        t.AppliedLate(DEADLINE + 0.5, **RARELY),
+        t.StillRunning(DEADLINE + 0.5, steps=1, **RARELY),
+        t.NeverApplied(**silent),
+        t.ReplyLost(**silent),
+        t.Malformed(**silent),
+        t.WrongId(**silent),
+        t.ErrorReply(FAULT_MESSAGE, **RARELY),
+    )
 
 
 def connection_faults(plugin):
@@ -74,6 +80,7 @@ class Soak:
     def __init__(self, seats, seed, plugin):
         self._seats = seats
         self._chance = random.Random(seed)
+        self._request_faults = request_faults(plugin)
         self._connection_faults = itertools.cycle(connection_faults(plugin))
         self._last_entry = 0
         self._owner = seats[0]
@@ -89,7 +96,7 @@ class Soak:
 
     async def run_round(self, seconds, kill_owner):
         until = trio.current_time() + seconds
-        injections = [self.plugin.fault(fault) for fault in REQUEST_FAULTS]
+        injections = [self.plugin.fault(fault) for fault in self._request_faults]
         async with trio.open_nursery() as nursery:
             for seat in self._seats * AGENTS_A_WINDOW:
                 nursery.start_soon(self.agents.work, seat, until)
