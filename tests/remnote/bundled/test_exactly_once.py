@@ -52,6 +52,15 @@ async def test_a_reload_at_any_call_leaves_the_repeat_exactly_the_rest(autojump_
             assert picture(system) == wanted, (nth, calls[nth - 1])
 
 
+@pytest.mark.parametrize("name", [name for name, write in WRITES.items() if write.undo])
+async def test_so_does_an_error_at_any_write_of_an_undo(autojump_clock, name):
+    wanted, calls = await clean_run(WRITES[name], VERSION)
+    for nth in places(calls, only_writes=True):
+        async with system_on(VERSION) as system:
+            await cut_and_repeat(system, name, lambda _, n=nth: system.fault(t.CallFails(nth=n)))
+            assert picture(system) == wanted, (nth, calls[nth - 1])
+
+
 @contextlib.contextmanager
 def at_call(system, nth, strike):
     count = itertools.count(1)

@@ -249,12 +249,19 @@ class _Job:
         except NoteNotFoundError as error:
             return _IN_TRASH if isinstance(error, TrashedNoteError) else _GONE
         except CallError as error:
-            if not concerns_one_note(error):
+            if self._needs_a_repeat(attempt, name) or not concerns_one_note(error):
                 raise
             return error.message
         if reason is None:
             self._tally.count(attempt)
         return reason
+
+    def _needs_a_repeat(self, attempt: Attempt, name: str) -> bool:
+        """Whether the step may be half taken back, which a new undo would leave as the user's."""
+        if not (attempt.plugin and self._write.steps.attempted(name)):
+            return False
+        in_parts = uses_trash(attempt) or attempt.kind in (Kind.EDIT, Kind.ALIASES)
+        return in_parts or undo_text.may_be_in_table(self._write, attempt, name)
 
     async def _revert(self, attempt: Attempt, name: str) -> str | None:
         change = Revert(attempt, _part_of(attempt, self._chosen))
