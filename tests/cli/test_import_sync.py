@@ -35,5 +35,10 @@ async def test_a_revision_is_shown_and_synced(cli, port, nursery, tmp_path, monk
         monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
         out = await run("wall >> \x1b[1m", "--dry-run")
         assert "\x1b[32m           + wall >> \\u001b[1m\x1b[0m" in out
-        assert "Added 0, edited 1, moved 0, trashed 1" in await run("wall >> stiff", "--prune")
-    assert plugin.notes.titled("wall")[0].back == "stiff"
+        out = await run("wall >> stiff", "--prune")
+        assert "Added 0, edited 1, moved 0, trashed 1" in out
+        assert plugin.notes.titled("wall")[0].back == "stiff"
+        # Split at spaces, the hint must work as printed, since shells differ in their quoting.
+        undo = out.partition("To take it back: trio-bridge ")[2].splitlines()[0].split()
+        assert (await trio.to_thread.run_sync(cli, *undo))[0] == 0
+    assert plugin.notes.titled("wall")[0].back == "rigid"

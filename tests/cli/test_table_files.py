@@ -38,7 +38,7 @@ async def test_a_table_is_imported_exported_and_imported_back(
         nursery.start_soon(plugin.run, server.url)
         await server.call("remnote_read_note", remId="shelf")
         out = await run("import", saved, "--table", "Literature", "--dry-run")
-        assert out.startswith("Would add 3 rows under shelf, and update 1.")
+        assert out.startswith("Would add 3 rows under the note with id shelf, and update 1.")
         assert "'Author' is blank, and keeps its value" in out
         await run("import", saved, "--table", "Literature")
         cells = {"author": "=cmd|x\ntwo", "year": "-1.5", "status": "<status1>", "cited": "Yes"}

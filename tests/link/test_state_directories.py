@@ -135,3 +135,13 @@ async def test_a_secret_that_the_owner_does_not_know_is_reported_and_then_passed
         assert pairing.read_secret(owners) == secret
         await run_command("pair", "--off", port=port, env=shell)
         assert pairing.read_secret(owners) is None
+
+
+@pytest.mark.posix
+async def test_doctor_checks_the_files_that_an_owner_elsewhere_serves(tmp_path):
+    files_port = free_port()
+    switch = {"TRIO_BRIDGE_BUNDLED_PLUGIN": "1", "TRIO_BRIDGE_PLUGIN_FILES_PORT": str(files_port)}
+    shell = {"TRIO_BRIDGE_HOME": str(tmp_path / "shell")}
+    async with open_server(env=switch) as window:
+        report = await run_command("doctor", "--wait", "0", port=window.port, env=shell)
+    assert f"served at http://localhost:{files_port}/" in report.stdout

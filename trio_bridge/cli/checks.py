@@ -32,7 +32,7 @@ def check_port(link: LinkStatus) -> Iterator[Check]:
         yield Check("port", "ok", f"Port {link.port} is free. This command held it to check.")
     elif link.role == "guest":
         holder = f"Port {link.port} is held by trio-bridge, process {link.owner_pid}."
-        yield Check("port", "ok", f"{holder} Windows sharing it: {max(link.windows - 1, 1)}.")
+        yield Check("port", "ok", f"{holder} Bridges sharing it: {max(link.windows - 1, 1)}.")
     else:
         yield Check("port", "failed", f"Port {link.port} cannot be used.", link.problem)
     for warning in link.warnings:
@@ -74,6 +74,8 @@ async def check_plugin_files(settings: Settings) -> list[Check]:
     """Fetch a file as RemNote would, if the bundled plugin is on. Cancelling leaves nothing."""
     try:
         setup = read_setup(settings.state_dir, settings.plugin_files_port)
+        if setup is None and (owners := owner_elsewhere(settings.state_dir)):
+            setup = read_setup(owners)
     except OSError as error:
         fix = "Run `trio-bridge plugin on` again, or `trio-bridge plugin off`."
         return [Check("files", "failed", f"The bundled plugin is not served: {error}.", fix)]
@@ -153,7 +155,8 @@ def check_pairing(settings: Settings) -> Check:
         return Check("pairing", "failed", f"No plugin is admitted: {error}.", fix)
     if ours and ours != in_force:
         detail = "It is set up here, but the window that holds the port does not know the secret."
-        return Check("pairing", "failed", detail, "Run `trio-bridge pair` while that one is open.")
+        fix = "Run `trio-bridge pair` or `trio-bridge pair --off` here, while that one is open."
+        return Check("pairing", "failed", detail, fix)
     if in_force:
         return Check("pairing", "ok", "On. `trio-bridge pair` shows the URL again.")
     return Check("pairing", "ok", "Off. `trio-bridge pair` keeps web pages from posing as RemNote.")

@@ -1,6 +1,5 @@
 """What the commands that use the plugin from a shell share: joining, waiting and exit codes."""
 
-import json
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Any, NoReturn, TypeVar
@@ -111,7 +110,8 @@ async def wait_for_plugin(link: Link, patience: float) -> Plugin:
 
 
 def undo_hint(entry: int) -> str:
-    return f"To take it back: trio-bridge call remnote_undo '{json.dumps({'entry': entry})}'"
+    # Not JSON, whose quotes PowerShell and cmd would spoil.
+    return f"To take it back: trio-bridge call remnote_undo entry={entry}"
 
 
 async def show_progress(done: float, total: float | None, message: str) -> None:

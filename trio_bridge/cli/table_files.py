@@ -98,7 +98,7 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
         if "dryRun" in result
         else ("Added", "updated", "written")
     )
-    under = f" under {result['parentRemId']}" if "parentRemId" in result else ""
+    under = f" under the note with id {result['parentRemId']}" if "parentRemId" in result else ""
     yield (
         f"{added} {result['added']:,} {'row' if result['added'] == 1 else 'rows'}{under}, and "
         f"{updated} {result['updated']:,}. Unchanged: {result['unchanged']:,}. "

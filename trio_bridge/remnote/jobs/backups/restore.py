@@ -235,7 +235,7 @@ def _losses(
     yield from (f"{loss}: {count:,}." for loss, count in counts.items() if count)
     if differing:
         yield (
-            f"Notes that now say something else than the backup are left as they are: "
+            f"Notes that now differ from the backup are left as they are: "
             f"{len(differing):,}, such as {', '.join(differing[:_LISTED])}."
         )
     for unseen in backup.unseen[:_LISTED]:
