@@ -55,5 +55,7 @@ def pytest_terminal_summary(terminalreporter):
 def pytest_collection_modifyitems(config, items):
     """Deselect rather than skip, so that a skip always means something missing here."""
     if os.name != "posix":
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("posix")])
-        items[:] = [item for item in items if not item.get_closest_marker("posix")]
+        marks = ["posix", "no_wine"] if "WINEPREFIX" in os.environ else ["posix"]
+        left_out = [item for item in items if any(map(item.get_closest_marker, marks))]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]

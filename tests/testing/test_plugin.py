@@ -236,6 +236,7 @@ async def test_a_foreign_server_is_a_failed_dial(autojump_clock, answer, detail)
     assert detail in events[0].detail
 
 
+@pytest.mark.no_wine("the peer sees a clean end, and no reset")
 async def test_over_tcp_it_keeps_the_path_and_a_reset_is_a_real_one(nursery):
     peer = Peer(nursery)
     [listener] = await trio.open_tcp_listeners(0, host="127.0.0.1")

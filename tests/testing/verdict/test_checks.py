@@ -42,6 +42,7 @@ def unmade(verdict):
     return {check: why for check in CHECKS if (why := verdict.why_not_made(check))}
 
 
+@pytest.mark.no_wine("the bridge starts so slowly that the run is out of time")
 def test_this_bridge_passes_every_check_with_all_six_tools():
     verdict = judge(COMMAND, 0, NEWEST)
     assert (verdict.history.violations, unmade(verdict), verdict.left_out) == ([], {}, {})
@@ -57,7 +58,12 @@ def test_every_check_has_a_flaw_that_fails_it():
     assert {check for _, _, checks, _ in FLAWS for check in checks} == set(CHECKS)
 
 
-@pytest.mark.parametrize(("flaw", "scenes", "checks", "words"), FLAWS, ids=[f[0] for f in FLAWS])
+def case(flaw, *rest):
+    nameless = pytest.mark.no_wine("psutil cannot read a process's name")
+    return pytest.param(flaw, *rest, id=flaw, marks=[nameless] if "child" in flaw else [])
+
+
+@pytest.mark.parametrize(("flaw", "scenes", "checks", "words"), [case(*each) for each in FLAWS])
 def test_a_flaw_fails_its_check(pids, flaw, scenes, checks, words):
     violations = judge(toy(flaw), 0, NEWEST, [s.rehearse, *scenes]).history.violations
     # These take a write for settled when its caller has not heard so, and double its retry.
