@@ -84,6 +84,15 @@ def filing():
     return notes, job
 
 
+def syncing():
+    async def job(system):
+        await system.call("remnote_import", parent="root", content=lines("Term {n} >> {m}", 2000))
+        revised = lines("The term {n} >> {n}", 2000)
+        await system.call("remnote_import", parent="root", content=revised, sync=True, dryRun=True)
+
+    return notes_of(), job, "bundled"
+
+
 def replacing():
     async def job(system):
         system.plugin.settings.accept_replace_operation = True
@@ -187,6 +196,7 @@ JOBS = {
         calling("list_children", parentRemId="root"),
         "bundled",
     ),
+    "Preview a sync that rewrites 2,000 cards": syncing,
     "Export 20,000 siblings, bundled": lambda: (
         notes_of(lines(CARDS, 20_000)),
         exporting("root"),

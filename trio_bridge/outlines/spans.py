@@ -92,6 +92,12 @@ def masked(text: str) -> str:
     return _without(list(_verbatim(text, mask)), mask) if "`" in mask or "$" in mask else mask
 
 
+def mentions(text: str) -> list[Span]:
+    """References and tags, far sooner than by `read`, which drops those in a hint or an address."""
+    found = _mentions(text, masked(text)) if "[[" in text else ()
+    return [mark.span for mark in found if mark.span]
+
+
 def card_mark(line: str) -> re.Match[str] | None:
     """The first that is outside escapes, code and formulas."""
     return CARD_MARK.search(line) and CARD_MARK.search(masked(line))

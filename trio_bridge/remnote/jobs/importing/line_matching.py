@@ -114,23 +114,25 @@ async def same_fronts(lines: Side, notes: Side, pairs: Mapping[int, int]) -> dic
         if note not in taken:
             spare[card_syntax.unstyled(text.front)].append(note)
     found = {}
-    async for line, text in paced(enumerate(lines.texts)):
+    async for line, text in paced(enumerate(lines.texts) if spare else ()):
         queue = None if line in pairs else spare.get(card_syntax.unstyled(text.front))
         if queue and text.shares_front(notes.texts[queue[0]], bool(lines.children[line])):
             found[line] = queue.popleft()
     return found
 
 
-def further_backs(
+async def further_backs(
     lines: Side, notes: Side, places: Mapping[int, int], disputed: Iterable[int]
 ) -> dict[int, int]:
     """The cards without a note that give yet another back for one of the `disputed` notes."""
     fronts = {
-        card_syntax.unstyled(notes.texts[n].front): n for n in disputed if notes.texts[n].back
+        card_syntax.unstyled(notes.texts[note].front): note
+        async for note in paced(disputed)
+        if notes.texts[note].back
     }
     return {
         line: fronts[front]
-        for line, text in enumerate(lines.texts)
+        async for line, text in paced(enumerate(lines.texts) if fronts else ())
         if line not in places and text.back and not lines.children[line]
         if (front := card_syntax.unstyled(text.front)) in fronts
     }

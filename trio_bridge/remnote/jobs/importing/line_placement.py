@@ -121,7 +121,7 @@ class Placer:
             async for line, note in paced(places.items())
             if ours.texts[line].back and not is_same(line, note)
         }
-        conflicts |= line_matching.further_backs(ours, theirs, places, conflicts.values())
+        conflicts |= await line_matching.further_backs(ours, theirs, places, conflicts.values())
         return Placing(places | conflicts, set(conflicts))
 
     async def _place_again(

@@ -223,8 +223,8 @@ async def _unknown_names(
     async for line in paced(lines):
         # A deck's tags are meant to be made.
         in_deck = comparison.source.format_of(line) in DECKS
-        tags = () if in_deck else card_syntax.tag_names(line.text)
-        for name in (*card_syntax.references(line.text), *tags):
+        mentions = spans.mentions(line.text)
+        for name in (span.text for span in mentions if not (in_deck and span.kind == "tag")):
             if name not in known and name not in line.links and not name.startswith("id:"):
                 unknown.setdefault(name, line)
         if "[[" not in card_syntax.split_card(line.text).front:
