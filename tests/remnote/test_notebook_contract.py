@@ -15,6 +15,7 @@ from trio_bridge.remnote.journal.steps import Expected
 from trio_bridge.remnote.models import Tag, View
 from trio_bridge.remnote.note_lines import lines_of
 from trio_bridge.remnote.runner import abilities_of, open_session
+from trio_bridge.remnote.saved_notes import SavedNote
 from trio_bridge.testing import ReplyLost
 
 
@@ -247,6 +248,16 @@ CHANGES = {
         Ability.PROPERTIES,
         lambda inbox: c.SetProperty("moon", "films", "year", c.Cell("clear")),
         lambda system: "year" not in system.notes.notes["moon"].values,
+    ),
+    c.Recreate: (
+        Feature.BACKUPS,
+        lambda _: c.Recreate(
+            parent_id="inbox",
+            notes=(SavedNote(id="old", text=["Restored"]),),
+            titles={},
+            places={"old": c.Spot("inbox", "last")},
+        ),
+        lambda system: titles_under(system, "inbox")[-1] == "Restored",
     ),
 }
 

@@ -154,10 +154,11 @@ class Recreate(Change[tuple[str, ...]]):
     """
 
     parent_id: str  # All the places lie in this note.
-    notes: tuple[SavedNote, ...]
-    titles: Mapping[str, str]
-    places: Mapping[str, Spot] = Factory(dict)  # Of those whose parents are not among them.
-    ids: Mapping[str, str] = Factory(dict)
+    notes: tuple[SavedNote, ...] = field(hash=False)
+    titles: Mapping[str, str] = field(hash=False)
+    # Of the notes whose parents are not among them.
+    places: Mapping[str, Spot] = field(factory=dict, hash=False)
+    ids: Mapping[str, str] = field(factory=dict, hash=False)
     may_pause: bool = True
 
     @property
