@@ -5,7 +5,7 @@ import contextlib
 import pytest
 import trio
 
-from tests.remnote.bundled.writes import WRITES, clean_run, picture, trashed
+from tests.remnote.bundled.writes import WRITES, clean_run, markers, picture, trashed
 from tests.support.notes import system_on
 from trio_bridge import testing as t
 
@@ -82,3 +82,32 @@ async def test_a_line_that_the_user_has_changed_since_is_kept(autojump_clock):
         await system.call(write.tool, **write.arguments)
         titles = [child.title for child in system.notes.children("planets")]
         assert titles == ["Largest planet", "Mine", "Same", "Hottest planet"]
+
+
+async def tag(system, rem_id):
+    await system.call("remnote_update_note", remId=rem_id, addTags=["icy"])
+
+
+async def cut_tag(system, fault):
+    with system.fault(fault), pytest.raises(t.CallError):
+        await tag(system, "revise")
+
+
+@pytest.mark.parametrize("nth", range(1, 10))
+async def test_an_attempt_that_wrote_nothing_does_not_hide_a_half_made_tag(autojump_clock, nth):
+    async with system_on(VERSION) as system:
+        await cut_tag(system, t.CallFails(action="rem.setText"))
+        cut = t.ReloadAtCall(action="rem.findByName", nth=nth)
+        with system.fault(cut), contextlib.suppress(t.CallError):
+            await tag(system, "planets")
+        await tag(system, "planets")
+        assert (len(system.notes.titled("icy")), markers(system)) == (1, [])
+
+
+async def test_the_marker_of_a_tag_goes_once_another_note_has_its_name(autojump_clock):
+    async with system_on(VERSION) as system:
+        await cut_tag(system, t.CallLate(TEXT_SECONDS, action="rem.setText"))
+        users = system.notes.add("icy")
+        await another_write(system)
+        await trio.sleep(TEXT_SECONDS)
+        assert [note for note in system.notes.titled("icy") if not note.parent] == [users]

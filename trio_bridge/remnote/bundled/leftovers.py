@@ -61,11 +61,20 @@ async def sweep(writing: Writing, give_up: bool = False, undoing: int | None = N
 async def _named_notes_being_filled(
     writing: Writing, unswept: Sequence[Attempt], undoing: int | None
 ) -> set[str]:
-    """These wait for their text, since any call may use one as soon as it has its name."""
+    """These wait for their text, since any call may use one as soon as it has its name.
+
+    One whose name another note has got meanwhile does not wait, or its text would make a second.
+    """
     others = [a for a in unswept if a.entry not in (writing.steps.entry_id, undoing)]
     named = {a.id for a in others if a.new_tags and a.new_tags != (markers.TRASH_TITLE,)}
     recent = await writing.steps.journal.just_sent(MAX_LATE_SECONDS) if named else []
-    return {rem_id for a in recent if a.id in named for rem_id in untouched.made_by(a)}
+    titles = {i: a.new_tags[0] for a in recent if a.id in named for i in untouched.made_by(a)}
+    found = records(await writing.client.run([*map(markers.at_top_level, titles.values())]))
+    return {
+        rem_id
+        for rem_id, title in titles.items()
+        if not any(note.text == [title] and note.id != rem_id for note in found)
+    }
 
 
 async def _finish_sweep(writing: Writing, attempt: Attempt) -> None:

@@ -386,7 +386,8 @@ class Journal:
 
     async def doubtful_tag(self, name: str) -> Attempt | None:
         """Any window's recent, unsettled attempt to make this tag."""
-        where = "kind = ? AND new_tags = ? AND sent > ?"
-        values = (Kind.NEW_TAG, rows.dump([name]), self._now() - REPEAT_SECONDS)
+        # A later attempt that never ran must not hide it.
+        where = "kind = ? AND new_tags = ? AND sent > ? AND state NOT IN (?, ?)"
+        values = (Kind.NEW_TAG, rows.dump([name]), self._now() - REPEAT_SECONDS, *HARMLESS)
         found = await self._database.transact(lambda db: rows.read_attempts(db, where, *values))
         return found[-1] if found and found[-1].in_doubt else None
