@@ -28,7 +28,7 @@ from trio_bridge.remnote.classic import child_listing, dummy_note, sent_text
 from trio_bridge.remnote.classic.child_listing import PAGE_SIZE, Listing
 from trio_bridge.remnote.classic.client import Client
 from trio_bridge.remnote.classic.dialects import Dialect
-from trio_bridge.remnote.concurrency import each
+from trio_bridge.remnote.concurrency import each, paced
 from trio_bridge.remnote.errors import NoteNotFoundError, RequestError
 from trio_bridge.remnote.journal.entries import Journal
 from trio_bridge.remnote.journal.rows import Others
@@ -72,7 +72,7 @@ async def _read_wide(client: Client, rem_id: str, width: int) -> Parent:
     return Parent(note, None)
 
 
-def expect(
+async def expect(
     dialect: Dialect, title: str | None, content: str, links: Sequence[Reference]
 ) -> tuple[tuple[int, str, str], ...]:
     """The lines that a read will show for this text."""
@@ -97,8 +97,8 @@ def expect(
             card_syntax.ID_REFERENCE.sub(lambda found: titles.get(found[1], ""), text)
         )
 
-    cards = [(level, card_syntax.split_card(text)) for level, text in lines]
-    return tuple((level, shown(card.front), shown(card.back)) for level, card in cards)
+    cards = [(level, card_syntax.split_card(text)) async for level, text in paced(lines)]
+    return tuple([(n, shown(card.front), shown(card.back)) async for n, card in paced(cards)])
 
 
 async def settle(client: Client, journal: Journal, attempt: Attempt) -> Attempt:

@@ -35,7 +35,7 @@ async def add_lines(
 ) -> Applied:
     """Cancelling leaves the lines in doubt once they are sent."""
     spot = Spot(change.parent.note.rem_id, change.position, change.sibling_id)
-    lines = landing_check.expect(client.dialect, None, change.content, change.links)
+    lines = await landing_check.expect(client.dialect, None, change.content, change.links)
     chunk = AddChunk(spot, change.content, Expected(change.parent.children, lines), change.reverses)
     applied = await add_chunk(client, steps, name, chunk, final)
     if applied.made.rem_ids:
@@ -75,7 +75,7 @@ async def replace_children(
         saved_copy=change.saved_copy,
     )
     made = written(await steps.send(step))
-    lines = landing_check.expect(client.dialect, None, change.content, change.links)
+    lines = await landing_check.expect(client.dialect, None, change.content, change.links)
     if lines and not made.rem_ids:
         made = await read_back(client, parent_id, Expected((), lines))
     return Applied(made)

@@ -31,7 +31,7 @@ async def create_note(
     """Cancelling leaves the note in doubt once it is sent, and keeps any new tags."""
     dialect, title, under = client.dialect, change.title, change.parent
     parent_id = under.note.rem_id if under else None
-    lines = landing_check.expect(dialect, title, change.content, change.links)
+    lines = await landing_check.expect(dialect, title, change.content, change.links)
     if title is not None and _loses_list_mark(dialect, title):
         steps.facts[_LOST_MARK] = True
     lost_mark = _LOST_MARK in steps.facts
@@ -69,7 +69,9 @@ async def create_note(
         retitle = Retitle(made.rem_ids[0], title)
         await setters.retitle(client, steps, "title", retitle, final and not change.aliases)
     if len(made.rem_ids) == 1 and len(lines) > 1:
-        children = Expected((), landing_check.expect(dialect, None, change.content, change.links))
+        children = Expected(
+            (), await landing_check.expect(dialect, None, change.content, change.links)
+        )
         made += await line_insertion.read_back(client, made.rem_ids[0], children)
     # A landing check can settle the step before the plugin has come to tags that it does not show.
     unseen = repeated and len(shown_tags) < len(tags)
@@ -89,7 +91,7 @@ async def add_to_today(
     content = sent_text.lines(client.dialect, change.content)
     payload = {"content": content, "timestamp": change.timestamp}
     request = "append_journal", payload | client.dialect.tags(change.tags)
-    expected = Expected(None, landing_check.expect(client.dialect, None, change.content, ()))
+    expected = Expected(None, await landing_check.expect(client.dialect, None, change.content, ()))
     step = Step(name=name, kind=Kind.NOTE, request=request, final=final, expected=expected)
     made = written(await steps.send(step))
     return Applied(made, verified=await _verify_tags(client, made, change.tags))
