@@ -31,7 +31,7 @@ KINDS = (
 )
 NOTES = 1_000
 WRITE_EVERY = 50
-WARM_UP_SESSIONS = 400
+WARM_UP_SESSIONS = 2000  # Memory climbs by 2 MB over about so many, and then levels off.
 OPEN_AT_ONCE = 10
 # Over 2,000 sessions this is 1 kB each, far less than a session that stayed would hold.
 MAX_GROWTH_MB = 2
