@@ -148,3 +148,16 @@ def test_the_classic_plugin_may_miss_a_short_tag_that_it_made_for_a_line():
     tagged = evolve(creation("j2", 5), arguments={"title": "j2a", "tags": ["AI"]})
     history = struck([line, tagged], version="0.17.0")
     assert (len(history.notes.named("AI")), messages(history)) == (2, "")
+
+
+def test_an_undo_of_an_undo_may_bring_a_tag_back_beside_a_new_one():
+    def tagged(name, at):
+        return evolve(creation(name, at), arguments={"title": f"{name}a", "tags": ["urgent"]})
+
+    undo = Job(
+        name="j1-undo", at=0, window=0, tool="remnote_undo", arguments={"entry": None}, writes=True
+    )
+    redo = evolve(undo, name="j1-redo", at=10, arguments={"entry": "j1-undo"})
+    history = struck([evolve(tagged("j1", 1), then=evolve(undo, then=redo)), tagged("j2", 5)])
+    assert [tag.parent for tag in history.notes.named("urgent")] == [None, None]
+    assert messages(history) == ""

@@ -18,7 +18,7 @@ Nothing can stop a call that RemNote has in hand, so these are allowed of one th
 import trio
 
 from trio_bridge.testing.chaos.drafting import starting_notes
-from trio_bridge.testing.chaos.history import Call, CallRequest, History
+from trio_bridge.testing.chaos.history import CallRequest, History
 from trio_bridge.testing.chaos.own_notes import is_marker, is_trash, is_trashed
 from trio_bridge.testing.chaos.replies import Traffic
 from trio_bridge.testing.events import Event
@@ -140,16 +140,7 @@ def _check_leftovers(history: History) -> None:
 def _moved_after_an_undo(history: History, note: Note) -> bool:
     """Whether a late move took this note from where an undo had put it."""
     return any(
-        call.job.tool == "remnote_undo" and _moves(call, each)
+        call.job.tool == "remnote_undo" and any(request.moves(each) for request in call.requests)
         for each in (note, *history.notes.ancestors(note.id))
         for call in history.late_moves.get(each, ())
-    )
-
-
-def _moves(call: Call, note: Note) -> bool:
-    return any(
-        (each["method"], each["args"].get("remId")) == ("rem.setParent", note.id)
-        for request in call.requests
-        if request.is_list
-        for each in request.payload["calls"]
     )

@@ -43,6 +43,7 @@ The limits of the guarantee allow these exceptions:
 - No agent retries in the instant between a call being recorded as done and its answer.
 - An undo may be overwritten by a request that the plugin was still running when the undo began.
 - A tag of one or two letters may be made again after the classic plugin made it for a line's text.
+- An undo of an undo brings a tag back, even if its name was made anew while it was in the trash.
 - A result may say what it did not do: `failures` or `left`, if a request of that job went wrong, or
   a new note's `unverified` tags. A read may be partial, with a warning, if one of its requests
   failed.

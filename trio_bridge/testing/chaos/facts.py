@@ -225,10 +225,21 @@ def _doubled_tags(history: History) -> Iterator[Finding]:
     for name in NEW_TAGS:
         users = [call for call in history.calls if any(f.value == name for f in call.job.facts)]
         # An undo trashes the tag that its entry made, and the next call then makes another.
-        made = sum(not is_trashed(history.notes, tag) for tag in history.notes.named(name))
+        tags = [tag for tag in history.notes.named(name) if not is_trashed(history.notes, tag)]
+        made = sum(not _came_back_to_a_namesake(history, tag, tags) for tag in tags)
         forced = sum("force" in call.arguments for call in users)
         if made > 1 + forced + _missed_by_search(history, name):
             yield f"the tag {name!r} was made {made} times", _last_to_write(users)
+
+
+def _came_back_to_a_namesake(history: History, tag: Note, namesakes: list[Note]) -> bool:
+    """Whether another was made between the undo that trashed it and the one that restored it."""
+    moves = [r for r in history.requests if r.call.job.tool == "remnote_undo" and r.moves(tag)]
+    return bool(moves) and any(
+        moves[0].began <= other.created_at <= moves[-1].end
+        for other in namesakes
+        if other is not tag and moves[0].call.job is not moves[-1].call.job
+    )
 
 
 def _missed_by_search(history: History, name: str) -> bool:

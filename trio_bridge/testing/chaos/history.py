@@ -157,6 +157,13 @@ class CallRequest:
         is_plain = isinstance(self.outcome, Done | NotSent) and not self.cut_short
         return self.writes and (killed or self.unrecorded or not is_plain)
 
+    def moves(self, note: Note) -> bool:
+        """Whether it is a list that asks to move this note."""
+        return self.is_list and any(
+            (call["method"], call["args"].get("remId")) == ("rem.setParent", note.id)
+            for call in self.payload["calls"]
+        )
+
     def __str__(self) -> str:
         return f"{self.call.name}'s {self.action} of {self.began:.3f} s"
 
