@@ -9,6 +9,7 @@ from trio_bridge.testing.chaos import checking, trace
 from trio_bridge.testing.chaos.bundled_planning import plan_bundled
 from trio_bridge.testing.chaos.running import run
 from trio_bridge.testing.chaos.schedule import Fact, Given, Job, Retry, Schedule, Strike
+from trio_bridge.testing.chaos.shrinking import shrink
 from trio_bridge.testing.faults import FAULTS
 
 FIXED_SEEDS = 12
@@ -161,3 +162,20 @@ def test_an_undo_of_an_undo_may_bring_a_tag_back_beside_a_new_one():
     history = struck([evolve(tagged("j1", 1), then=evolve(undo, then=redo)), tagged("j2", 5)])
     assert [tag.parent for tag in history.notes.named("urgent")] == [None, None]
     assert messages(history) == ""
+
+
+def test_shrinking_keeps_the_reload_that_ends_a_swap_of_plugins(monkeypatch):
+    def blame_the_swap(history):
+        if history.fired(t.VersionChange):
+            history.violate("notes", "swapped")
+
+    monkeypatch.setattr("trio_bridge.testing.chaos.bystanders.check", blame_the_swap)
+    strikes = (
+        Strike(name="early", at=0.5, lasts=1, fault=t.Reload()),
+        Strike(name="swap", at=5, lasts=7, fault=t.VersionChange("0.17.0")),
+        Strike(name="back", at=12.001, lasts=1, fault=t.Reload()),
+    )
+    setting = {"seed": 0, "version": "bundled", "search": "any-word", "windows": 1}
+    shrunk = shrink(run(Schedule(**setting, jobs=(creation("j1", 9),), strikes=strikes)))
+    assert [item.name for item in shrunk.schedule.items] == ["swap", "back"]
+    assert messages(shrunk) == "swapped"
