@@ -7,6 +7,7 @@ SCRIPTS := bin
 endif
 BIN := .venv/$(SCRIPTS)
 SOURCES := trio_bridge tests benchmarks docs scripts
+PYTEST := pytest -n auto --dist worksteal
 PREPARE := "$(PYTHON)" scripts/prepare.py
 
 .PHONY: demo setup test check format
@@ -19,12 +20,17 @@ setup:
 	@$(PREPARE) dev
 
 # Hundreds of tests start a process, which need not each compile the package.
+# Measuring coverage makes the tests far slower, so it is asked for: CI always does.
 test: setup
 	$(BIN)/python -m compileall -q trio_bridge
+ifdef COVERAGE
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest -n auto --dist worksteal
+	$(BIN)/coverage run -m $(PYTEST)
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
+else
+	$(BIN)/python -m $(PYTEST)
+endif
 
 check: setup
 	$(BIN)/ruff format --check

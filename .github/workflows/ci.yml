@@ -20,7 +20,7 @@ jobs:
   make:
     name: ${{ matrix.targets }} (${{ matrix.os }}, ${{ matrix.python }})
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
@@ -39,4 +39,4 @@ jobs:
       - name: Install make
         if: runner.os == 'Windows'
         run: command -v make || choco install make --no-progress
-      - run: make --keep-going PYTHON=python ${{ matrix.targets }}
+      - run: make --keep-going PYTHON=python COVERAGE=1 ${{ matrix.targets }}
