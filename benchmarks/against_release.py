@@ -10,7 +10,8 @@ import trio
 
 from benchmarks.speed import cpu_ms, ms_since, one_by_one, search, starting_notes
 from tests.support.processes import open_server
-from tests.support.release import RELEASE, REPOSITORY, command_of, unpack
+from tests.support.project import ROOT
+from tests.support.release import RELEASE, command_of, unpack
 from trio_bridge.testing import SimulatedPlugin
 
 
@@ -41,7 +42,7 @@ async def one_round(tree, calls):
 def main(rounds, calls):
     """Print each figure's medians, and the median of its ratio round by round."""
     with tempfile.TemporaryDirectory() as folder:
-        trees = (unpack(folder), REPOSITORY)
+        trees = (unpack(folder), ROOT)
         for tree in trees:  # As an installer does.
             compileall.compile_dir(tree / "trio_bridge", quiet=1)
         runs = [[trio.run(one_round, tree, calls) for tree in trees] for _ in range(rounds)]

@@ -11,6 +11,7 @@ import trio
 
 from tests.support import release
 from tests.support.processes import COMMAND, open_server, text_of
+from tests.support.project import ROOT
 from trio_bridge.testing import SimulatedPlugin
 from trio_bridge.testing.verdict.client import free_port
 
@@ -55,7 +56,7 @@ def missing(old, new, path=""):
 def test_the_surface_has_only_grown(tree):
     old, new = (
         json.loads((root / "tests/surface.json").read_text(encoding="utf-8"))
-        for root in (tree, release.REPOSITORY)
+        for root in (tree, ROOT)
     )
     assert list(missing(old, new)) == []
 

@@ -6,12 +6,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+from tests.support.project import ROOT
+
 RELEASE = "eea16ee"
-REPOSITORY = Path(__file__).resolve().parents[2]
 
 
 def unpack(folder):
-    archive = subprocess.check_output(["git", "archive", "--format=zip", RELEASE], cwd=REPOSITORY)
+    archive = subprocess.check_output(["git", "archive", "--format=zip", RELEASE], cwd=ROOT)
     zipfile.ZipFile(io.BytesIO(archive)).extractall(folder)
     return Path(folder)
 

@@ -3,7 +3,6 @@
 from pathlib import Path, PurePath
 from typing import Any
 
-import trio
 from attrs import frozen
 
 from trio_bridge.calls import Progress, refuse
@@ -11,13 +10,9 @@ from trio_bridge.outlines import disk
 from trio_bridge.remnote.jobs.backups import file_format, restore
 from trio_bridge.remnote.runner import Notes
 from trio_bridge.remnote.saved_notes import Saved
-from trio_bridge.server.tool import Call
 from trio_bridge.server.tools.common import clean_text
 
 TOOL = "remnote_import"
-
-# So short a text is read too soon to be worth a thread, which a virtual clock would not wait for.
-_SHORT_CHARACTERS = 20_000
 
 
 def is_backup(name: str | None, format: str | None) -> bool:
@@ -37,21 +32,6 @@ class Restore:
     dry_run: bool
     force: bool
 
-    async def from_call(self, call: Call, path: str | None, content: str | None) -> Any:
-        """Cancelling keeps the notes that were made, and a repeat makes the rest."""
-        if path and not content:
-            file, _ = await call.files.locate(path)
-            loaded = await trio.to_thread.run_sync(_load, file, abandon_on_cancel=True)
-        elif path or content is None:
-            raise refuse("Give either `content` or `path`, and not both.")
-        elif len(content) <= _SHORT_CHARACTERS:
-            loaded = file_format.read(content)
-        else:
-            loaded = await trio.to_thread.run_sync(
-                file_format.read, content, abandon_on_cancel=True
-            )
-        return await self.run(call.notes, *loaded, call.progress, may_pause=True)
-
     async def run(
         self, notes: Notes, backup: Saved, digest: str, progress: Progress, may_pause: bool
     ) -> Any:
@@ -67,7 +47,7 @@ class Restore:
         )
 
 
-def _load(path: Path) -> tuple[Saved, str]:
+def load_backup(path: Path) -> tuple[Saved, str]:
     if path.is_dir():
         raise refuse(f"{path.name} is a folder, and a backup is one file. Name that file.")
     return file_format.read(disk.read_file(path, file_format.MAX_BACKUP_BYTES))
