@@ -27,10 +27,10 @@ _PAIR = re.compile(r"\w+=")
 
 @click.command()
 @click.argument("tool")
-@click.argument("words", metavar="[NAME=VALUE... | JSON]", nargs=-1)
+@click.argument("text", metavar="[NAME=VALUE... | JSON]", nargs=-1)
 @wait_option(60)
 @settings_options
-def call(settings: Settings, tool: str, words: tuple[str, ...], wait: float) -> None:
+def call(settings: Settings, tool: str, text: tuple[str, ...], wait: float) -> None:
     """Run TOOL, and print its result.
 
     Give each argument as NAME=VALUE, and repeat a NAME to make a list. Or give them all as one
@@ -39,8 +39,8 @@ def call(settings: Settings, tool: str, words: tuple[str, ...], wait: float) -> 
     Exits 0 if the call was done, 3 if it was refused, 4 if it was not sent, and 5 if its outcome
     is unknown.
     """
-    is_json = len(words) == 1 and not _PAIR.match(words[0])
-    arguments = _read_json(words[0]) if is_json else _read_pairs(words)
+    is_json = len(text) == 1 and not _PAIR.match(text[0])
+    arguments = _read_json(text[0]) if is_json else _read_pairs(text)
     try:
         declared = build_toolbox(settings).find(tool)
         if not is_json:
